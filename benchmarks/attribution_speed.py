@@ -13,7 +13,7 @@ from core.explain.attribution import Scorer, attribute
 from core.explain.baselines import longitudinal_baseline
 from core.explain.explanation import MOST_STEPS
 from core.formats.model_file import Model
-from core.learning.network import Network, load_network
+from core.learning.network import Regressor, load_network
 from core.learning.recipe import QUICK
 
 CPU = torch.device("cpu")
@@ -23,7 +23,7 @@ Pair = tuple[np.ndarray, np.ndarray]
 
 
 def compare(model: Model, pairs: list[Pair]) -> None:
-    plain, scorer = Network(model.card.recipe).eval(), Scorer(load_network(model, CPU), CPU)
+    plain, scorer = Regressor(model.card.recipe).eval(), Scorer(load_network(model, CPU), CPU)
     plain.load_state_dict({name: torch.tensor(array) for name, array in model.tensors.items()})
     seconds, heatmaps, distances = np.zeros(2), [], []
     for number, (image, baseline) in enumerate([pairs[0], *pairs]):

@@ -7,22 +7,22 @@ from pathlib import Path
 
 import numpy as np
 
-from core.ct.anatomy import find_anatomy
-from core.ct.calibration import calibrate
+from core.ct.anatomy.labelling import find_anatomy
 from core.ct.density import Calibration, as_density
-from core.ct.preprocessing import read_line_integrals
-from core.ct.reconstruction import reconstruct
+from core.ct.reconstruction.calibration import calibrate
+from core.ct.reconstruction.pipeline import reconstruct
+from core.ct.reconstruction.preprocessing import read_line_integrals
 from core.ct.registration import register
 from core.explain.scans import EarlierScan, LaterScan
 from core.formats.model_file import Model, read_model, write_model
-from core.formats.projection_scan import ProjectionScan
-from core.formats.projections import read_projection_scan
-from core.learning.examples import Example
-from core.learning.prepared import write_prepared
-from core.learning.radiographs import prepare_measured, render_view
+from core.formats.projections.checks import ProjectionScan
+from core.formats.projections.reader import read_projection_scan
+from core.learning.inputs.examples import Example
+from core.learning.inputs.prepared import write_prepared
+from core.learning.inputs.radiographs import prepare_measured, render_view
+from core.learning.inputs.slices import prepare_slices
 from core.learning.recipe import MODALITIES, QUICK, Modality, Recipe
-from core.learning.slices import prepare_slices
-from core.learning.training import train
+from core.learning.training.loop import train
 from core.simulation.rendering import Scene
 from core.simulation.scanner import write_juice_scan, write_scan
 from core.simulation.trial import STORAGE_START, SimulatedScan, plan_trial

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from db.study import Study
+from db.study import StudyStore
 
 COMMAND = Path(sys.executable).with_name("pomescope")
 SAMPLE_SECONDS = 0.1
@@ -23,7 +23,7 @@ class Timed:
     """Resident memory, mapped files included, sampled ten times a second."""
 
 
-def pomescope(study: Study, *words: object) -> Timed:
+def pomescope(study: StudyStore, *words: object) -> Timed:
     with tempfile.TemporaryFile("w+") as said:
         began, peak = time.perf_counter(), 0
         process = subprocess.Popen(

@@ -23,7 +23,7 @@ from benchmarks import fdk_paper_size
 from benchmarks.commands import Timed, pomescope
 from benchmarks.pages import dashboard_of
 from benchmarks.registration import PAPER_SHAPE, PAPER_VOXELS_MM
-from core.formats.volume_export import write_volume_file
+from core.formats.volumes.export import write_volume_file
 from core.simulation.fruit import make_fruit
 from core.simulation.holder import CUP
 from core.simulation.pose import random_pose
@@ -34,7 +34,7 @@ from core.simulation.trial import JUICE, PHOTOS, SCANS, SHEET, STORAGE_START, wr
 from db.queue import JobRecord
 from db.settings import save_settings
 from db.snapshot import take_snapshot
-from db.study import Study, create_study
+from db.study import StudyStore, create_study
 
 PAGES = {
     "Overview": ("", ""),
@@ -68,7 +68,7 @@ def show(what: str, timed: Timed) -> None:
     print(f"| {what} | {timed.seconds:.2f} s | {timed.peak_gb:.2f} GB |", flush=True)
 
 
-def step(study: Study, *words: object) -> Timed:
+def step(study: StudyStore, *words: object) -> Timed:
     timed = pomescope(study, *words)
     show(" ".join(word.name if isinstance(word, Path) else str(word) for word in words), timed)
     return timed
@@ -158,7 +158,7 @@ def tenfold(folder: Path, seed: int) -> None:
     _everyday(study, folder)
 
 
-def _everyday(study: Study, folder: Path) -> None:
+def _everyday(study: StudyStore, folder: Path) -> None:
     """On a study that is up to date."""
     for words in (
         ["run"],

@@ -22,9 +22,9 @@ from benchmarks.fdk_reference import (
     voxel_centres_mm,
     voxels_inside,
 )
-from core.ct.fdk import fdk
 from core.ct.geometry import ConeGeometry, even_angles
-from core.ct.grid import default_grid
+from core.ct.reconstruction.fdk import fdk
+from core.ct.reconstruction.scanner_grid import default_grid
 from core.parallel import core_count
 
 FIELD_MM = 100

@@ -25,15 +25,15 @@ from benchmarks.fdk_reference import (
     voxel_centres_mm,
     voxels_inside,
 )
-from core.ct.engines import check_engine
-from core.ct.fdk import fdk
-from core.ct.filtering import RampFilter
 from core.ct.geometry import ConeGeometry, even_angles
-from core.ct.gpu.choice import checked_projector
-from core.ct.gpu.filtering import DeviceFilter
-from core.ct.gpu.memory import plan_fdk
-from core.ct.gpu.vectors import detector_matrices
-from core.ct.grid import default_grid, part_of
+from core.ct.reconstruction.engines import check_engine
+from core.ct.reconstruction.fdk import fdk
+from core.ct.reconstruction.filtering import RampFilter
+from core.ct.reconstruction.gpu.filtering import DeviceFilter
+from core.ct.reconstruction.gpu.loading import checked_projector
+from core.ct.reconstruction.gpu.memory import plan_fdk
+from core.ct.reconstruction.gpu.vectors import detector_matrices
+from core.ct.reconstruction.scanner_grid import default_grid, part_of
 from core.ct.transform import Grid
 from core.errors import InputError
 
@@ -73,7 +73,7 @@ def peers(views: np.ndarray, geometry: ConeGeometry, crop: tuple[slice, ...]) ->
     except (InputError, ImportError) as error:
         print(f"The peers and the ratios are not measured: {error}")
         return {}, {}
-    from core.ct.gpu.tomosipo_kernels import operator
+    from core.ct.reconstruction.gpu.tomosipo_kernels import operator
 
     whole = operator(default_grid(geometry), detector_matrices(geometry), (geometry.rows, geometry.columns))
     plain = import_module("tomosipo").operator(whole.domain, whole.range)

@@ -14,13 +14,13 @@ import numpy as np
 import tifffile
 from PIL import Image
 
-from core.formats.projections import read_projection_scan
-from core.learning.examples import Example
-from core.learning.grading import Grader
-from core.learning.prepared import write_prepared
-from core.learning.radiographs import prepare_measured
+from core.formats.projections.reader import read_projection_scan
+from core.learning.grading.grader import NetworkGrader
+from core.learning.inputs.examples import Example
+from core.learning.inputs.prepared import write_prepared
+from core.learning.inputs.radiographs import prepare_measured
 from core.learning.recipe import Recipe
-from core.learning.training import train
+from core.learning.training.loop import train
 from core.simulation.fruit import make_fruit
 from core.simulation.holder import CUP
 from core.simulation.rendering import Scene
@@ -37,7 +37,9 @@ def main() -> None:
         scan, cache = read_projection_scan(folder / "scan"), folder / "views.npy"
         write_prepared(prepare_measured(scan, scan.geometry, RECIPE.framing("radiograph")), cache)
         examples = [Example(str(score), score, cache) for score in (1, 2, 3)]
-        grader = Grader(train(examples[:2], examples[2:], RECIPE, task="speed", resume_folder=folder).model)
+        grader = NetworkGrader(
+            train(examples[:2], examples[2:], RECIPE, task="speed", resume_folder=folder).model
+        )
         paths = [folder / view.path.name for view in scan.images.views[:60]]
         for path, view in zip(paths, scan.images.views, strict=False):
             counts = np.asarray(Image.fromarray(tifffile.imread(view.path)).resize((ROWS, ROWS)))

@@ -22,10 +22,10 @@ from db.changes import DASHBOARD
 from db.result_folders import damage_to, discard
 from db.scans import delete_scan, read_scans
 from db.snapshot import take_snapshot
-from db.study import Study, create_study
-from jobs.editing import set_score
-from jobs.plan import Plan
-from jobs.tables.catalogue import exported_table
+from db.study import StudyStore, create_study
+from jobs.planning.plan import Plan
+from pomescope.editing import set_score
+from pomescope.tables.catalogue import exported_table
 
 TABLES = ("scans", "registrations", "measurements")
 
@@ -101,7 +101,7 @@ def _killed(process: "subprocess.Popen[bytes]", victim: str, rng: random.Random)
     return False
 
 
-def _faults_in(study: Study, scans: int) -> list[str]:
+def _faults_in(study: StudyStore, scans: int) -> list[str]:
     snapshot = take_snapshot(study)
     faults = [
         f"job {job.job_id} failed: {job.error}" for job in snapshot.jobs.values() if job.state == "failed"
@@ -113,7 +113,7 @@ def _faults_in(study: Study, scans: int) -> list[str]:
     ]
 
 
-def _make_more_work(study: Study, *, finished: bool, importing: bool) -> None:
+def _make_more_work(study: StudyStore, *, finished: bool, importing: bool) -> None:
     if importing:
         with study.writing() as db:
             for scan in read_scans(db):

@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from core.ct.anatomy import find_anatomy
-from core.ct.calibration import calibrate
-from core.ct.changes import changes
+from core.ct.anatomy.changes import changes
+from core.ct.anatomy.labelling import find_anatomy
+from core.ct.anatomy.measurements import measure
 from core.ct.density import Calibration, as_density
-from core.ct.measurements import measure
-from core.ct.reconstruction import reconstruct
+from core.ct.reconstruction.calibration import calibrate
+from core.ct.reconstruction.pipeline import reconstruct
 from core.ct.registration import register
 from core.ct.volume import Volume
-from core.formats.projections import read_projection_scan
+from core.formats.projections.reader import read_projection_scan
 from core.simulation.fruit import Browning, make_fruit
 from core.simulation.holder import CUP, FOAM, Holder
 from core.simulation.pose import random_pose

@@ -10,15 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from core.ct.anatomy import find_anatomy
-from core.ct.calibration import calibrate
-from core.ct.changes import changes
-from core.ct.measurements import measure
-from core.ct.regions import Anatomy
+from core.ct.anatomy.changes import changes
+from core.ct.anatomy.labelling import find_anatomy
+from core.ct.anatomy.measurements import measure
+from core.ct.anatomy.regions import Anatomy
+from core.ct.reconstruction.calibration import calibrate
 from core.ct.transform import Grid
 from core.ct.volume import Volume
-from core.formats.projections import read_projection_scan
-from core.formats.stored_volume import read_stored_volume, write_stored_volume
+from core.formats.projections.reader import read_projection_scan
+from core.formats.volumes.stored import read_stored_volume, write_stored_volume
 from core.simulation.fruit import make_fruit
 from core.simulation.holder import CUP
 from core.simulation.pose import random_pose

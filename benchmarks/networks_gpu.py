@@ -20,22 +20,22 @@ import tifffile
 import torch
 from captum.attr import IntegratedGradients
 
-from core.ct.anatomy import find_anatomy
+from core.ct.anatomy.labelling import find_anatomy
 from core.explain.attribution import Scorer, attribute
 from core.explain.explanation import MOST_STEPS
 from core.formats.model_file import Model
-from core.learning.augmentation import warp_with_albumentations, with_noise
 from core.learning.devices import best_device
-from core.learning.examples import Example, Sampler, spread_images
-from core.learning.grading import Grader
-from core.learning.network import Network, load_network
+from core.learning.grading.grader import NetworkGrader
+from core.learning.inputs.examples import Example, Sampler, spread_images
+from core.learning.inputs.prepared import read_images, write_prepared
+from core.learning.inputs.radiographs import prepare_projected
+from core.learning.inputs.slices import prepare_slices
+from core.learning.network import Regressor, load_network
 from core.learning.precision import HalfPrecision
 from core.learning.prediction import score_images
-from core.learning.prepared import read_images, write_prepared
-from core.learning.radiographs import prepare_projected
 from core.learning.recipe import MODALITIES, PAPER, Modality, Recipe
-from core.learning.slices import prepare_slices
-from core.learning.training import start_network, train
+from core.learning.training.augmentation import warp_with_albumentations, with_noise
+from core.learning.training.loop import start_network, train
 from core.parallel import core_count
 from core.simulation.fruit import Browning, make_fruit
 from core.simulation.rendering import Scene
@@ -94,7 +94,7 @@ def our_training(examples: Sequence[Example], recipe: Recipe, folder: Path) -> t
 
 def paper_training(examples: Sequence[Example], recipe: Recipe, steps: int) -> float:
     """Images a second in a plain float32 loop. Albumentations gets every core, and nothing is validated."""
-    network, device, rng = Network(recipe), best_device(), np.random.default_rng(0)
+    network, device, rng = Regressor(recipe), best_device(), np.random.default_rng(0)
     start_network(network, recipe, "ct", examples)
     optimiser = torch.optim.AdamW(network.to(device).parameters(), recipe.rate)
     sampler = Sampler(examples, batch=recipe.batch, seed=0)
@@ -114,7 +114,7 @@ def paper_training(examples: Sequence[Example], recipe: Recipe, steps: int) -> f
 def compare_attribution(model: Model, examples: Sequence[Example], *, steps: int, repeats: int) -> None:
     device, recipe, peers = best_device(), model.card.recipe, {}
     pair = [image.astype(np.float32) for image in spread_images([examples[-1], examples[0]], most=1)]
-    plain = Network(recipe).eval().requires_grad_(False)
+    plain = Regressor(recipe).eval().requires_grad_(False)
     plain.load_state_dict({name: torch.tensor(array) for name, array in model.tensors.items()})
     tensors = [torch.tensor(image, device=device)[None, None] for image in pair]
     captum = partial(IntegratedGradients(plain.to(device)).attribute, *tensors, n_steps=steps)
@@ -151,7 +151,7 @@ def compare_grading(model: Model, examples: Sequence[Example], *, rounds: int, r
 
 def grade_files(model: Model, example: Example, folder: Path, *, repeats: int) -> None:
     """As the command does it: each file is read, framed on the CPU and scored with its mirror image."""
-    grader, images = Grader(model), read_images(example.cache)
+    grader, images = NetworkGrader(model), read_images(example.cache)
     paths, side = [folder / f"{number}.tif" for number in range(len(images))], images.shape[2]
     for path, image in zip(paths, images, strict=True):
         with_air = np.pad(image.astype(np.float32), ((side // 4,), (side // 5,)))

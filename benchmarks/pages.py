@@ -13,7 +13,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
 from benchmarks.commands import COMMAND, Timed
-from db.study import Study
+from db.study import StudyStore
 
 HEADLESS = {"STREAMLIT_SERVER_HEADLESS": "true", "STREAMLIT_LOGGER_LEVEL": "warning"}
 
@@ -40,7 +40,7 @@ class Dashboard:
 
 
 @contextmanager
-def dashboard_of(study: Study) -> Iterator[Dashboard]:
+def dashboard_of(study: StudyStore) -> Iterator[Dashboard]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [str(COMMAND), "--study", str(study.folder), "dashboard", "--port", str(port)]

@@ -23,7 +23,7 @@ from core.ct.registration import register
 from core.ct.resampling import resample, resample_slice
 from core.ct.transform import Grid
 from core.ct.volume import Volume
-from core.formats.stored_volume import read_stored_volume, write_stored_volume
+from core.formats.volumes.stored import read_stored_volume, write_stored_volume
 from core.simulation.fruit import make_fruit
 from core.simulation.holder import CUP
 from core.simulation.pose import Pose

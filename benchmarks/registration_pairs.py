@@ -6,8 +6,8 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
+from core.ct.anatomy.segmentation import fruit_mask
 from core.ct.registration.preparation import points_of
-from core.ct.segmentation import fruit_mask
 from core.ct.transform import Grid, Similarity
 from core.ct.volume import Volume
 from core.simulation.fruit import HEALTHY, Browning, make_fruit

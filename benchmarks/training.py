@@ -17,17 +17,17 @@ import numpy as np
 import torch
 
 from benchmarks.training_trial import prepared_trial
-from core.learning.augmentation import warp_with_albumentations, with_noise
 from core.learning.devices import best_device
-from core.learning.estimate import estimate_training_seconds
-from core.learning.examples import Example, Sampler
-from core.learning.network import Network
+from core.learning.inputs.examples import Example, Sampler
+from core.learning.inputs.prepared import read_images
+from core.learning.network import Regressor
 from core.learning.prediction import predict
-from core.learning.prepared import read_images
 from core.learning.recipe import PAPER, Recipe
 from core.learning.splits import Splitting, make_folds
 from core.learning.tasks import DETECTION, select
-from core.learning.training import start_network, train
+from core.learning.training.augmentation import warp_with_albumentations, with_noise
+from core.learning.training.duration import estimate_training_seconds
+from core.learning.training.loop import start_network, train
 
 STANDARD = Recipe(image_size=48)
 VALIDATIONS = 5
@@ -44,7 +44,7 @@ def plain(
 ) -> float:
     """The best validation MAE."""
     recipe, device, rng = replace(STANDARD, window=False), best_device(), np.random.default_rng(0)
-    network = Network(recipe)
+    network = Regressor(recipe)
     start_network(network, recipe, "ct", training)
     optimiser = torch.optim.AdamW(network.to(device).parameters(), rate, weight_decay=PAPER.weight_decay)
     sampler, errors = Sampler(training, batch=len(training), seed=0), list[float]()

@@ -14,12 +14,12 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.training_trial import PreparedTrial, prepared_trial
-from core.learning.evaluation import CELL, Examination, evaluate
+from core.learning.evaluation.benchmark import CELL, Examination, evaluate
 from core.learning.prediction import predict
 from core.learning.recipe import MODALITIES, QUICK, Modality
 from core.learning.splits import Splitting, make_folds
 from core.learning.tasks import PAPER_TASKS, select
-from core.learning.training import train
+from core.learning.training.loop import train
 
 
 def examinations(trial: PreparedTrial, modalities: Sequence[Modality], seed: int) -> Iterator[Examination]:

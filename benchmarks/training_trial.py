@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.ct.anatomy import find_anatomy
-from core.ct.measurements import Measurements, measure
-from core.ct.reconstruction import reconstruct
-from core.formats.projections import read_projection_scan
-from core.learning.examples import Example
-from core.learning.prepared import write_prepared
-from core.learning.radiographs import prepare_measured
+from core.ct.anatomy.labelling import find_anatomy
+from core.ct.anatomy.measurements import Measurements, measure
+from core.ct.reconstruction.pipeline import reconstruct
+from core.formats.projections.reader import read_projection_scan
+from core.learning.evaluation.simple_predictors import ScanFacts
+from core.learning.inputs.examples import Example
+from core.learning.inputs.prepared import write_prepared
+from core.learning.inputs.radiographs import prepare_measured
+from core.learning.inputs.slices import prepare_slices
 from core.learning.recipe import Modality, Recipe
-from core.learning.simple_predictors import ScanFacts
-from core.learning.slices import prepare_slices
 from core.learning.tasks import PAPER_TASKS, Selection, select
 from core.simulation.scanner import write_scan
 from core.simulation.trial import plan_trial

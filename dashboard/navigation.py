@@ -8,10 +8,10 @@ import streamlit as st
 
 from dashboard.session import current_plan, current_study
 from dashboard.widgets.messages import as_text, mistakes_shown
-from db.study import Study
-from jobs.offline import keep_streamlit_offline
-from jobs.plan import Plan
-from jobs.status import SIMULATED_NOTICE
+from db.study import StudyStore
+from jobs.planning.plan import Plan
+from pomescope.offline import keep_streamlit_offline
+from pomescope.status import SIMULATED_NOTICE
 
 PAGES = {
     "overview": ("Overview", "home"),
@@ -69,7 +69,7 @@ def _shower(view: str) -> Callable[[], None]:
     return show
 
 
-def _introduce(study: Study) -> Plan | None:
+def _introduce(study: StudyStore) -> Plan | None:
     """What heads every page. Without a plan, as when the settings are broken, it says why."""
     st.sidebar.caption(f"Study: {as_text(study.folder.name)}")
     with mistakes_shown():

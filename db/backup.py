@@ -4,13 +4,13 @@ import shutil
 from pathlib import Path
 
 from core.errors import InputError
+from core.files import written_whole
 from db import queue
-from db.files import written_whole
 from db.snapshot import take_snapshot
-from db.study import Study
+from db.study import StudyStore
 
 
-def back_up(study: Study, out: Path) -> None:
+def back_up(study: StudyStore, out: Path) -> None:
     """As a folder or, if `out` ends in .zip, an archive of one. Jobs may go on meanwhile."""
     out = out.expanduser().absolute()
     if out.exists() and (out.is_file() or any(out.iterdir())):
@@ -20,15 +20,15 @@ def back_up(study: Study, out: Path) -> None:
         raise InputError(f"{out} is among the study's raw data, photographs or results. Give another place.")
     with written_whole(out) as draft:
         if out.suffix.lower() == ".zip":
-            _copy_precious(study, Study(draft.with_name("study")))
+            _copy_precious(study, StudyStore(draft.with_name("study")))
             Path(shutil.make_archive(str(draft.with_name("packed")), "zip", draft.with_name("study"))).rename(
                 draft
             )
         else:
-            _copy_precious(study, Study(draft))
+            _copy_precious(study, StudyStore(draft))
 
 
-def _copy_precious(study: Study, copy: Study) -> None:
+def _copy_precious(study: StudyStore, copy: StudyStore) -> None:
     copy.folder.mkdir()
     # The database comes first, because files are stored before the rows that name them.
     study.copy_database(copy.database)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
-from db.files import flush_to_disk
+from core.files import flush_to_disk
 from db.results import Summary
 
 MANIFEST = "result.json"

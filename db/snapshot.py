@@ -19,13 +19,13 @@ from db.results import Result, read_results
 from db.scans import Scan, read_scans
 from db.settings import Settings, read_settings
 from db.splits import read_folds
-from db.study import Study
+from db.study import StudyStore
 from db.thermal import ThermalImage, read_grade_names, read_images
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    study: Study
+    study: StudyStore
     settings: Settings
     apples: dict[str, Apple]
     simulated_sheet: bool
@@ -82,7 +82,7 @@ class Snapshot:
         }
 
 
-def read_snapshot(study: Study, db: Connection) -> Snapshot:
+def read_snapshot(study: StudyStore, db: Connection) -> Snapshot:
     present = set(os.listdir(study.results))  # noqa: PTH208
     settings = read_settings(study.settings_file)
     return Snapshot(
@@ -104,6 +104,6 @@ def read_snapshot(study: Study, db: Connection) -> Snapshot:
     )
 
 
-def take_snapshot(study: Study) -> Snapshot:
+def take_snapshot(study: StudyStore) -> Snapshot:
     with study.reading() as db:
         return read_snapshot(study, db)

@@ -11,8 +11,8 @@ import duckdb
 from filelock import FileLock
 
 from core.errors import InputError
+from core.files import written_whole
 from db import migrations
-from db.files import written_whole
 from db.locations import move_home, read_home
 from db.records import Connection
 from db.settings import write_default_settings
@@ -29,7 +29,7 @@ _THREAD_LOCK = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Study:
+class StudyStore:
     folder: Path
 
     @property
@@ -92,25 +92,25 @@ class Study:
 
 
 def is_study(folder: Path) -> bool:
-    return Study(folder).database.is_file()
+    return StudyStore(folder).database.is_file()
 
 
-def create_study(folder: Path) -> Study:
-    study = Study(folder.expanduser().resolve())
+def create_study(folder: Path) -> StudyStore:
+    study = StudyStore(folder.expanduser().resolve())
     if is_study(study.folder):
         raise InputError(f"{study.folder} already holds a study. Open it, or choose another folder.")
     study.results.mkdir(parents=True, exist_ok=True)
     if not study.settings_file.exists():
         write_default_settings(study.settings_file)
-    with written_whole(study.database) as draft, Study(draft.parent).writing() as db:
+    with written_whole(study.database) as draft, StudyStore(draft.parent).writing() as db:
         migrations.migrate(db)
         move_home(db, study.folder)
     return study
 
 
-def open_study(folder: Path) -> Study:
+def open_study(folder: Path) -> StudyStore:
     """Brings an older study up to this release's format, keeping a copy of its database as it was."""
-    study = Study(folder.expanduser().resolve())
+    study = StudyStore(folder.expanduser().resolve())
     if not is_study(study.folder):
         raise InputError(
             f"{study.folder} holds no study. Name one with --study, or make one with `pomescope init DIR`."

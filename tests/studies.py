@@ -14,7 +14,7 @@ from unittest.mock import patch
 from db.snapshot import take_snapshot
 from db.study import open_study
 from jobs.cli.main import main
-from jobs.plan import Plan
+from jobs.planning.plan import Plan
 
 COMMAND = Path(sys.executable).with_name("pomescope")
 TINY_NETWORKS = """

@@ -7,9 +7,9 @@ import pytest
 from typer.main import get_command
 
 from db.settings import Settings, read_settings
-from jobs.catalogue import PLANNED
 from jobs.cli.main import app
-from jobs.tables.catalogue import TABLES
+from jobs.stages.catalogue import PLANNED
+from pomescope.tables.catalogue import TABLES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]

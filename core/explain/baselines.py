@@ -7,16 +7,16 @@ from numpy.polynomial import Polynomial
 
 from core.ct.density import Calibration
 from core.ct.morphology import dilated
-from core.ct.projector import project
+from core.ct.reconstruction.projector import project
 from core.ct.resampling import resample
 from core.ct.transform import Grid, Similarity
 from core.ct.volume import Volume
 from core.errors import InputError
 from core.explain.footprints import view_geometry
 from core.explain.scans import EarlierScan, LaterScan
-from core.learning.prepared import as_stored
-from core.learning.radiographs import MOST_PROJECTED_PIXELS, project_fruit, render_view
-from core.learning.slices import JUICE_PER_MM, render_fruit, render_slice
+from core.learning.inputs.prepared import as_stored
+from core.learning.inputs.radiographs import MOST_PROJECTED_PIXELS, project_fruit, render_view
+from core.learning.inputs.slices import JUICE_PER_MM, render_fruit, render_slice
 
 EVEN_BLUR_SHIFT = (1 - 3**-0.5) / 2
 """Linear interpolation this far between two voxels blurs as much as it does on average in a turned scan."""

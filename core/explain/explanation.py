@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from core.ct.changes import changes
+from core.ct.anatomy.changes import changes
 from core.ct.density import Calibration
 from core.errors import InputError
 from core.explain.attribution import Scorer, attribute

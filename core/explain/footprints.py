@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from core.ct.anatomy.regions import CORE, INNER, OUTER
 from core.ct.geometry import ConeGeometry
-from core.ct.projector import project
-from core.ct.regions import CORE, INNER, OUTER
+from core.ct.reconstruction.projector import project
 from core.ct.resampling import resample
 from core.ct.transform import Similarity
 from core.ct.volume import Volume
 from core.explain.scans import LaterScan
-from core.learning.prepared import Origin
-from core.learning.radiographs import render_view
-from core.learning.slices import slice_grid
+from core.learning.inputs.prepared import Origin
+from core.learning.inputs.radiographs import render_view
+from core.learning.inputs.slices import slice_grid
 
 LEAST_PATH_MM = 2.0
 """A ray that crosses less of a part only grazes it."""

@@ -117,7 +117,7 @@ class Explanation:
     earlier_image: Pixels
     """The longitudinal baseline."""
     regions: Pixels
-    """The labels of `core.ct.regions`."""
+    """The labels of `core.ct.anatomy.regions`."""
     heatmaps: dict[Baseline, Heatmap]
     blind_shares: dict[Baseline, float | None]
     """Of the changed tissue in this image, or None if it shows none."""

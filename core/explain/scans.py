@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from datetime import date
 
-from core.ct.engines import Engine
-from core.ct.regions import Anatomy
+from core.ct.anatomy.regions import Anatomy
+from core.ct.reconstruction.engines import Engine
 from core.ct.transform import Similarity
 from core.ct.volume import Volume
-from core.learning.prepared import Prepared
+from core.learning.inputs.prepared import Prepared
 
 
 @dataclass(frozen=True, eq=False)

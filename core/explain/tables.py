@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from statistics import fmean, stdev
 from typing import Any
 
-from core.ct.regions import BACKGROUND, REGIONS
+from core.ct.anatomy.regions import BACKGROUND, REGIONS
 from core.explain.result import BASELINES, Explanation
 from core.explain.shares import share_within
 from core.learning.scores import BROWN_OUTPUT

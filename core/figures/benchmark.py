@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from core.figures.style import CATEGORY_COLOURS, SEQUENTIAL_SCALE, plot_text
-from core.learning.simple_predictors import SIMPLE_PREDICTORS
+from core.learning.evaluation.simple_predictors import SIMPLE_PREDICTORS
 from core.trial import SCORES
 
 Metric = Literal["mae", "accuracy"]

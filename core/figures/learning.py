@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import plotly.graph_objects as go
 
 from core.figures.style import CATEGORY_COLOURS
-from core.learning.curve import CurvePoint
+from core.learning.training.curve import CurvePoint
 
 MOST_POINTS = 1000
 

@@ -15,7 +15,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from core.errors import InputError
-from core.learning.prepared import Detector, Source
+from core.learning.inputs.prepared import Detector, Source
 from core.learning.recipe import Framing, Modality, Recipe
 from core.trial import StorageStage
 

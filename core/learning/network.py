@@ -20,7 +20,7 @@ WINDOW_WIDTH, WINDOW_SHARE = 0.2, 0.75
 USUAL_AXES = 8
 
 
-class Network(nn.Module):
+class Regressor(nn.Module):
     """Takes `[image, 1, row, column]` as prepared, and returns `[image]` on the scale of the scores.
 
     It normalises them itself: an image of zeros is the black baseline, and one of `mean` the zero baseline.
@@ -82,10 +82,10 @@ class Network(nn.Module):
 
 
 @memory_advice()
-def load_network(model: Model, device: torch.device) -> Network:
+def load_network(model: Model, device: torch.device) -> Regressor:
     """For scoring and attribution: in evaluation mode, with batch norm folded and no weight gradients."""
     with torch.device("meta"):
-        network = Network(model.card.recipe)
+        network = Regressor(model.card.recipe)
     expected = network.state_dict()
     if {name: tuple(tensor.shape) for name, tensor in expected.items()} != {
         name: array.shape for name, array in model.tensors.items()
@@ -98,11 +98,11 @@ def load_network(model: Model, device: torch.device) -> Network:
     return folded(on_device(network, device))
 
 
-def on_device(network: Network, device: torch.device) -> Network:
+def on_device(network: Regressor, device: torch.device) -> Regressor:
     return network.to(device=device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
-def folded(network: Network) -> Network:
+def folded(network: Regressor) -> Regressor:
     """A copy for scoring, in which each batch norm is part of the convolution before it."""
     network = copy.deepcopy(network).eval()
     for parent in list(network.modules()):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import torch
 
 from core.learning.devices import memory_advice
-from core.learning.network import Network
+from core.learning.network import Regressor
 from core.learning.recipe import Recipe
 
 HALF_DEVICES = ("cuda",)
@@ -16,9 +16,9 @@ CHECKED_IMAGES = 8
 class HalfPrecision:
     """For one kind of work. It holds float16 weights, which autocast would cast anew for every batch."""
 
-    def __init__(self, network: Network, recipe: Recipe) -> None:
+    def __init__(self, network: Regressor, recipe: Recipe) -> None:
         self._full, self._unchecked = network, CHECKED_IMAGES
-        self._half: Network | None = None
+        self._half: Regressor | None = None
         if recipe.precision == "mixed" and network.mean.device.type in HALF_DEVICES:
             with memory_advice():
                 self._half = copy.deepcopy(network)
@@ -29,7 +29,7 @@ class HalfPrecision:
         return self._half is not None
 
     def run(
-        self, work: Callable[[Network], torch.Tensor], agree: Callable[[torch.Tensor, torch.Tensor], bool]
+        self, work: Callable[[Regressor], torch.Tensor], agree: Callable[[torch.Tensor, torch.Tensor], bool]
     ) -> torch.Tensor:
         """`work` on one batch, as `[image, ...]`. `agree` is given its results in float16 and in float32.
 

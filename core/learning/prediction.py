@@ -11,9 +11,9 @@ import torch
 from core.errors import InputError
 from core.formats.model_file import Model
 from core.learning.devices import batch_pixels, best_device, memory_advice, sent_to
-from core.learning.network import Network, load_network
+from core.learning.inputs.prepared import read_prepared
+from core.learning.network import Regressor, load_network
 from core.learning.precision import HalfPrecision
-from core.learning.prepared import read_prepared
 from core.progress import Progress, no_progress
 
 SCORE_TOLERANCE = 0.01
@@ -34,7 +34,7 @@ def predict(model: Model, caches: Sequence[Path], progress: Progress = no_progre
 
 
 def score_images(
-    network: Network, images: Iterable[np.ndarray], *, half: HalfPrecision | None = None
+    network: Regressor, images: Iterable[np.ndarray], *, half: HalfPrecision | None = None
 ) -> np.ndarray:
     """The output for each `[row, column]` image. The network must be in evaluation mode."""
     with torch.no_grad():
@@ -44,7 +44,7 @@ def score_images(
 
 @torch.no_grad()
 def batched_features(
-    network: Network, images: Iterable[np.ndarray], *, half: HalfPrecision | None = None
+    network: Regressor, images: Iterable[np.ndarray], *, half: HalfPrecision | None = None
 ) -> Iterator[torch.Tensor]:
     """`[image, feature]`, a batch at a time, so that memory holds no more."""
 
@@ -55,6 +55,6 @@ def batched_features(
     for first in waiting:
         batch = np.stack([first, *islice(waiting, batch_pixels(device) // first.size)])
         with memory_advice():
-            work = partial(Network.features, images=sent_to(batch, device)[:, None])
+            work = partial(Regressor.features, images=sent_to(batch, device)[:, None])
             features = half.run(work, agree) if half else work(network)
         yield features

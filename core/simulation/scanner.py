@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from core.ct.geometry import ConeGeometry, even_angles
-from core.ct.projector import project
+from core.ct.reconstruction.projector import project
 from core.ct.transform import Grid
 from core.ct.volume import Volume
-from core.formats.flexray_writer import write_flexray_scan
-from core.formats.volume_export import write_volume_file
+from core.formats.projections.flexray_writer import write_flexray_scan
+from core.formats.volumes.export import write_volume_file
 from core.parallel import in_threads
 from core.simulation.holder import FLARE
 from core.simulation.rendering import FIELD_OF_VIEW_MM, Scene, centred_grid

@@ -8,13 +8,13 @@ TAIL = 0.025
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Interval:
     value: float
     low: float
     high: float
 
 
-def proportion(hits: np.ndarray, fruit: np.ndarray | None = None) -> Estimate:
+def proportion(hits: np.ndarray, fruit: np.ndarray | None = None) -> Interval:
     """The share of true values, with Clopper and Pearson's exact interval.
 
     Where `fruit` names the fruit of each value, the interval is for the number of independent values that
@@ -27,7 +27,7 @@ def proportion(hits: np.ndarray, fruit: np.ndarray | None = None) -> Estimate:
     right, wrong = share * size, (1 - share) * size
     low = betaincinv(right, wrong + 1, TAIL) if right else 0.0
     high = betaincinv(right + 1, wrong, 1 - TAIL) if wrong else 1.0
-    return Estimate(share, float(low), float(high))
+    return Interval(share, float(low), float(high))
 
 
 def _effective_size(hits: np.ndarray, fruit: np.ndarray) -> float:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from core.statistics.intervals import TAIL, Estimate
+from core.statistics.intervals import TAIL, Interval
 
 DRAWS = 4000
 MOST_LEVELS = 60
 
 
-def bounded_mean(values: np.ndarray, *, most: float, seed: int = 0) -> Estimate:
+def bounded_mean(values: np.ndarray, *, most: float, seed: int = 0) -> Interval:
     """The mean of values from 0 to `most`, with Gaffke's 95% interval.
 
     That is a Bayesian bootstrap with one more fruit at the worst end, or at the best. For values of two kinds
@@ -20,7 +20,7 @@ def bounded_mean(values: np.ndarray, *, most: float, seed: int = 0) -> Estimate:
     weights = rng.dirichlet([*counts, 1], DRAWS)
     seen = weights[:, :-1] @ (np.bincount(group, values) / counts)
     low, high = np.quantile(seen, TAIL), np.quantile(seen + most * weights[:, -1], 1 - TAIL)
-    return Estimate(float(np.mean(values)), float(low), float(high))
+    return Interval(float(np.mean(values)), float(low), float(high))
 
 
 def sign_flip_p(gains: np.ndarray) -> float:

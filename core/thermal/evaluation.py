@@ -13,7 +13,7 @@ from core.errors import MOST_LISTED
 from core.progress import Progress, no_progress
 from core.thermal.capture_order import capture_order_warnings
 from core.thermal.fitting import TrainingSet, fit_apre, fit_default, fit_five_input
-from core.thermal.grader import Grader, standardised
+from core.thermal.grader import ThermalGrader, standardised
 from core.thermal.grades import GRADE_NAMES
 from core.thermal.inputs import Features, has_temperatures, shows_fruit
 from core.thermal.scoring import TEST, TRAIN, Scores, score
@@ -41,12 +41,12 @@ class Sample:
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
+class ThermalEvaluation:
     """`predictions` has a row for each image and model. If no model could be trained, `graders` and all
     tables are empty, and the warnings say what is missing.
     """
 
-    graders: dict[str, Grader]
+    graders: dict[str, ThermalGrader]
     predictions: pd.DataFrame
     scores: Scores
     warnings: tuple[str, ...]
@@ -58,7 +58,7 @@ def evaluate(
     *,
     grade_names: Mapping[int, str] = GRADE_NAMES,
     progress: Progress = no_progress,
-) -> Evaluation:
+) -> ThermalEvaluation:
     """Trains every model on one split. The outcome does not depend on the order of `samples`."""
     samples = sorted(samples, key=lambda sample: (sample.file, str(sample.key)))
     usable, warnings = _of_one_kind(samples)
@@ -68,7 +68,7 @@ def evaluate(
     fruit = np.unique([_fruit_of(sample) for sample in graded], return_inverse=True)[1]
     if len(set(grades)) < 2:
         nothing = score({}, grades, fruit, np.zeros(len(grades), bool))
-        return Evaluation(
+        return ThermalEvaluation(
             {}, pd.DataFrame(columns=PREDICTION_COLUMNS), nothing, (_too_few_grades(graded), *warnings)
         )
 
@@ -92,12 +92,12 @@ def evaluate(
         [each.file for each in graded], [each.captured for each in graded], grades, fruit
     )
     predictions = _predictions(samples, usable, splits, answers, graders["anfis"])
-    return Evaluation(graders, predictions, score(predicted, grades, fruit, held), tuple(warnings))
+    return ThermalEvaluation(graders, predictions, score(predicted, grades, fruit, held), tuple(warnings))
 
 
 def _trained(
     training: TrainingSet, images: list[Features], progress: Progress
-) -> tuple[dict[str, Grader], dict[str, pd.DataFrame]]:
+) -> tuple[dict[str, ThermalGrader], dict[str, pd.DataFrame]]:
     """The graders, and every model's answers for `images`."""
     from sklearn.ensemble import RandomForestClassifier
 
@@ -127,7 +127,7 @@ def _predictions(
     usable: list[Sample],
     splits: np.ndarray,
     answers: dict[str, pd.DataFrame],
-    grader: Grader,
+    grader: ThermalGrader,
 ) -> pd.DataFrame:
     known = {
         "key": [sample.key for sample in usable],

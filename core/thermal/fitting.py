@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from core.thermal.anfis import Anfis, clustered, grid_partition, train
-from core.thermal.grader import Grader, Scale, scales_of, standardised
+from core.thermal.grader import Scale, ThermalGrader, scales_of, standardised
 from core.thermal.grades import middle_percent
 from core.thermal.inputs import APRE_INPUT, FAMILIES, INPUTS, Features, usable_inputs
 from core.thermal.settings import ModelSettings
@@ -61,7 +61,7 @@ class TrainingSet:
         return self.x[:, [list(self.scales).index(name) for name in names]]
 
 
-def fit_default(data: TrainingSet) -> Grader:
+def fit_default(data: TrainingSet) -> ThermalGrader:
     """Inputs by forward selection, and rules by fuzzy c-means."""
     settings, fruit_count = data.settings, len(set(data.fruit))
     inputs: list[str] = []
@@ -83,14 +83,14 @@ def fit_default(data: TrainingSet) -> Grader:
     return _tuned(data, inputs, [start(count) for count in ([settings.rules] if settings.rules else counts)])
 
 
-def fit_five_input(data: TrainingSet) -> Grader:
+def fit_five_input(data: TrainingSet) -> ThermalGrader:
     """The paper's form: the most telling feature of each family, low or high, in all 32 combinations."""
     members = ([name for name in data.candidates if INPUTS[name].family == family] for family in FAMILIES)
     inputs = [min(names, key=lambda name: _additive_error(data, [name])) for names in members]
     return _tuned(data, inputs, [_grid(data, 2)])
 
 
-def fit_apre(data: TrainingSet) -> Grader:
+def fit_apre(data: TrainingSet) -> ThermalGrader:
     return _tuned(data, [APRE_INPUT], [_grid(data, 3)])
 
 
@@ -118,7 +118,7 @@ def _additive_error(data: TrainingSet, names: list[str]) -> float:
     return error
 
 
-def _tuned(data: TrainingSet, inputs: list[str], starts: list[Start]) -> Grader:
+def _tuned(data: TrainingSet, inputs: list[str], starts: list[Start]) -> ThermalGrader:
     """Trains from the start, and with the ridge, that cross-validate best."""
     x, y, epochs = data.columns(inputs), data.quality_percent, data.settings.epochs
     errors = np.zeros((len(starts), len(RIDGES)))
@@ -147,7 +147,9 @@ def _tuned(data: TrainingSet, inputs: list[str], starts: list[Start]) -> Grader:
         model = train(
             model, x, targets, epochs=min(epochs, SLACK_EPOCHS), ridge=RIDGES[column], step=FIRST_STEP_SD
         )
-    return Grader(_best_rule_first(model), tuple(inputs), data.scales, data.grade_names, data.simulated)
+    return ThermalGrader(
+        _best_rule_first(model), tuple(inputs), data.scales, data.grade_names, data.simulated
+    )
 
 
 def _best_rule_first(model: Anfis) -> Anfis:

@@ -38,7 +38,7 @@ class Verdict:
 
 
 @dataclass(frozen=True, eq=False)
-class Grader:
+class ThermalGrader:
     """`anfis` turns the standardised `inputs` into a quality in percent.
 
     `scales` covers more features than the inputs, to tell when an image is unlike the training images.
@@ -91,7 +91,7 @@ class Grader:
         path.write_text(text, encoding="utf-8")
 
     @classmethod
-    def load(cls, path: Path) -> "Grader":
+    def load(cls, path: Path) -> "ThermalGrader":
         try:
             saved = json.loads(path.read_bytes())
             if saved["version"] != FILE_VERSION:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.thermal.grader import Grader, Scale
+from core.thermal.grader import Scale, ThermalGrader
 from core.thermal.inputs import INPUTS, Features, with_unit
 
 TERMS = ("very low", "low", "medium", "high", "very high")
@@ -36,12 +36,12 @@ class MembershipCurve:
     degrees: np.ndarray
 
 
-def rule_sentences(grader: Grader) -> list[str]:
+def rule_sentences(grader: ThermalGrader) -> list[str]:
     """Rule 1 first. They hold the user's grade names, and are plain text."""
     return [_sentence(grader, rule) for rule in range(len(grader.anfis.rules))]
 
 
-def fired_rules(grader: Grader, features: Features) -> list[FiredRule]:
+def fired_rules(grader: ThermalGrader, features: Features) -> list[FiredRule]:
     """The rules behind one image's grade, strongest first. Empty for an image that cannot be graded."""
     if grader.refusal(features):
         return []
@@ -54,7 +54,7 @@ def fired_rules(grader: Grader, features: Features) -> list[FiredRule]:
     ]
 
 
-def membership_curves(grader: Grader) -> list[MembershipCurve]:
+def membership_curves(grader: ThermalGrader) -> list[MembershipCurve]:
     """Over each input's training range."""
     scales = [grader.scales[name] for name in grader.inputs]
     values = np.linspace([scale.low for scale in scales], [scale.high for scale in scales], CURVE_POINTS)
@@ -73,7 +73,7 @@ def membership_curves(grader: Grader) -> list[MembershipCurve]:
     ]
 
 
-def _centre(grader: Grader, function: int) -> float:
+def _centre(grader: ThermalGrader, function: int) -> float:
     """Where a membership function peaks within the training range, in the feature's unit."""
     scale = grader.scales[grader.inputs[grader.anfis.inputs[function]]]
     return float(np.clip(scale.mean + grader.anfis.shapes[0, function] * scale.sd, scale.low, scale.high))
@@ -83,7 +83,7 @@ def _term(scale: Scale, value: float) -> str:
     return TERMS[np.searchsorted(TERM_EDGES_SD, (value - scale.mean) / scale.sd)]
 
 
-def _sentence(grader: Grader, rule: int) -> str:
+def _sentence(grader: ThermalGrader, rule: int) -> str:
     functions = zip(grader.inputs, grader.anfis.rules[rule], strict=True)
     typical = {name: _centre(grader, function) for name, function in functions}
     conditions = [

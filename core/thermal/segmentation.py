@@ -29,7 +29,7 @@ NO_FRUIT = "no fruit found"
 
 
 @dataclass(frozen=True, eq=False)
-class Segmentation:
+class ThermalOutline:
     """`mask` is empty when there is no fruit. `doubts` are reasons to look at it."""
 
     mask: np.ndarray
@@ -52,11 +52,11 @@ def working_image(image: np.ndarray) -> np.ndarray:
     return cv2.medianBlur(cv2.resize(image, size, interpolation=cv2.INTER_AREA), 3)
 
 
-def segment(image: np.ndarray) -> Segmentation:
+def segment(image: np.ndarray) -> ThermalOutline:
     """The fruit in a working image of temperatures, grey levels or [row, column, rgb] colours."""
     candidates, steepness = find_candidates(image)
     if not candidates:
-        return Segmentation(np.zeros(steepness.shape, bool), (NO_FRUIT,))
+        return ThermalOutline(np.zeros(steepness.shape, bool), (NO_FRUIT,))
     # The smallest region is never a dish.
     best = next(each for each in candidates if not _is_dish(each, candidates, image))
     found = without_attachments(without_halo(mask_within(best.outline, steepness.shape), image))
@@ -64,7 +64,7 @@ def segment(image: np.ndarray) -> Segmentation:
     doubts = [*_doubts(mask, found, best, candidates, image)]
     if _goes_on(mask, steepness, best.edge):
         doubts.append("part of the fruit may be missing")
-    return Segmentation(mask.view(bool), tuple(doubts))
+    return ThermalOutline(mask.view(bool), tuple(doubts))
 
 
 def _is_dish(outer: Candidate, others: list[Candidate], image: np.ndarray) -> bool:

@@ -10,21 +10,21 @@ from core.explain.result import Explanation, read_explanation
 from core.explain.tables import HEATMAP_COLUMNS, heatmap_rows, scale_note
 from core.figures.heatmaps import OPACITY, chain_heatmap_figure, heatmap_figure
 from core.figures.heatmaps_checks import chain_figure, deletion_figure
-from core.formats.heatmap_tiff import heatmap_tiff
+from core.formats.pictures.heatmap_tiff import heatmap_tiff
 from dashboard.navigation import link_to
 from dashboard.widgets.exhibits import offer_file, show_figure, show_table
 from dashboard.widgets.messages import as_list, as_text
 from dashboard.widgets.tabs import show_tabs
 from dashboard.widgets.work import follow, run_button, show_remarks
 from db.heatmaps import HeatmapRequest
-from jobs.experiment import Network, experiment_of
-from jobs.heatmaps import obstacle_to, request_heatmap
-from jobs.plan import Plan
+from jobs.planning.plan import Plan
 from jobs.stages import explain, train
-from jobs.tables import heatmaps
-from jobs.tables.building import typed_table
-from jobs.tables.catalogue import shortfall
-from jobs.tables.wording import BASELINES_EXPLAINED, worded_baselines
+from jobs.stages.experiment import Network, experiment_of
+from pomescope.heatmaps import obstacle_to, request_heatmap
+from pomescope.tables import heatmaps
+from pomescope.tables.building import typed_table
+from pomescope.tables.catalogue import shortfall
+from pomescope.tables.wording import BASELINES_EXPLAINED, worded_baselines
 
 SHARES = {
     "share_core": "Core",

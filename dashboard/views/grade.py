@@ -7,8 +7,8 @@ import streamlit as st
 
 from core.errors import InputError
 from core.figures.benchmark import threshold_figure
-from core.formats.table_export import csv_bytes
-from core.learning.thresholds import threshold_table
+from core.formats.sheets.export import csv_bytes
+from core.learning.evaluation.thresholds import threshold_table
 from core.trial import HEALTHY, WORST, StorageStage
 from dashboard.navigation import link_to
 from dashboard.widgets.exhibits import offer_file, show_figure
@@ -17,14 +17,14 @@ from dashboard.widgets.messages import as_list, as_text, mistakes_shown
 from dashboard.widgets.paths import path_input
 from dashboard.widgets.work import errand_result, start_errand
 from db.results import Summary
-from jobs.experiment import experiment_of
-from jobs.grading.models import current_models
-from jobs.plan import Plan
+from jobs.actions.grade import STAGE, GradeOptions, grade_of
+from jobs.actions.grading.models import current_models
+from jobs.planning.plan import Plan
 from jobs.stages import train
-from jobs.stages.grade import STAGE, GradeOptions, grade_of
-from jobs.status import SIMULATED_MODEL_NOTICE
-from jobs.tables.grades import grade_table
-from jobs.tables.networks import comparison
+from jobs.stages.experiment import experiment_of
+from pomescope.status import SIMULATED_MODEL_NOTICE
+from pomescope.tables.grades import grade_table
+from pomescope.tables.networks import comparison
 
 HEADINGS = {
     "file": "Fruit",

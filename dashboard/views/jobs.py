@@ -8,12 +8,12 @@ from dashboard.session import current_plan
 from dashboard.widgets.messages import as_list, mistakes_shown
 from dashboard.widgets.work import REFRESH_SECONDS, show_progress
 from db.queue import ACTIVE, JobRecord
-from db.study import Study
-from jobs.attempt import full_log
-from jobs.catalogue import PLANNED
-from jobs.control import cancel_jobs, request_stages, retry_jobs
-from jobs.plan import Plan
-from jobs.tables.study import job_table
+from db.study import StudyStore
+from jobs.planning.plan import Plan
+from jobs.queue.attempt import full_log
+from jobs.queue.control import cancel_jobs, request_stages, retry_jobs
+from jobs.stages.catalogue import PLANNED
+from pomescope.tables.study import job_table
 
 ROWS_SHOWN = 500
 STATE_ORDER = ("running", "failed", "cancelled", "queued", "done")
@@ -26,7 +26,7 @@ def show(plan: Plan) -> None:
 
 @st.fragment(run_every=REFRESH_SECONDS)
 @mistakes_shown()
-def _live(study: Study) -> None:
+def _live(study: StudyStore) -> None:
     plan = current_plan(study)
     jobs = sorted(plan.snapshot.jobs.values(), key=lambda job: (STATE_ORDER.index(job.state), -job.job_id))
     counts = Counter(job.state for job in jobs)
@@ -57,7 +57,7 @@ def _controls(plan: Plan, jobs: list[JobRecord]) -> None:
             retry_jobs(study, None)
 
 
-def _one_job(study: Study, jobs: dict[int, JobRecord]) -> None:
+def _one_job(study: StudyStore, jobs: dict[int, JobRecord]) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         # Sorted by number and named without their state, so that the choice holds still while jobs move.
         st.session_state.setdefault("job", next(iter(jobs)))

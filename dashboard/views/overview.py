@@ -6,19 +6,19 @@ import pandas as pd
 import streamlit as st
 
 from core.figures.timeline import scan_grid_figure
-from core.formats.table_export import ENCODERS
+from core.formats.sheets.export import ENCODERS
 from dashboard.navigation import link_to, page
 from dashboard.widgets.exhibits import offer_file, show_figure, show_table
 from dashboard.widgets.messages import mistakes_shown
 from dashboard.widgets.work import errand_result, follow, run_button, show_remarks, start_errand
 from db.queue import ACTIVE
 from db.scans import Scan
-from jobs.catalogue import PLANNED
-from jobs.plan import Plan
+from jobs.planning.plan import Plan
 from jobs.stages import reconstruct, register, report
-from jobs.status import holdings, next_step, refuse_stale, stage_states
-from jobs.tables import study as study_tables
-from jobs.tables.catalogue import TABLES, exported_table, shortfall
+from jobs.stages.catalogue import PLANNED
+from pomescope.status import holdings, next_step, refuse_stale, stage_states
+from pomescope.tables import study as study_tables
+from pomescope.tables.catalogue import TABLES, exported_table, shortfall
 
 
 def show(plan: Plan) -> None:

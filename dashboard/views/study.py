@@ -9,10 +9,10 @@ from dashboard.widgets.messages import as_text, mistakes_shown
 from dashboard.widgets.paths import path_input
 from dashboard.widgets.tabs import show_tabs
 from db.settings import replace_settings, settings_text
-from db.study import Study, create_study, is_study, open_study
+from db.study import StudyStore, create_study, is_study, open_study
 
 
-def show(study: Study | None) -> None:
+def show(study: StudyStore | None) -> None:
     if study is None:
         st.title("Pomescope")
         st.write("A study is one folder that holds a trial's records and results. Open one, or create one.")
@@ -47,7 +47,7 @@ def _choose() -> None:
         st.switch_page(page("overview"))
 
 
-def _settings(study: Study) -> None:
+def _settings(study: StudyStore) -> None:
     saved = settings_text(study.settings_file) if study.settings_file.exists() else ""
     with st.form("settings", border=False):
         text = st.text_area("study.toml", saved, height="content")

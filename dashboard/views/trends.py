@@ -17,11 +17,11 @@ from dashboard.navigation import link_to
 from dashboard.widgets.exhibits import show_figure, show_table
 from dashboard.widgets.tabs import show_tabs
 from dashboard.widgets.work import run_button
-from jobs.plan import Plan
-from jobs.tables import ct
-from jobs.tables.catalogue import shortfall
-from jobs.tables.groups import ALL_FRUIT, group_sizes, grouped_apples, grouping_columns, with_groups
-from jobs.tables.wording import MEASURES, earliest_in_words, worded_looks
+from jobs.planning.plan import Plan
+from pomescope.tables import ct
+from pomescope.tables.catalogue import shortfall
+from pomescope.tables.groups import ALL_FRUIT, group_sizes, grouped_apples, grouping_columns, with_groups
+from pomescope.tables.wording import MEASURES, earliest_in_words, worded_looks
 
 MOST_GROUPS = 24
 INTERVALS = "Bars are 95% intervals over fruit. Excluded apples and flagged scans are left out."

@@ -12,13 +12,13 @@ from dashboard.widgets.paths import path_input
 from dashboard.widgets.work import errand_result, start_errand
 from db.backup import back_up
 from db.changes import DASHBOARD
-from db.study import Study
-from jobs.catalogue import PLANNED
-from jobs.stages import check
-from jobs.upkeep import clear_superseded, relink
+from db.study import StudyStore
+from jobs.actions import check
+from jobs.stages.catalogue import PLANNED
+from pomescope.upkeep import clear_superseded, relink
 
 
-def show_check(study: Study) -> None:
+def show_check(study: StudyStore) -> None:
     plan = current_plan(study)
     st.write("Reads every result and the raw data, and computes again whatever is damaged or stale.")
     if st.button("Check the study", type="primary"):
@@ -35,7 +35,7 @@ def show_check(study: Study) -> None:
         st.info(f"{cleared.results} results ({cleared.size_gb:.2f} GB){' were deleted' if deleting else ''}.")
 
 
-def show_backup(study: Study) -> None:
+def show_backup(study: StudyStore) -> None:
     st.write("Copies the records, settings and photographs. The copy is itself a study, without results.")
     folder = path_input("Folder for backups", key="backup-folder")
     if st.button("Back up", type="primary", disabled=folder is None) and folder:
@@ -44,7 +44,7 @@ def show_backup(study: Study) -> None:
         st.success(as_text(f"Backed up to {out}."))
 
 
-def show_relink(study: Study) -> None:
+def show_relink(study: StudyStore) -> None:
     st.write("After raw data has moved, say where to. Nothing is computed again.")
     paths = current_plan(study).snapshot.raw_paths
     old = st.text_input(

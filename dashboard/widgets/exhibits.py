@@ -10,9 +10,9 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from core.figures.style import figure_config, marked_simulated
-from core.formats.table_export import csv_bytes
-from jobs.plan import Plan
-from jobs.tables.building import marked
+from core.formats.sheets.export import csv_bytes
+from jobs.planning.plan import Plan
+from pomescope.tables.building import marked
 
 ROWS_UNSCROLLED = 20
 

@@ -13,11 +13,11 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from core.ct.volume import Units
 from core.errors import InputError
 from core.formats.dates import DateOrder
-from core.formats.flexray_profiles import PROFILE_NAMES
+from core.formats.projections.flexray_profiles import PROFILE_NAMES
 from core.formats.thermal.thermogram import Unit
 from dashboard.widgets.messages import as_list, as_text
-from jobs.importing.report import ImportReport
-from jobs.importing.scan_options import ReadOptions
+from jobs.actions.importing.report import ImportReport
+from jobs.actions.importing.scan_options import ReadOptions
 
 
 def show_report(report: ImportReport) -> None:

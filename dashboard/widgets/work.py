@@ -8,13 +8,13 @@ from dashboard.session import current_plan
 from dashboard.widgets.messages import as_list, as_text, mistakes_shown
 from db.queue import ACTIVE, JobRecord
 from db.results import Result
-from db.study import Study
-from jobs.attempt import current_report
-from jobs.catalogue import stages_for
-from jobs.control import queue_errand, request_stages
-from jobs.plan import Plan, Stage
-from jobs.status import forecasts, remarks
-from jobs.work import Work
+from db.study import StudyStore
+from jobs.planning.plan import Plan, Stage
+from jobs.planning.work import Work
+from jobs.queue.attempt import current_report
+from jobs.queue.control import queue_errand, request_stages
+from jobs.stages.catalogue import stages_for
+from pomescope.status import forecasts, remarks
 
 REFRESH_SECONDS = 1.0
 UNFINISHED = ("to do", "waiting", "cancelled", "failed")
@@ -35,18 +35,20 @@ def run_button(plan: Plan, names: Sequence[str], label: str) -> None:
         st.rerun()
 
 
-def follow(study: Study, is_mine: Callable[[JobRecord], bool]) -> None:
+def follow(study: StudyStore, is_mine: Callable[[JobRecord], bool]) -> None:
     """Live progress. The whole page is drawn again whenever a stage's last job ends."""
     _live_progress(study, is_mine, {job.stage for job in _active(study, is_mine)})
 
 
-def _active(study: Study, is_mine: Callable[[JobRecord], bool]) -> list[JobRecord]:
+def _active(study: StudyStore, is_mine: Callable[[JobRecord], bool]) -> list[JobRecord]:
     return [job for job in current_plan(study).snapshot.jobs.values() if job.state in ACTIVE and is_mine(job)]
 
 
 @st.fragment(run_every=REFRESH_SECONDS)
 @mistakes_shown()
-def _live_progress(study: Study, is_mine: Callable[[JobRecord], bool], stages_at_first: set[str]) -> None:
+def _live_progress(
+    study: StudyStore, is_mine: Callable[[JobRecord], bool], stages_at_first: set[str]
+) -> None:
     active = _active(study, is_mine)
     if not active or stages_at_first - {job.stage for job in active}:
         st.rerun()
@@ -58,7 +60,7 @@ def _live_progress(study: Study, is_mine: Callable[[JobRecord], bool], stages_at
     )
 
 
-def show_progress(study: Study, job: JobRecord) -> None:
+def show_progress(study: StudyStore, job: JobRecord) -> None:
     report = current_report(study, job)
     st.progress(report.fraction, as_text(f"{job.stage}, {job.title}: {report.step}"))
 

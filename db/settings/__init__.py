@@ -10,8 +10,8 @@ from pydantic import Field, ValidationError
 from tomlkit.exceptions import TOMLKitError
 
 from core.errors import InputError
+from core.files import written_whole
 from core.formats.text import read_text
-from db.files import written_whole
 from db.settings.ct import ReconstructSettings, RegisterSettings, TrialSettings
 from db.settings.executor import LocalSettings, SlurmSettings
 from db.settings.learning import ExplainSettings, LearningSettings, SplitSettings

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from core.ct.engines import Engine
+from core.ct.reconstruction.engines import Engine
 from db.settings.section import Section
 
 

@@ -28,8 +28,8 @@ def calibrate(
     from core.ct.density import PRESETS
     from db.calibrations import read_active_calibration, use_calibration
     from db.changes import COMMAND_LINE
+    from jobs.actions.calibrate import Calibrate, cupping_in, described
     from jobs.cli.progress import progress_bar
-    from jobs.stages.calibrate import Calibrate, cupping_in, described
 
     if (path is None) == (preset is None):
         raise InputError("Give either the folder of a juice scan, or --preset.")

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import typer
 
 if TYPE_CHECKING:
-    from db.study import Study
-    from jobs.plan import Plan
+    from db.study import StudyStore
+    from jobs.planning.plan import Plan
 
 STUDY_VARIABLE = "POMESCOPE_STUDY"
 NO_WORKER = "No worker is running. They start with `pomescope worker`, `dashboard` or `run`."
@@ -29,15 +29,15 @@ def study_folder(context: typer.Context) -> Path:
     return Path(context.obj)
 
 
-def study_of(context: typer.Context) -> "Study":
+def study_of(context: typer.Context) -> "StudyStore":
     from db.study import open_study
 
     return open_study(study_folder(context))
 
 
-def plan_of(study: "Study") -> "Plan":
+def plan_of(study: "StudyStore") -> "Plan":
     from db.snapshot import take_snapshot
-    from jobs.plan import Plan
+    from jobs.planning.plan import Plan
 
     return Plan(take_snapshot(study))
 

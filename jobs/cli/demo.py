@@ -29,9 +29,9 @@ def demo(
     from db.queue import ACTIVE
     from db.settings import save_settings
     from db.study import create_study, is_study, open_study
-    from jobs.catalogue import PLANNED
-    from jobs.control import queue_errand, request_stages
-    from jobs.stages.demo import NEW_FRUIT, STAGE, Simulate
+    from jobs.actions.demo import NEW_FRUIT, STAGE, Simulate
+    from jobs.queue.control import queue_errand, request_stages
+    from jobs.stages.catalogue import PLANNED
 
     folder = study_folder(context)
     if folder == Path() and not is_study(folder):

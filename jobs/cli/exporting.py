@@ -20,8 +20,8 @@ def table(context: typer.Context, name: Annotated[str, typer.Argument(metavar="N
 
     Example: pomescope export table scans scans.csv
     """
-    from jobs.exporting import export_table
-    from jobs.tables.catalogue import shortfall
+    from pomescope.exporting import export_table
+    from pomescope.tables.catalogue import shortfall
 
     plan = plan_of(study_of(context))
     rows = export_table(plan, name, out)
@@ -43,8 +43,8 @@ def volume(
 
     Example: pomescope export volume pepper 2021-04-21 pepper.nii.gz
     """
-    from jobs.editing import find_scan
-    from jobs.exporting import export_volume
+    from pomescope.editing import find_scan
+    from pomescope.exporting import export_volume
 
     plan = plan_of(study_of(context))
     written = export_volume(
@@ -60,7 +60,7 @@ def thermal(context: typer.Context, name: Annotated[str, typer.Argument(metavar=
 
     Example: pomescope export thermal good/IR_0012.is2 IR_0012.csv
     """
-    from jobs.exporting import export_thermal
+    from pomescope.exporting import export_thermal
 
     export_thermal(plan_of(study_of(context)), name, out)
     result(f"Wrote {out}.")
@@ -72,7 +72,7 @@ def model(context: typer.Context, name: Annotated[str, typer.Argument(metavar="N
 
     Example: pomescope export model radiograph-detection line.safetensors
     """
-    from jobs.exporting import export_model
+    from pomescope.exporting import export_model
 
     export_model(plan_of(study_of(context)), name, out)
     result(f"Wrote {out}.")
@@ -89,8 +89,8 @@ def report(
 
     Example: pomescope report braeburn.html
     """
-    from jobs.exporting import write_export
-    from jobs.report.document import report_html
+    from pomescope.exporting import write_export
+    from pomescope.report.document import report_html
 
     if out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{out}: end the report's name in .html.")

@@ -34,12 +34,12 @@ def grade(
 
     Example: pomescope grade /data/new-fruit --model ct-prediction --out grades.csv
     """
-    from core.formats.table_export import csv_bytes, encoder_for
+    from core.formats.sheets.export import csv_bytes, encoder_for
+    from jobs.actions.grade import GradeOptions, grade_of
     from jobs.cli.progress import progress_bar
-    from jobs.exporting import check_destination, write_export
-    from jobs.stages.grade import GradeOptions, grade_of
-    from jobs.status import SIMULATED_MODEL_NOTICE
-    from jobs.tables.grades import grade_table
+    from pomescope.exporting import check_destination, write_export
+    from pomescope.status import SIMULATED_MODEL_NOTICE
+    from pomescope.tables.grades import grade_table
 
     plan, path = plan_of(study_of(context)), Path(os.path.abspath(path.expanduser()))  # noqa: PTH100
     encode = encoder_for(out) if out else csv_bytes
@@ -78,12 +78,12 @@ def explain(
     Example: pomescope explain B12 --network ct-prediction --out B12.tif
     """
     from core.explain.result import read_explanation
-    from core.formats.heatmap_tiff import heatmap_tiff
+    from core.formats.pictures.heatmap_tiff import heatmap_tiff
     from db.heatmaps import HeatmapRequest
     from jobs.cli.running import wait_for_stages
-    from jobs.exporting import write_export
-    from jobs.heatmaps import request_heatmap
     from jobs.stages.explain import STAGE, explanation_in, subject_of
+    from pomescope.exporting import write_export
+    from pomescope.heatmaps import request_heatmap
 
     study = study_of(context)
     request = HeatmapRequest(network, apple, image, typed_date(baseline) if baseline else None, averaged)

@@ -11,7 +11,7 @@ from jobs.cli.context import command_group, message, result, study_of
 from jobs.cli.options import DateOrder, DryRun, Profile, Unit, Units, VoxelMm, typed_date
 
 if TYPE_CHECKING:
-    from jobs.importing.report import ImportReport
+    from jobs.actions.importing.report import ImportReport
 
 app = command_group("Bring files into the study. An import is all or nothing, and can safely be repeated.")
 
@@ -38,8 +38,8 @@ def sheet(
 
     Example: pomescope import sheet apples.xlsx --map "Tree block=orchard"
     """
-    from core.formats.apple_sheet import read_apple_sheet
-    from jobs.importing.sheet import import_sheet
+    from core.formats.sheets.apple_sheet import read_apple_sheet
+    from jobs.actions.importing.sheet import import_sheet
 
     study = study_of(context)
     mapping = dict(map(_header_and_column, mappings or ()))
@@ -66,10 +66,10 @@ def scans(
 
     Example: pomescope import scans /data/pepper --apple pepper
     """
+    from jobs.actions.importing.scan_options import ScanImport
+    from jobs.actions.importing.scan_survey import survey_scans
+    from jobs.actions.importing.scans import add_scans
     from jobs.cli.progress import progress_bar
-    from jobs.importing.scan_options import ScanImport
-    from jobs.importing.scan_survey import survey_scans
-    from jobs.importing.scans import add_scans
 
     study = study_of(context)
     options = ScanImport(
@@ -107,9 +107,9 @@ def thermal(
 
     Example: pomescope import thermal /data/thermal --labels grades.xlsx
     """
+    from jobs.actions.import_thermal import ImportThermal
+    from jobs.actions.importing.report import ImportReport
     from jobs.cli.progress import progress_bar
-    from jobs.importing.report import ImportReport
-    from jobs.stages.import_thermal import ImportThermal
 
     study = study_of(context)
     work = ImportThermal(
@@ -128,7 +128,7 @@ def photos(context: typer.Context, path: PathArgument, apple: Apple = None, dry_
 
     Example: pomescope import photos /data/cut-fruit
     """
-    from jobs.importing.photos import import_photos
+    from jobs.actions.importing.photos import import_photos
 
     _print(import_photos(study_of(context), path, apple_id=apple, dry_run=dry_run, source=str(path)))
 

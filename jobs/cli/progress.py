@@ -13,9 +13,9 @@ from rich.progress import Progress as Bars
 from core.errors import MENDABLE
 from core.progress import Progress
 from db.queue import JobRecord, read_active_jobs
-from db.study import Study
-from jobs.attempt import current_report
+from db.study import StudyStore
 from jobs.cli.context import message
+from jobs.queue.attempt import current_report
 
 REFRESH_SECONDS = 1.0
 LOG_LINE_SECONDS = 10
@@ -41,7 +41,7 @@ def progress_bar() -> Iterator[Progress]:
 
 
 @contextmanager
-def watching(study: Study, stages: Collection[str]) -> Iterator[None]:
+def watching(study: StudyStore, stages: Collection[str]) -> Iterator[None]:
     """Shows how far the jobs of those stages are, whoever dispatches them."""
     finished = threading.Event()
 

@@ -19,7 +19,7 @@ def list_jobs(context: typer.Context) -> None:
     Example: pomescope jobs list
     """
     from db.queue import read_jobs
-    from jobs.attempt import current_report
+    from jobs.queue.attempt import current_report
 
     study = study_of(context)
     with study.reading() as db:
@@ -41,8 +41,8 @@ def log(context: typer.Context, job_id: Annotated[int, typer.Argument(metavar="J
 
     Example: pomescope jobs log 12
     """
-    from jobs.attempt import full_log
-    from jobs.control import find_job
+    from jobs.queue.attempt import full_log
+    from jobs.queue.control import find_job
 
     study = study_of(context)
     with study.reading() as db:
@@ -60,7 +60,7 @@ def cancel(
 
     Example: pomescope jobs cancel 12 13
     """
-    from jobs.control import cancel_jobs
+    from jobs.queue.control import cancel_jobs
 
     if bool(job_ids) == everything:
         raise InputError("Give either the numbers of the jobs to cancel, or --all.")
@@ -73,8 +73,8 @@ def retry(context: typer.Context, job_ids: JobIds = None) -> None:
 
     Example: pomescope jobs retry 12
     """
-    from jobs.control import retry_jobs
-    from jobs.service import has_dispatcher
+    from jobs.queue.control import retry_jobs
+    from jobs.queue.service import has_dispatcher
 
     study = study_of(context)
     jobs = retry_jobs(study, job_ids or None)

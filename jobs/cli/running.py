@@ -23,8 +23,8 @@ from jobs.cli.context import (
 from jobs.cli.options import DryRun
 
 if TYPE_CHECKING:
-    from db.study import Study
-    from jobs.plan import Plan, Stage
+    from db.study import StudyStore
+    from jobs.planning.plan import Plan, Stage
 
 APP_FILE = Path(__file__).resolve().parents[2] / "dashboard" / "app.py"
 INTERRUPTED = 130
@@ -49,9 +49,9 @@ def run(
     Example: pomescope run reconstruct
     """
     from db.settings import save_settings
-    from jobs.catalogue import stages_for
-    from jobs.control import request_stages
-    from jobs.service import has_dispatcher
+    from jobs.queue.control import request_stages
+    from jobs.queue.service import has_dispatcher
+    from jobs.stages.catalogue import stages_for
 
     study, stages = study_of(context), stages_for(names or ())
     if dry_run:
@@ -74,7 +74,7 @@ def run(
 
 def show_outcome(plan: "Plan", stages: "list[Stage]") -> None:
     """Exits with 1 if any of their jobs failed or was cancelled."""
-    from jobs.status import remarks, stage_states
+    from pomescope.status import remarks, stage_states
 
     result(*aligned(stage_states(plan, stages).items()) or ["Nothing to do: import data first."])
     noted = remarks(plan, stages)
@@ -83,10 +83,10 @@ def show_outcome(plan: "Plan", stages: "list[Stage]") -> None:
         raise typer.Exit(1)
 
 
-def wait_for_stages(study: "Study", stages: Collection[str]) -> None:
+def wait_for_stages(study: "StudyStore", stages: Collection[str]) -> None:
     """With progress, and dispatching them if nobody else does."""
     from jobs.cli.progress import watching
-    from jobs.service import see_through
+    from jobs.queue.service import see_through
 
     with _stopped_by_signals() as stop, watching(study, stages):
         see_through(study, stages, stop)
@@ -104,7 +104,7 @@ def worker(
     Example: pomescope worker
     """
     from db.study import is_study
-    from jobs.service import has_dispatcher, serve
+    from jobs.queue.service import has_dispatcher, serve
 
     with _stopped_by_signals() as stop:
         while wait and not is_study(study_folder(context)):
@@ -125,8 +125,8 @@ def dashboard(context: typer.Context, port: Port = DEFAULT_PORT) -> None:
     from streamlit.web import cli
 
     from db.study import is_study
-    from jobs.offline import keep_streamlit_offline
-    from jobs.service import serve_in_background
+    from jobs.queue.service import serve_in_background
+    from pomescope.offline import keep_streamlit_offline
 
     keep_streamlit_offline()
     if is_study(study_folder(context)):
@@ -139,7 +139,7 @@ def _with_preset(plan: "Plan", preset: str | None) -> "Plan":
     """Without saving it."""
     from dataclasses import replace
 
-    from jobs.plan import Plan
+    from jobs.planning.plan import Plan
 
     settings = plan.snapshot.settings
     learning = settings.learning.model_copy(update={"preset": preset or settings.learning.preset})
@@ -147,9 +147,9 @@ def _with_preset(plan: "Plan", preset: str | None) -> "Plan":
 
 
 def _forecast(plan: "Plan", stages: "list[Stage]") -> None:
+    from jobs.actions.estimate import estimate_of
     from jobs.stages import train
-    from jobs.stages.estimate import estimate_of
-    from jobs.status import forecasts
+    from pomescope.status import forecasts
 
     message(*forecasts(plan, stages))
     is_long = train.STAGE in stages and plan.snapshot.settings.learning.preset != "quick"
@@ -158,7 +158,7 @@ def _forecast(plan: "Plan", stages: "list[Stage]") -> None:
 
 
 def _list_work(plan: "Plan", stages: "list[Stage]") -> None:
-    from jobs.status import remarks
+    from pomescope.status import remarks
 
     rows = [
         (stage.name, step.title, "after earlier jobs" if step.state == "waiting" else step.state)

@@ -9,7 +9,7 @@ from jobs.cli.options import AppleId, Day, typed_date
 
 if TYPE_CHECKING:
     from db.scans import Scan
-    from jobs.plan import Plan
+    from jobs.planning.plan import Plan
 
 app = command_group("Accept, move, choose or remove a scan.")
 
@@ -30,7 +30,7 @@ def accept(
     Example: pomescope scans accept B12 2023-01-30
     """
     from db.changes import COMMAND_LINE
-    from jobs.editing import accept_scan
+    from pomescope.editing import accept_scan
 
     plan, scan = _named(context, apple, day)
     accept_scan(plan, scan, not undo, source=COMMAND_LINE)
@@ -53,7 +53,7 @@ def move(
     Example: pomescope scans move B12 2023-01-30 --to B13 --swap
     """
     from db.changes import COMMAND_LINE
-    from jobs.editing import move_scan
+    from pomescope.editing import move_scan
 
     plan, scan = _named(context, apple, day, scan_id)
     move_scan(plan.snapshot.study, scan.scan_id, to, swap=swap, source=COMMAND_LINE)
@@ -67,7 +67,7 @@ def choose(context: typer.Context, apple: AppleId, day: Day, scan_id: ScanId = N
     Example: pomescope scans choose B12 2023-01-30 --scan-id 41
     """
     from db.changes import COMMAND_LINE
-    from jobs.editing import choose_scan
+    from pomescope.editing import choose_scan
 
     plan, scan = _named(context, apple, day, scan_id)
     choose_scan(plan.snapshot.study, scan.scan_id, source=COMMAND_LINE)
@@ -81,7 +81,7 @@ def remove(context: typer.Context, apple: AppleId, day: Day, scan_id: ScanId = N
     Example: pomescope scans remove B12 2023-01-30
     """
     from db.changes import COMMAND_LINE
-    from jobs.editing import remove_scan
+    from pomescope.editing import remove_scan
 
     plan, scan = _named(context, apple, day, scan_id)
     remove_scan(plan.snapshot.study, scan.scan_id, source=COMMAND_LINE)
@@ -89,7 +89,7 @@ def remove(context: typer.Context, apple: AppleId, day: Day, scan_id: ScanId = N
 
 
 def _named(context: typer.Context, apple: str, day: str, scan_id: int | None = None) -> "tuple[Plan, Scan]":
-    from jobs.editing import find_scan
+    from pomescope.editing import find_scan
 
     plan = plan_of(study_of(context))
     return plan, find_scan(plan.snapshot, apple, typed_date(day), scan_id)

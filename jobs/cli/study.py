@@ -24,8 +24,8 @@ def status(context: typer.Context) -> None:
 
     Example: pomescope --study braeburn-2026 status
     """
-    from jobs.catalogue import PLANNED
-    from jobs.status import SIMULATED_NOTICE, holdings, next_step, remarks, stage_states
+    from jobs.stages.catalogue import PLANNED
+    from pomescope.status import SIMULATED_NOTICE, holdings, next_step, remarks, stage_states
 
     plan = plan_of(study_of(context))
     result(f"Study {plan.snapshot.study.folder}")

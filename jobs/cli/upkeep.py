@@ -14,10 +14,10 @@ def check(context: typer.Context) -> None:
 
     Example: pomescope check
     """
-    from jobs.catalogue import PLANNED
+    from jobs.actions.check import check_of, findings
     from jobs.cli.progress import progress_bar
-    from jobs.control import request_stages
-    from jobs.stages.check import check_of, findings
+    from jobs.queue.control import request_stages
+    from jobs.stages.catalogue import PLANNED
 
     study = study_of(context)
     with progress_bar() as progress:
@@ -51,7 +51,7 @@ def relink(
     Example: pomescope relink /media/old-disk/scans /data/scans
     """
     from db.changes import COMMAND_LINE
-    from jobs import upkeep
+    from pomescope import upkeep
 
     result(f"Relinked {upkeep.relink(study_of(context), old, new, source=COMMAND_LINE)} paths.")
 
@@ -61,7 +61,7 @@ def clean(context: typer.Context, dry_run: DryRun = False) -> None:
 
     Example: pomescope clean --dry-run
     """
-    from jobs.upkeep import clear_superseded
+    from pomescope.upkeep import clear_superseded
 
     cleared = clear_superseded(study_of(context), dry_run=dry_run)
     result(

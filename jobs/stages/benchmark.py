@@ -10,15 +10,15 @@ from pydantic import BaseModel, ConfigDict
 from core.learning.recipe import Modality, Recipe
 from db.result_folders import published_summary
 from db.results import Summary
-from jobs.experiment import Network, experiment_of
-from jobs.plan import Plan, Stage, Step, Wish, held_up
+from jobs.planning.plan import Plan, Stage, Step, Wish, held_up
+from jobs.planning.work import Demand, Job, Skipped, Waiting, Work, Workspace
 from jobs.stages import measure, train
+from jobs.stages.experiment import Network, experiment_of
 from jobs.stages.prepare import cache_in, prepared_subject
 from jobs.stages.train import model_in, network_demand
-from jobs.work import Demand, Job, Skipped, Waiting, Work, Workspace
 
 if TYPE_CHECKING:
-    from core.learning.simple_predictors import ScanFacts
+    from core.learning.evaluation.simple_predictors import ScanFacts
 
 COMPARISON = "comparison"
 
@@ -81,7 +81,7 @@ class Compare(Work):
     def run(self, workspace: Workspace) -> Summary:
         import pandas as pd
 
-        from core.learning.evaluation import Examination, evaluate
+        from core.learning.evaluation.benchmark import Examination, evaluate
 
         workspace.progress(0, "Comparing the networks with the simple predictors")
         facts = {scan_id: _with_measurements(scan, workspace.results) for scan_id, scan in self.scans.items()}
@@ -108,8 +108,8 @@ class Compare(Work):
 def _with_measurements(scan: Facts, results: Path) -> "ScanFacts":
     from pydantic import TypeAdapter
 
-    from core.ct.measurements import Measurements
-    from core.learning.simple_predictors import ScanFacts
+    from core.ct.anatomy.measurements import Measurements
+    from core.learning.evaluation.simple_predictors import ScanFacts
 
     measurements = TypeAdapter(Measurements).validate_python(published_summary(results / scan.measured))
     return ScanFacts(scan.apple_id, scan.score, scan.storage_days, scan.shelf_days, measurements)

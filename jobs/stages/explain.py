@@ -9,21 +9,21 @@ from typing import Any, ClassVar
 
 from core.ct.density import Calibration
 from core.errors import InputError
-from core.explain.choice import Occasion, earlier_days
+from core.explain.earlier_days import Occasion, earlier_days
 from core.learning.recipe import Recipe
 from core.learning.tasks import scans_for
 from db.heatmaps import HeatmapRequest
 from db.results import Summary
 from db.scans import Scan
-from jobs.experiment import Network, experiment_of
-from jobs.plan import Plan, Stage, Wish, held_up
-from jobs.projector import Projector, projector_of
+from jobs.planning.plan import Plan, Stage, Wish, held_up
+from jobs.planning.projector import Projector, projector_of
+from jobs.planning.work import Demand, Job, Skipped, Waiting, Work, Workspace
 from jobs.stages import measure, reconstruct, register, train
+from jobs.stages.experiment import Network, experiment_of
 from jobs.stages.measure import Earlier, anatomy_in, earlier_than
 from jobs.stages.prepare import Prepare, cache_in, preparation
 from jobs.stages.reconstruct import volume_in
 from jobs.stages.train import model_in, network_demand
-from jobs.work import Demand, Job, Skipped, Waiting, Work, Workspace
 
 NOT_CONVERGED = "Its longitudinal map did not converge, and is marked so."
 
@@ -58,7 +58,7 @@ class Explain(Work):
         from core.explain.scans import EarlierScan, LaterScan
         from core.explain.tables import heatmap_rows
         from core.formats.model_file import read_model
-        from core.learning.prepared import read_prepared
+        from core.learning.inputs.prepared import read_prepared
 
         results = workspace.results
         images = read_prepared(cache_in(results / self.images))

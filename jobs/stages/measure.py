@@ -8,15 +8,15 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
-from core.ct.regions import Anatomy, read_anatomy, write_anatomy
+from core.ct.anatomy.regions import Anatomy, read_anatomy, write_anatomy
 from core.ct.transform import Similarity
 from db.results import Summary
 from db.scans import Scan
-from jobs.plan import Plan, Stage, Step, Wish
+from jobs.planning.plan import Plan, Stage, Step, Wish
+from jobs.planning.work import Demand, Job, Skipped, Waiting, Work, Workspace
 from jobs.stages import reconstruct, register
 from jobs.stages.reconstruct import scan_demand, volume_in
 from jobs.stages.register import Fit, transform_in
-from jobs.work import Demand, Job, Skipped, Waiting, Work, Workspace
 
 ANATOMY = "anatomy.npz"
 CUT_OFF = "The fruit reaches the edge of the volume. If part of it is missing, its volume reads too small."
@@ -53,9 +53,9 @@ class Measure(Work):
         return scan_demand(self.voxels, 5)
 
     def run(self, workspace: Workspace) -> Summary:
-        from core.ct.anatomy import find_anatomy
-        from core.ct.changes import changes
-        from core.ct.measurements import measure
+        from core.ct.anatomy.changes import changes
+        from core.ct.anatomy.labelling import find_anatomy
+        from core.ct.anatomy.measurements import measure
 
         results = workspace.results
         workspace.progress(0, "Finding the fruit and its core")

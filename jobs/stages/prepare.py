@@ -7,13 +7,13 @@ from typing import Any, ClassVar
 from core.learning.recipe import Framing
 from db.results import Summary
 from db.scans import Scan
-from jobs.plan import Plan
-from jobs.projector import Projector, projector_of
-from jobs.raw_scan import RawScan
+from jobs.planning.plan import Plan
+from jobs.planning.projector import Projector, projector_of
+from jobs.planning.raw_scan import RawScan
+from jobs.planning.work import Demand, Job, Work, Workspace
 from jobs.stages import measure, reconstruct
 from jobs.stages.measure import Measure, anatomy_in
 from jobs.stages.reconstruct import LARGE_VOXELS, geometry_in, volume_in
-from jobs.work import Demand, Job, Work, Workspace
 
 
 class Prepare(Work):
@@ -38,9 +38,9 @@ class Prepare(Work):
         )
 
     def run(self, workspace: Workspace) -> Summary:
-        from core.learning.prepared import write_prepared
-        from core.learning.radiographs import prepare_measured, prepare_projected
-        from core.learning.slices import prepare_slices
+        from core.learning.inputs.prepared import write_prepared
+        from core.learning.inputs.radiographs import prepare_measured, prepare_projected
+        from core.learning.inputs.slices import prepare_slices
 
         workspace.progress(0, "Cutting the network's images")
         folder = workspace.results / self.volume

@@ -11,17 +11,17 @@ from typing import Any, ClassVar
 import numpy as np
 
 from core.ct.density import Calibration, as_density
-from core.ct.engines import Engine
 from core.ct.geometry import ConeGeometry
+from core.ct.reconstruction.engines import Engine
 from core.ct.volume import Volume
-from core.formats.stored_volume import read_stored_volume, write_stored_volume
+from core.formats.volumes.stored import read_stored_volume, write_stored_volume
 from core.progress import Progress, progress_between
 from db.results import Summary
 from db.scans import Scan
-from jobs.plan import Plan, Stage, Step
-from jobs.projector import Projector, projector_of
-from jobs.raw_scan import RawScan
-from jobs.work import Demand, Job, Work, Workspace
+from jobs.planning.plan import Plan, Stage, Step
+from jobs.planning.projector import Projector, projector_of
+from jobs.planning.raw_scan import RawScan
+from jobs.planning.work import Demand, Job, Work, Workspace
 
 PREVIEW_SIDE = 128
 LARGE_VOXELS = 200**3
@@ -80,7 +80,7 @@ def volume_from(
     if raw.kind == "volume":
         volume = raw.ready_volume(progress)
     else:
-        from core.ct.reconstruction import reconstruct
+        from core.ct.reconstruction.pipeline import reconstruct
 
         assert margin_mm is not None
         polynomial = calibration.beam_hardening if calibration else None

@@ -11,13 +11,13 @@ import numpy as np
 
 from core.ct.transform import Similarity
 from core.errors import InputError
-from core.formats.itk_transform import read_itk_transform, write_itk_transform
+from core.formats.volumes.itk_transform import read_itk_transform, write_itk_transform
 from db.results import Result, Summary
 from db.scans import Scan
-from jobs.plan import Plan, Stage, Step, Wish
+from jobs.planning.plan import Plan, Stage, Step, Wish
+from jobs.planning.work import Demand, Job, Skipped, Waiting, Work, Workspace
 from jobs.stages import reconstruct
 from jobs.stages.reconstruct import key_of, preview_in, scan_demand, volume_in
-from jobs.work import Demand, Job, Skipped, Waiting, Work, Workspace
 
 IDENTIFYING = "likely apples"
 

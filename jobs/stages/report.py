@@ -8,9 +8,9 @@ from pydantic import TypeAdapter
 
 from db.results import Summary
 from db.snapshot import Snapshot
-from db.study import Study
-from jobs.plan import Plan, Stage
-from jobs.work import Work, Workspace
+from db.study import StudyStore
+from jobs.planning.plan import Plan, Stage
+from jobs.planning.work import Work, Workspace
 
 
 class Report(Work):
@@ -21,11 +21,11 @@ class Report(Work):
         return []
 
     def run(self, workspace: Workspace) -> Summary:
-        from jobs.report.document import report_html
+        from pomescope.report.document import report_html
 
         workspace.progress(0.1, "Drawing the report")
         snapshot = TypeAdapter(Snapshot).validate_json(self.snapshot_json)
-        plan = Plan(replace(snapshot, study=Study(workspace.study_folder)))
+        plan = Plan(replace(snapshot, study=StudyStore(workspace.study_folder)))
         report_in(workspace.output).write_text(
             report_html(plan, without_stale=self.without_stale), encoding="utf-8"
         )
@@ -43,7 +43,7 @@ def report_of(plan: Plan, *, without_stale: bool) -> Report:
 
 def results_digest(plan: Plan) -> str:
     """Changes when a report would, so that an old one is not offered as current."""
-    from jobs.catalogue import PLANNED
+    from jobs.stages.catalogue import PLANNED
 
     keys = [step.key for stage in PLANNED.values() for step in plan.steps(stage).values() if step.result]
     held = plan.snapshot

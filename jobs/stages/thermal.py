@@ -13,9 +13,9 @@ from pydantic import BaseModel, ConfigDict
 from core.thermal.settings import ImageSettings, ModelSettings
 from db.results import Result, Summary
 from db.thermal import ThermalImage
-from jobs.plan import Plan, Stage, Wish, held_up
-from jobs.raw_image import RawImage
-from jobs.work import Demand, Job, Skipped, Work, Workspace
+from jobs.planning.plan import Plan, Stage, Wish, held_up
+from jobs.planning.raw_image import RawImage
+from jobs.planning.work import Demand, Job, Skipped, Work, Workspace
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,13 +13,13 @@ from db.records import Connection
 from db.results import Summary
 from db.settings import read_settings, save_settings
 from db.splits import remember_folds
-from db.study import Study
-from jobs.experiment import Network, experiment_of
-from jobs.fingerprint import fingerprint
-from jobs.plan import Plan, Stage, Step, Wish, held_up
+from db.study import StudyStore
+from jobs.planning.fingerprint import fingerprint
+from jobs.planning.plan import Plan, Stage, Step, Wish, held_up
+from jobs.planning.work import Demand, Job, Skipped, Waiting, Work, Workspace
 from jobs.stages import measure
+from jobs.stages.experiment import Network, experiment_of
 from jobs.stages.prepare import Prepare, cache_in, preparation, prepared_subject
-from jobs.work import Demand, Job, Skipped, Waiting, Work, Workspace
 
 CLUSTER_GPU_GB = 12.0
 """Assumed of a cluster's GPUs, which cannot be seen from where jobs are submitted."""
@@ -57,9 +57,9 @@ class Train(Work):
 
     def run(self, workspace: Workspace) -> Summary:
         from core.formats.model_file import write_model
-        from core.learning.curve import write_curve
-        from core.learning.examples import Example
-        from core.learning.training import train
+        from core.learning.inputs.examples import Example
+        from core.learning.training.curve import write_curve
+        from core.learning.training.loop import train
 
         training, validation = (
             [
@@ -170,7 +170,7 @@ def _weights_file(recipe: Recipe, study_folder: Path) -> Path | None:
     return None if is_named else study_folder / Path(recipe.weights).expanduser()
 
 
-def _settle(study: Study) -> None:
+def _settle(study: StudyStore) -> None:
     _size_to_hardware(study)
     learning = read_settings(study.settings_file).learning
     file = _weights_file(next(iter(learning.recipes().values())), study.folder)
@@ -180,9 +180,9 @@ def _settle(study: Study) -> None:
         save_settings(study.settings_file, "learning", {"weights_fingerprint": found})
 
 
-def _size_to_hardware(study: Study) -> None:
+def _size_to_hardware(study: StudyStore) -> None:
     """Once, so that another command or another machine finds the same networks current."""
-    from jobs.executors.machine import this_machine
+    from jobs.planning.machine import this_machine
 
     settings = read_settings(study.settings_file)
     if settings.learning.sized_for_cores:

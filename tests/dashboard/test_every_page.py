@@ -13,11 +13,11 @@ from core.simulation.thermal import cooling_sequence
 from core.simulation.thermal_trial import write_thermal_trial
 from dashboard.navigation import PAGES
 from dashboard.widgets.advice import for_a_page
-from jobs.editing import set_exclusion, set_score
-from jobs.report.document import report_html
-from jobs.report.methods import methods
 from jobs.stages import reconstruct
-from jobs.tables.catalogue import TABLES
+from pomescope.editing import set_exclusion, set_score
+from pomescope.report.document import report_html
+from pomescope.report.methods import methods
+from pomescope.tables.catalogue import TABLES
 from tests.raw_scans import small_scan
 
 ROOT = Path(__file__).parents[2]

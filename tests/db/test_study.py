@@ -76,7 +76,7 @@ def test_six_processes_write_at_once_and_lose_nothing(study):
     script = """
 import sys, pathlib
 from db.study import open_study
-from jobs.editing import set_score
+from pomescope.editing import set_score
 study = open_study(pathlib.Path(sys.argv[1]))
 for turn in range(8):
     set_score(study, "007", f"rater {sys.argv[2]}-{turn}", 3, source="test")

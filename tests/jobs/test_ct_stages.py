@@ -8,11 +8,11 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from core.ct.transform import Similarity
-from core.formats.volume_export import write_volume_file
+from core.formats.volumes.export import write_volume_file
 from core.simulation.fruit import make_fruit
 from core.simulation.rendering import Scene
 from db.changes import DASHBOARD
-from jobs.editing import set_exclusion, set_score
+from pomescope.editing import set_exclusion, set_score
 
 
 def by_scan(rows):

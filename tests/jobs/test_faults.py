@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.kills import ordeal
 from db.changes import DASHBOARD
-from jobs.editing import set_score
+from pomescope.editing import set_score
 from tests.raw_scans import small_scan
 from tests.studies import new_study
 

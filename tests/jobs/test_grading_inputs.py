@@ -6,7 +6,7 @@ import SimpleITK
 import tifffile
 from PIL import Image
 
-from jobs.grading.inputs import kind_of
+from jobs.actions.grading.inputs import kind_of
 
 Z, Y, X = np.mgrid[-32:32, -32:32, -32:32]
 RADIUS = np.sqrt(X**2 + Y**2 + Z**2)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from db.changes import DASHBOARD
-from jobs.editing import set_exclusion, set_score
+from pomescope.editing import set_exclusion, set_score
 from tests.raw_scans import small_scan
 
 SHEET = """Trial of 2022;;;;;

@@ -10,7 +10,7 @@ import tifffile
 
 from db.changes import DASHBOARD
 from db.settings import save_settings
-from jobs.editing import set_score
+from pomescope.editing import set_score
 
 
 def sides(cli):

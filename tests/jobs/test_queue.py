@@ -8,9 +8,9 @@ import psutil
 import pytest
 
 from db.queue import read_job, update_jobs
-from jobs.control import queue_errand
-from jobs.importing.scan_options import ScanImport
-from jobs.stages import import_scans
+from jobs.actions import import_scans
+from jobs.actions.importing.scan_options import ScanImport
+from jobs.queue.control import queue_errand
 from tests.raw_scans import small_scan, stalled
 from tests.studies import Cli, wait_for
 

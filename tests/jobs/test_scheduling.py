@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from core.errors import InputError
 from db.queue import read_active_jobs, update_jobs
 from db.settings.executor import LocalSettings
-from jobs.control import cancel_jobs, request_stages, retry_jobs
-from jobs.executors.executor import Order
-from jobs.executors.machine import Machine, this_machine
+from jobs.planning.machine import Machine, this_machine
+from jobs.planning.work import Demand
+from jobs.queue.control import cancel_jobs, request_stages, retry_jobs
+from jobs.queue.executors.executor import Order
 from jobs.stages import reconstruct
-from jobs.work import Demand
 from tests.raw_scans import small_scan
 from tests.studies import new_study
 

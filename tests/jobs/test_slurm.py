@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from db.settings import save_settings
-from jobs.attempt import full_log
+from jobs.queue.attempt import full_log
 from tests.raw_scans import small_scan, stalled
 from tests.studies import COMMAND, new_study, wait_for
 

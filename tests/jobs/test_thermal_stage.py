@@ -8,7 +8,7 @@ import tifffile
 
 from core.simulation.thermal_trial import write_thermal_trial
 from db.changes import DASHBOARD
-from jobs.editing import set_grade
+from pomescope.editing import set_grade
 from tests.studies import new_study
 
 

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from db.changes import DASHBOARD
-from jobs.editing import set_score
+from pomescope.editing import set_score
 from tests.raw_scans import small_scan, stalled
 from tests.studies import Cli, wait_for
 

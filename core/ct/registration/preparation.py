@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import ndimage
 
+from core.ct.anatomy.segmentation import Segmentation, segment
 from core.ct.morphology import dilated, eroded
 from core.ct.reduction import reduced
 from core.ct.registration.harmonics import DIRECTIONS, SOLID_ANGLE_SHARES, harmonics_of
 from core.ct.registration.spline import SPLINE_SIGMA_VOXELS, sample
-from core.ct.segmentation import Segmentation, segment
 from core.ct.transform import Grid
 from core.ct.volume import Volume
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from core.formats.dates import find_date
-from core.formats.name_order import natural_order
-from core.formats.sheet import parse_number
-from core.formats.sheet_header import words
+from core.formats.sheets.header import words
+from core.formats.sheets.reader import parse_number
+from core.name_order import natural_order
 from core.thermal.grades import GRADE_NAMES
 
 _BY_NAME = {words(name).replace(" ", ""): grade for grade, name in GRADE_NAMES.items()}

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from core.errors import InputError
 from core.formats.dates import DateOrder
-from core.formats.name_order import natural_order
-from core.formats.sheet import NO_MAPPING
+from core.formats.sheets.reader import NO_MAPPING
 from core.formats.thermal.class_folders import Classes, classes_from_folders, parse_grade
 from core.formats.thermal.label_sheet import Label, read_labels
 from core.formats.thermal.reader import FRAMES_SUFFIX, reason_to_skip
+from core.name_order import natural_order
 from core.thermal.grades import GRADE_NAMES
 
 MOST_FILES = 200_000

@@ -8,10 +8,10 @@ from datetime import date
 from pathlib import Path, PurePosixPath
 
 from core.errors import InputError
-from core.formats.apple_columns import KNOWN_COLUMNS
 from core.formats.dates import DateOrder
-from core.formats.sheet import read_sheet
-from core.formats.sheet_grid import DateCell
+from core.formats.sheets.apple_columns import KNOWN_COLUMNS
+from core.formats.sheets.cells import DateCell
+from core.formats.sheets.reader import read_sheet
 from core.formats.thermal.class_folders import parse_grade
 from core.thermal.grades import GRADE_NAMES
 

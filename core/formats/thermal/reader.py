@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from core.errors import InputError
-from core.formats.name_order import natural_order
 from core.formats.thermal import arrays, flir, fluke_legacy, fluke_zip, text_export
 from core.formats.thermal.fluke_calibration import unknown_layout
 from core.formats.thermal.thermogram import (
@@ -24,6 +23,7 @@ from core.formats.thermal.thermogram import (
     damaged,
     elapsed_s,
 )
+from core.name_order import natural_order
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".asc")
 STACK_SUFFIXES = (".seq", ".csq", ".tif", ".tiff", ".npy", ".mat")

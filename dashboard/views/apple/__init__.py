@@ -11,7 +11,7 @@ from dashboard.views.apple import radiographs, record, scans, slices, thermal, t
 from dashboard.widgets.exhibits import show_figure
 from dashboard.widgets.messages import as_text
 from dashboard.widgets.tabs import show_tabs
-from jobs.plan import Plan
+from jobs.planning.plan import Plan
 from jobs.stages import register
 
 TABS = {

@@ -11,7 +11,7 @@ from dashboard.widgets.messages import as_list
 from dashboard.widgets.work import run_button
 from db.results import Result
 from db.scans import Scan
-from jobs.plan import Plan
+from jobs.planning.plan import Plan
 from jobs.stages import reconstruct
 
 

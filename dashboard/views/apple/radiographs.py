@@ -6,8 +6,8 @@ from core.figures.slices import Picture, side_by_side
 from core.trial import Apple
 from dashboard.views.apple.controls import choose_scan
 from dashboard.widgets.exhibits import show_figure
-from jobs.plan import Plan
-from jobs.radiographs import radiograph_of
+from jobs.planning.plan import Plan
+from pomescope.radiographs import radiograph_of
 
 
 def show(plan: Plan, apple: Apple) -> None:

@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from core.formats.photo import photo_jpeg
+from core.formats.pictures.photo import photo_jpeg
 from core.trial import SCORES, Apple
 from dashboard.widgets.imports import as_files
 from dashboard.widgets.messages import as_text, mistakes_shown
 from db.changes import DASHBOARD, Change, read_changes
 from db.photos import delete_photo
-from jobs.editing import set_exclusion, set_score
-from jobs.importing.photos import import_photos
-from jobs.plan import Plan
-from jobs.tables.building import record_table
+from jobs.actions.importing.photos import import_photos
+from jobs.planning.plan import Plan
+from pomescope.editing import set_exclusion, set_score
+from pomescope.tables.building import record_table
 
 UNNAMED = "(no name)"
 PHOTO_PIXELS = 1200

@@ -6,10 +6,10 @@ from core.trial import Apple
 from dashboard.widgets.messages import as_text, mistakes_shown
 from db.changes import DASHBOARD
 from db.scans import Scan
-from jobs.editing import accept_scan, choose_scan, move_scan, remove_scan
-from jobs.plan import Plan
+from jobs.planning.plan import Plan
 from jobs.stages import reconstruct, register
 from jobs.stages.register import Fit
+from pomescope.editing import accept_scan, choose_scan, move_scan, remove_scan
 
 
 def show(plan: Plan, apple: Apple) -> None:

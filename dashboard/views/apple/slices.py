@@ -15,10 +15,10 @@ from dashboard.widgets.exhibits import offer_file, show_figure
 from dashboard.widgets.messages import as_list, as_text, mistakes_shown
 from db.results import Result
 from db.scans import Scan
-from jobs.exporting import export_volume
-from jobs.plan import Plan
+from jobs.planning.plan import Plan
 from jobs.stages import register
 from jobs.stages.reconstruct import current_volume
+from pomescope.exporting import export_volume
 
 AXES = "zyx"
 PLANES = {"z": ("From above", "x", "y"), "y": ("From the front", "x", "z"), "x": ("From the side", "y", "z")}

@@ -6,8 +6,8 @@ import pandas as pd
 
 from core.trial import Apple
 from dashboard.widgets.exhibits import show_figure, show_table
-from jobs.plan import Plan
-from jobs.tables import thermal
+from jobs.planning.plan import Plan
+from pomescope.tables import thermal
 
 
 def show(plan: Plan, apple: Apple) -> None:

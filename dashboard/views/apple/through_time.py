@@ -13,11 +13,11 @@ from dashboard.widgets.exhibits import show_figure, show_table
 from dashboard.widgets.messages import mistakes_shown
 from dashboard.widgets.work import run_button
 from db.scans import Scan
-from jobs.aligned import aligned
-from jobs.plan import Plan
+from jobs.planning.plan import Plan
 from jobs.stages import measure, reconstruct, register
+from jobs.stages.aligned import aligned
 from jobs.stages.register import Fit
-from jobs.tables.ct import measurements
+from pomescope.tables.ct import measurements
 
 DIRECTIONS = ("From above", "From the front", "From the side")
 LONGEST_SIDE = 400

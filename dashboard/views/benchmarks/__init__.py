@@ -6,9 +6,9 @@ from dashboard.navigation import link_to
 from dashboard.views.benchmarks import networks, results, setup
 from dashboard.widgets.tabs import show_tabs
 from dashboard.widgets.work import run_button, show_remarks
-from jobs.experiment import experiment_of
-from jobs.plan import Plan
+from jobs.planning.plan import Plan
 from jobs.stages import benchmark, train
+from jobs.stages.experiment import experiment_of
 
 
 def show(plan: Plan) -> None:

@@ -3,17 +3,17 @@
 import streamlit as st
 
 from core.figures.learning import curve_figure
-from core.learning.curve import CurvePoint, read_curve
+from core.learning.training.curve import CurvePoint, read_curve
 from dashboard.session import current_plan
 from dashboard.widgets.exhibits import offer_file, show_figure, show_table
 from dashboard.widgets.messages import as_text, mistakes_shown
-from db.study import Study
-from jobs.attempt import resume_folder
-from jobs.experiment import network_named
-from jobs.plan import Plan
+from db.study import StudyStore
+from jobs.planning.plan import Plan
+from jobs.queue.attempt import resume_folder
 from jobs.stages import train
-from jobs.tables.building import record_table
-from jobs.tables.networks import networks
+from jobs.stages.experiment import network_named
+from pomescope.tables.building import record_table
+from pomescope.tables.networks import networks
 
 HEADINGS = {
     "name": "Network",
@@ -36,7 +36,7 @@ def show(plan: Plan) -> None:
 
 
 @mistakes_shown()
-def _curve(study: Study, name: str) -> None:
+def _curve(study: StudyStore, name: str) -> None:
     plan = current_plan(study)
     step = plan.steps(train.STAGE).get(name)
     if step is None or step.job is None:

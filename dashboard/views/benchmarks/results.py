@@ -7,14 +7,14 @@ import streamlit as st
 
 from core.figures.benchmark import Metric, matrix_figure, shares_figure, stage_figure
 from core.figures.confusion import confusion_figure
-from core.learning.paper_results import PAPER_LABEL, paper_benchmark
+from core.learning.evaluation.paper_results import PAPER_LABEL, paper_benchmark
 from dashboard.navigation import page
 from dashboard.widgets.exhibits import clicked_data, offer_data, show_figure
 from dashboard.widgets.messages import as_list, as_text
-from jobs.experiment import experiment_of
-from jobs.plan import Plan
-from jobs.tables.networks import comparison
-from jobs.tables.wording import MODALITY_NAMES, PREDICTORS_EXPLAINED, worded_benchmark
+from jobs.planning.plan import Plan
+from jobs.stages.experiment import experiment_of
+from pomescope.tables.networks import comparison
+from pomescope.tables.wording import MODALITY_NAMES, PREDICTORS_EXPLAINED, worded_benchmark
 
 METRICS: dict[Metric, str] = {"mae": "Mean error", "accuracy": "Brown or healthy right"}
 LEVELS = {"apple": "Apples", "image": "Single images"}

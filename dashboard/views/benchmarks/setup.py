@@ -8,10 +8,11 @@ from core.learning.tasks import MOMENTS, Task
 from dashboard.widgets.messages import as_text
 from dashboard.widgets.work import errand_result, start_errand
 from db.settings import save_settings
-from jobs.experiment import experiment_of
-from jobs.plan import Plan
-from jobs.stages import benchmark, estimate
-from jobs.stages.estimate import estimate_of
+from jobs.actions import estimate
+from jobs.actions.estimate import estimate_of
+from jobs.planning.plan import Plan
+from jobs.stages import benchmark
+from jobs.stages.experiment import experiment_of
 
 PRESET_NAMES = {
     "quick": "Quick: minutes, small images",

@@ -4,7 +4,7 @@ import streamlit as st
 
 from dashboard.views.importing import calibration, photos, scans, sheet, thermal
 from dashboard.widgets.tabs import show_tabs
-from jobs.plan import Plan
+from jobs.planning.plan import Plan
 
 TABS = {
     "Scans": scans.show,

@@ -9,8 +9,8 @@ from dashboard.widgets.paths import path_input
 from dashboard.widgets.work import errand_result, run_button, start_errand
 from db.calibrations import use_calibration
 from db.changes import DASHBOARD
-from jobs.plan import Plan
-from jobs.stages.calibrate import STAGE, Calibrate, cupping_in, described
+from jobs.actions.calibrate import STAGE, Calibrate, cupping_in, described
+from jobs.planning.plan import Plan
 
 
 def show(plan: Plan) -> None:

@@ -4,8 +4,8 @@ import streamlit as st
 
 from dashboard.widgets.imports import as_files, import_buttons, show_report
 from db.changes import DASHBOARD
-from jobs.importing.photos import import_photos
-from jobs.plan import Plan
+from jobs.actions.importing.photos import import_photos
+from jobs.planning.plan import Plan
 
 
 def show(plan: Plan) -> None:

@@ -8,10 +8,10 @@ from dashboard.navigation import link_to
 from dashboard.widgets.imports import date_order_input, import_buttons, read_options_input, show_report
 from dashboard.widgets.paths import path_input
 from dashboard.widgets.work import errand_result, run_button, start_errand
-from jobs.importing.report import ImportReport
-from jobs.importing.scan_options import ScanImport
-from jobs.plan import Plan
-from jobs.stages.import_scans import STAGE, ImportScans
+from jobs.actions.import_scans import STAGE, ImportScans
+from jobs.actions.importing.report import ImportReport
+from jobs.actions.importing.scan_options import ScanImport
+from jobs.planning.plan import Plan
 
 
 def show(plan: Plan) -> None:

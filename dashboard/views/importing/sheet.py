@@ -6,13 +6,13 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from core.formats.apple_columns import KNOWN_COLUMNS
-from core.formats.apple_sheet import preview_apple_sheet, read_apple_sheet
-from core.formats.sheet import Sheet
+from core.formats.sheets.apple_columns import KNOWN_COLUMNS
+from core.formats.sheets.apple_sheet import preview_apple_sheet, read_apple_sheet
+from core.formats.sheets.reader import Sheet
 from dashboard.widgets.imports import as_files, date_order_input, import_buttons, show_report, upload_name
 from dashboard.widgets.messages import as_text
-from jobs.importing.sheet import import_sheet
-from jobs.plan import Plan
+from jobs.actions.importing.sheet import import_sheet
+from jobs.planning.plan import Plan
 
 PREVIEW_ROWS = 8
 COLUMNS_MAPPED = 60

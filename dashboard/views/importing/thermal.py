@@ -6,9 +6,9 @@ from dashboard.navigation import link_to
 from dashboard.widgets.imports import date_order_input, import_buttons, show_report, unit_input
 from dashboard.widgets.paths import path_input
 from dashboard.widgets.work import errand_result, run_button, start_errand
-from jobs.importing.report import ImportReport
-from jobs.plan import Plan
-from jobs.stages.import_thermal import STAGE, ImportThermal
+from jobs.actions.import_thermal import STAGE, ImportThermal
+from jobs.actions.importing.report import ImportReport
+from jobs.planning.plan import Plan
 
 
 def show(plan: Plan) -> None:

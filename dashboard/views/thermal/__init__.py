@@ -6,7 +6,7 @@ from dashboard.navigation import link_to
 from dashboard.views.thermal import gallery, results, rules
 from dashboard.widgets.tabs import show_tabs
 from dashboard.widgets.work import run_button, show_remarks
-from jobs.plan import Plan
+from jobs.planning.plan import Plan
 from jobs.stages import thermal
 
 

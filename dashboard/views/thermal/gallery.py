@@ -7,8 +7,8 @@ from core.errors import MENDABLE, problems_of, shortened
 from core.figures.thermal_images import thumbnail_png
 from dashboard.views.thermal.image import read_with_mask, show_image
 from dashboard.widgets.messages import as_list, as_text, mistakes_shown
-from jobs.plan import Plan
-from jobs.tables import thermal
+from jobs.planning.plan import Plan
+from pomescope.tables import thermal
 
 ACROSS, PER_PAGE = 6, 18
 FILTERS = {

@@ -5,20 +5,20 @@ import pandas as pd
 import streamlit as st
 
 from core.figures.thermal_images import cooling_figure, pulsed_phase_figure, thermogram_figure
-from core.formats.table_export import matrix_bytes
+from core.formats.sheets.export import matrix_bytes
 from core.formats.thermal.thermogram import Thermogram
-from core.thermal.grader import Grader
+from core.thermal.grader import ThermalGrader
 from core.thermal.pulsed import FEWEST_FRAMES, cooling_curves, pulsed_phase
 from core.thermal.rules import fired_rules
 from dashboard.widgets.exhibits import offer_file, show_figure
 from dashboard.widgets.messages import as_list, as_text
 from db.changes import DASHBOARD
 from db.thermal import ThermalImage
-from jobs.editing import remove_image, set_grade
-from jobs.plan import Plan
-from jobs.raw_image import RawImage
+from jobs.planning.plan import Plan
+from jobs.planning.raw_image import RawImage
 from jobs.stages import thermal
-from jobs.tables.thermal import images
+from pomescope.editing import remove_image, set_grade
+from pomescope.tables.thermal import images
 
 
 def read_with_mask(plan: Plan, image: ThermalImage) -> tuple[Thermogram, np.ndarray]:
@@ -92,7 +92,7 @@ def _why(plan: Plan, image: ThermalImage, row: pd.Series) -> None:
             f"ANFIS gives grade {row.predicted_grade} ({name}): quality {row.quality_percent:.0f}%.{seen}"
         )
     )
-    grader = Grader.load(thermal.grader_in(plan.folder(graders), thermal.DEFAULT_GRADER))
+    grader = ThermalGrader.load(thermal.grader_in(plan.folder(graders), thermal.DEFAULT_GRADER))
     for rule in fired_rules(grader, thermal.features_by_image(plan.folder(batch))[image.image_id]):
         st.progress(
             min(rule.strength, 1.0),

@@ -10,9 +10,9 @@ from core.thermal.scoring import TEST, TRAIN
 from dashboard.views.thermal.gallery import show_images
 from dashboard.widgets.exhibits import clicked_data, show_figure, show_table
 from dashboard.widgets.messages import as_text
-from jobs.plan import Plan
-from jobs.tables import thermal
-from jobs.tables.wording import CLASSES_EXPLAINED, GRADERS_EXPLAINED, worded_classes, worded_graders
+from jobs.planning.plan import Plan
+from pomescope.tables import thermal
+from pomescope.tables.wording import CLASSES_EXPLAINED, GRADERS_EXPLAINED, worded_classes, worded_graders
 
 SPLITS = {TEST: "Held-out fruit", TRAIN: "Training fruit (flattering)"}
 

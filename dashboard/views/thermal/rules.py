@@ -3,12 +3,12 @@
 import streamlit as st
 
 from core.figures.thermal_grades import GRADER_NAMES, membership_figure
-from core.thermal.grader import Grader
+from core.thermal.grader import ThermalGrader
 from core.thermal.rules import membership_curves, rule_sentences
 from dashboard.widgets.exhibits import offer_file, show_figure
 from dashboard.widgets.messages import as_text
-from jobs.grading.models import current_models
-from jobs.plan import Plan
+from jobs.actions.grading.models import current_models
+from jobs.planning.plan import Plan
 
 
 def show(plan: Plan) -> None:
@@ -16,7 +16,7 @@ def show(plan: Plan) -> None:
     name = st.selectbox(
         "Model", list(models), format_func=GRADER_NAMES.__getitem__, key="grader", bind="query-params"
     )
-    grader = Grader.load(models[name].file)
+    grader = ThermalGrader.load(models[name].file)
     st.markdown("\n".join(f"1. {as_text(sentence)}" for sentence in rule_sentences(grader)))
     st.subheader("What the rules' words mean")
     st.caption(

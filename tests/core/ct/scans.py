@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.fdk_reference import PHANTOM, exact_views, voxel_centres_mm
 from core.ct.geometry import ConeGeometry, even_angles
-from core.formats.flexray_writer import write_flexray_scan
+from core.formats.projections.flexray_writer import write_flexray_scan
 
 CENTRED = ConeGeometry(72, 80, 1.5, 800.0, 1000.0, even_angles(120))
 ASKEW = replace(CENTRED, axis_offset_mm=2.3, detector_x_mm=1.1, detector_z_mm=-6.0, roll_deg=1.0)

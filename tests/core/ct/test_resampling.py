@@ -5,8 +5,8 @@ import SimpleITK as sitk
 from core.ct.resampling import resample, resample_slice
 from core.ct.transform import Grid, Similarity
 from core.ct.volume import Volume
-from core.formats.itk_transform import write_itk_transform
-from core.formats.stored_volume import read_stored_volume, write_stored_volume
+from core.formats.volumes.itk_transform import write_itk_transform
+from core.formats.volumes.stored import read_stored_volume, write_stored_volume
 
 TRANSFORM = Similarity.about((8, 6, 5), turn_deg=(10, -20, 130), scale=0.97, shift_mm=(1, -2, 0.5))
 GRID = Grid((17, 22, 25), 0.6, (1.0, -1.0, 0.5))

@@ -6,13 +6,13 @@ from functools import cache
 
 import torch
 
-from core.ct.anatomy import find_anatomy
+from core.ct.anatomy.labelling import find_anatomy
 from core.explain.explanation import explain
 from core.explain.scans import EarlierScan, LaterScan
 from core.formats.model_file import Model, ModelCard, Span
-from core.learning.network import Network
-from core.learning.radiographs import prepare_projected
-from core.learning.slices import prepare_slices
+from core.learning.inputs.radiographs import prepare_projected
+from core.learning.inputs.slices import prepare_slices
+from core.learning.network import Regressor
 from core.simulation.scanner import with_noise
 from tests.core.learning.planted import TINY, VOXEL_MM, scene_of
 
@@ -46,7 +46,7 @@ def earlier_scan(score=1, week=0):
 @cache
 def untrained_model(modality):
     torch.manual_seed(0)
-    network, span = Network(TINY), Span(1, 1, 1)
+    network, span = Regressor(TINY), Span(1, 1, 1)
     network.mean.fill_(0.4)
     network.deviation.fill_(0.3)
     card = ModelCard("ct", "detection", TINY, ("1",), ("2",), 0, 0, 1.5, (), (), None, None, span, span, 1)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from benchmarks.attribution_trial import calibrated_scanner, rms
-from core.ct.anatomy import find_anatomy
+from core.ct.anatomy.labelling import find_anatomy
+from core.ct.anatomy.regions import BACKGROUND, CORE, INNER, OUTER
 from core.ct.density import PRESETS
-from core.ct.regions import BACKGROUND, CORE, INNER, OUTER
 from core.errors import InputError
 from core.explain.baselines import longitudinal_baseline
 from core.explain.footprints import footprint, region_image

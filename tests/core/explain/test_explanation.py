@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from core.errors import InputError
-from core.explain.choice import Occasion, earlier_days
+from core.explain.earlier_days import Occasion, earlier_days
 from core.explain.explanation import explain
 from core.explain.result import BASELINES, read_explanation, tolerance, write_explanation
 from core.explain.shares import blind_share
@@ -86,8 +86,8 @@ def test_the_file_holds_everything_and_is_read_without_torch(tmp_path):
     assert (heatmap_rows(again), again.deletion) == (heatmap_rows(found), found.deletion)
     np.testing.assert_array_equal(again.chain[1].heatmap.values, found.chain[1].heatmap.values)
     code = (
-        "import sys, core.explain.result as r, core.explain.choice;"
-        "import core.figures.heatmaps, core.formats.heatmap_tiff;"
+        "import sys, core.explain.result as r, core.explain.earlier_days;"
+        "import core.figures.heatmaps, core.formats.pictures.heatmap_tiff;"
         "r.read_explanation(sys.argv[1]); print({'torch', 'numba', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, path], text=True) == "set()\n"

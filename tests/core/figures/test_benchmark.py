@@ -1,9 +1,9 @@
 from core.figures.benchmark import matrix_figure, shares_figure, stage_figure, threshold_figure
 from core.figures.learning import curve_figure
-from core.learning.curve import CurvePoint
-from core.learning.evaluation import evaluate
-from core.learning.paper_results import PAPER_LABEL, paper_benchmark
-from core.learning.thresholds import threshold_table
+from core.learning.evaluation.benchmark import evaluate
+from core.learning.evaluation.paper_results import PAPER_LABEL, paper_benchmark
+from core.learning.evaluation.thresholds import threshold_table
+from core.learning.training.curve import CurvePoint
 from tests.core.learning.examined import exam
 
 EARLY = "<b>early"

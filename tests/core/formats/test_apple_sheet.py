@@ -5,9 +5,9 @@ import openpyxl
 import pytest
 
 from core.errors import InputError
-from core.formats import sheet_grid
-from core.formats.apple_sheet import date_order_problems, preview_apple_sheet, read_apple_sheet
-from core.formats.sheet import read_sheet
+from core.formats.sheets import cells as sheet_grid
+from core.formats.sheets.apple_sheet import date_order_problems, preview_apple_sheet, read_apple_sheet
+from core.formats.sheets.reader import read_sheet
 
 CLEAN = (
     "apple_id,storage_start,o2_kpa,browning_score,Weight\n007,2022-11-02,1.5,1,182.5\n7,2022-11-28,2,,190\n"

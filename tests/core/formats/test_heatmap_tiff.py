@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import tifffile
 
-from core.formats.heatmap_tiff import heatmap_tiff
-from core.formats.volume_source import SIMULATED_MARK
+from core.formats.pictures.heatmap_tiff import heatmap_tiff
+from core.formats.volumes.source import SIMULATED_MARK
 from tests.core.explain.planted import with_failed_maps
 
 

@@ -6,7 +6,7 @@ import tifffile
 from PIL import Image
 
 from core.errors import InputError
-from core.formats.scan_tree import find_scans, match_apple_id
+from core.formats.trees.scan_tree import find_scans, match_apple_id
 
 NOV, JAN = "2022-11-02", "2023-01-30"
 

@@ -5,13 +5,13 @@ from datetime import date
 
 import pytest
 
-from core.ct.anatomy import find_anatomy
-from core.formats.projections import read_projection_scan
-from core.learning.examples import Example
-from core.learning.prepared import write_prepared
-from core.learning.radiographs import prepare_measured
-from core.learning.slices import prepare_slices
-from core.learning.training import train
+from core.ct.anatomy.labelling import find_anatomy
+from core.formats.projections.reader import read_projection_scan
+from core.learning.inputs.examples import Example
+from core.learning.inputs.prepared import write_prepared
+from core.learning.inputs.radiographs import prepare_measured
+from core.learning.inputs.slices import prepare_slices
+from core.learning.training.loop import train
 from core.simulation.scanner import write_scan
 from core.trial import Timing
 from tests.core.learning.planted import TINY, VOXEL_MM, scene_of, volume_of

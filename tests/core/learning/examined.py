@@ -1,7 +1,7 @@
 import numpy as np
 
-from core.learning.evaluation import Examination
-from core.learning.simple_predictors import ScanFacts
+from core.learning.evaluation.benchmark import Examination
+from core.learning.evaluation.simple_predictors import ScanFacts
 
 
 def facts(scores, prefix):

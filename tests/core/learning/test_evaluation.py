@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.ct.measurements import Measurements
-from core.learning.evaluation import COLUMNS, evaluate
-from core.learning.paper_results import paper_benchmark
+from core.ct.anatomy.measurements import Measurements
+from core.learning.evaluation.benchmark import COLUMNS, evaluate
+from core.learning.evaluation.paper_results import paper_benchmark
+from core.learning.evaluation.simple_predictors import ScanFacts, simple_outputs
+from core.learning.evaluation.thresholds import threshold_table
 from core.learning.scores import as_score, suggested_threshold
-from core.learning.simple_predictors import ScanFacts, simple_outputs
-from core.learning.thresholds import threshold_table
 from tests.core.learning.examined import exam, facts
 
 

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 import torch
 
-from core.ct.anatomy import find_anatomy
-from core.ct.preprocessing import read_line_integrals
+from core.ct.anatomy.labelling import find_anatomy
+from core.ct.reconstruction.preprocessing import read_line_integrals
 from core.ct.transform import Similarity
-from core.learning.augmentation import warp_batch, warp_with_albumentations
-from core.learning.prepared import read_prepared, write_prepared
-from core.learning.radiographs import prepare_measured, prepare_projected, render_view
+from core.learning.inputs.prepared import read_prepared, write_prepared
+from core.learning.inputs.radiographs import prepare_measured, prepare_projected, render_view
+from core.learning.inputs.slices import JUICE_PER_MM, prepare_slices, render_slice
 from core.learning.recipe import Framing
-from core.learning.slices import JUICE_PER_MM, prepare_slices, render_slice
+from core.learning.training.augmentation import warp_batch, warp_with_albumentations
 from tests.core.learning.planted import scene_of, volume_of
 
 CT, VIEWS = Framing("ct", 48, 96.0, 5), Framing("radiograph", 64, 96.0, 5)

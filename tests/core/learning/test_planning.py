@@ -164,7 +164,7 @@ def test_a_recipe_names_all_that_is_wrong_with_it():
 
 def test_planning_and_model_cards_load_nothing_heavy():
     code = (
-        "import sys, core.learning.splits, core.learning.curve, core.formats.model_file;"
+        "import sys, core.learning.splits, core.learning.training.curve, core.formats.model_file;"
         "print({'torch', 'numba', 'scipy', 'sklearn', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -10,18 +10,18 @@ import torchvision
 from safetensors.torch import save_file
 
 from core.errors import InputError
-from core.learning.curve import CURVE_FILE, read_curve
 from core.learning.devices import memory_advice
-from core.learning.estimate import estimate_training_seconds
-from core.learning.examples import Sampler
-from core.learning.network import Network, folded
+from core.learning.inputs.examples import Sampler
+from core.learning.inputs.prepared import read_images
+from core.learning.network import Regressor, folded
 from core.learning.prediction import predict
-from core.learning.prepared import read_images
 from core.learning.recipe import Recipe
 from core.learning.scores import as_score
-from core.learning.stepping import Stepper
-from core.learning.training import train
-from core.learning.weights import load_start
+from core.learning.training.curve import CURVE_FILE, read_curve
+from core.learning.training.duration import estimate_training_seconds
+from core.learning.training.loop import train
+from core.learning.training.stepping import Stepper
+from core.learning.training.weights import load_start
 from tests.core.learning.planted import TINY
 
 BRIEF = replace(TINY, steps=12, validate_every=4)
@@ -144,7 +144,7 @@ def test_a_local_weights_file_gives_the_colour_networks_features_on_grey(tmp_pat
     colour = torchvision.models.resnet18().eval()
     torch.save(colour.state_dict(), tmp_path / "resnet.pth")
     recipe = Recipe(backbone="resnet18", weights=str(tmp_path / "resnet.pth"))
-    network, image = Network(recipe).eval(), torch.rand(1, 1, 32, 32)
+    network, image = Regressor(recipe).eval(), torch.rand(1, 1, 32, 32)
     load_start(network, recipe)
     colour.fc = torch.nn.Identity()
     torch.testing.assert_close(network.features(image), colour(image.expand(1, 3, 32, 32)), atol=1e-4, rtol=0)
@@ -154,15 +154,15 @@ def test_weights_that_cannot_be_had_name_the_options(tmp_path, monkeypatch):
     def offline(*_):
         raise ConnectionError
 
-    monkeypatch.setattr("core.learning.weights._from_hub", offline)
+    monkeypatch.setattr("core.learning.training.weights._from_hub", offline)
     save_file({"other": torch.zeros(1)}, tmp_path / "other.safetensors")
     for weights in ("imagenet", str(tmp_path / "absent.pth"), str(tmp_path / "other.safetensors")):
         with pytest.raises(InputError, match=r'huggingface.co/timm/resnet18.*"none"'):
-            load_start(Network(TINY), replace(TINY, weights=weights))
+            load_start(Regressor(TINY), replace(TINY, weights=weights))
 
 
 def test_imagenet_efficientnet_loads_and_folds_without_change():
-    network = Network(Recipe()).eval()
+    network = Regressor(Recipe()).eval()
     try:
         load_start(network, Recipe())
     except InputError as error:
@@ -176,5 +176,5 @@ def test_imagenet_efficientnet_loads_and_folds_without_change():
 
 
 def test_the_estimate_counts_steps_and_validations(monkeypatch):
-    monkeypatch.setattr("core.learning.estimate._seconds", lambda work: (work(), 2.0)[1])
+    monkeypatch.setattr("core.learning.training.duration._seconds", lambda work: (work(), 2.0)[1])
     assert estimate_training_seconds(BRIEF, "ct", validation_scans=8) == 12 * 2 + 3 * 8 * 6 * 2 / 16

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from core.errors import InputError
-from core.formats.projections import read_projection_scan
+from core.formats.projections.reader import read_projection_scan
 from core.simulation.fruit import HEALTHY
 from core.simulation.trial import JUICE, PHOTOS, SHEET, plan_trial, write_trial
 from core.trial import timing_of

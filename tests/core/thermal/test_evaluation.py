@@ -13,7 +13,7 @@ from core.formats.thermal.reader import read_thermal
 from core.thermal.analysis import analyse
 from core.thermal.capture_order import capture_order_warnings
 from core.thermal.evaluation import Sample, evaluate
-from core.thermal.grader import Grader
+from core.thermal.grader import ThermalGrader
 from core.thermal.rules import fired_rules, membership_curves, rule_sentences
 from core.thermal.settings import ImageSettings, ModelSettings
 from core.thermal.splits import held_out
@@ -120,10 +120,10 @@ def test_capture_order_warns_only_when_it_gives_grades_away():
 def test_a_saved_grader_gives_the_same_verdicts(tmp_path, samples, evaluation):
     grader, images = evaluation.graders["anfis"], [sample.features for sample in samples]
     grader.save(tmp_path / "anfis.json")
-    assert Grader.load(tmp_path / "anfis.json").verdicts(images) == grader.verdicts(images)
+    assert ThermalGrader.load(tmp_path / "anfis.json").verdicts(images) == grader.verdicts(images)
     (tmp_path / "anfis.json").write_text("[]")
     with pytest.raises(InputError, match=r"anfis\.json"):
-        Grader.load(tmp_path / "anfis.json")
+        ThermalGrader.load(tmp_path / "anfis.json")
 
 
 def test_a_grader_warns_of_images_unlike_its_training(samples, evaluation):

@@ -5,11 +5,11 @@ import pytest
 from scipy import ndimage
 
 from benchmarks.registration_pairs import SEVERE, Pair, apple_pair, between, moved_copy, noisy, plain_phantom
-from core.ct.reconstruction import reconstruct
+from core.ct.reconstruction.pipeline import reconstruct
 from core.ct.registration import register, register_series
 from core.ct.volume import Volume
 from core.errors import InputError
-from core.formats.projections import read_projection_scan
+from core.formats.projections.reader import read_projection_scan
 from core.simulation.fruit import make_fruit
 from core.simulation.holder import CUP
 from core.simulation.outline import skin_points

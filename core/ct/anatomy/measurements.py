@@ -1,0 +1,91 @@
+"""What one scan says about its fruit. Volumes are those of the scan itself, before any registration."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from core.ct.anatomy.regions import CORE, INNER, OUTER, WHOLE, Anatomy
+from core.ct.morphology import dilated, eroded, local_mean, parts_within
+from core.ct.reduction import reduced
+from core.ct.volume import Units, Volume
+
+PROFILE_SHELLS = 10
+CAVITY_LEVEL = 0.25
+"""Of the way from air to flesh: a cavity is at least this empty somewhere, which a dark lesion is not."""
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """Means are in `units`, and None for a region that the fruit lacks."""
+
+    units: Units
+    fruit_ml: float
+    """All inside the skin: the sum of the three regions."""
+    core_ml: float
+    inner_ml: float
+    outer_ml: float
+    cavity_ml: float
+    """Air in the flesh. The core's own air is not counted."""
+    fruit_mean: float
+    core_mean: float | None
+    inner_mean: float | None
+    outer_mean: float | None
+    radial_profile: tuple[float | None, ...]
+    """Means of equally thick shells, from the core's centre (first) to the skin (last)."""
+
+
+def measure(volume: Volume, anatomy: Anatomy) -> Measurements:
+    labels, voxel_ml = anatomy.labels.stored, anatomy.labels.voxel_ml
+    fruit, values = labels > 0, on_anatomy_grid(volume, anatomy).stored
+    # Voxels on the skin are part air or cup, so they stand in for the flesh just under them.
+    whole = eroded(fruit, 1)
+    values = np.where(whole, values, local_mean(values, whole, 1, anatomy.flesh))
+    core, inner, outer = (labels == region for region in (CORE, INNER, OUTER))
+    core_ml, inner_ml = (float((anatomy.share[part] / WHOLE).sum() * voxel_ml) for part in (core, inner))
+    shells = np.minimum(PROFILE_SHELLS * _outwardness(anatomy), PROFILE_SHELLS - 1).astype(int)
+    relative = (values - anatomy.air) / (anatomy.flesh - anatomy.air)
+    fruit_values = values[fruit]
+    return Measurements(
+        units=volume.units,
+        fruit_ml=anatomy.fruit_ml,
+        core_ml=core_ml,
+        inner_ml=inner_ml,
+        outer_ml=anatomy.fruit_ml - core_ml - inner_ml,
+        cavity_ml=float(np.count_nonzero(_cavities(relative, whole & ~core)) * voxel_ml),
+        fruit_mean=float(fruit_values.mean(dtype=float)),
+        core_mean=_mean(values[core]),
+        inner_mean=_mean(values[inner]),
+        outer_mean=_mean(values[outer]),
+        radial_profile=tuple(_mean(fruit_values[shells == shell]) for shell in range(PROFILE_SHELLS)),
+    )
+
+
+def on_anatomy_grid(volume: Volume, anatomy: Anatomy) -> Volume:
+    """The scan that `anatomy` was found in, averaged onto the labels' voxels."""
+    labels = anatomy.labels
+    scan = reduced(volume, round(labels.voxel_mm / volume.voxel_mm))
+    first = np.rint(np.subtract(labels.origin_mm, scan.origin_mm) / scan.voxel_mm).astype(int)[::-1]
+    box = tuple(slice(start, start + side) for start, side in zip(first, labels.shape, strict=True))
+    return Volume(np.ascontiguousarray(scan.stored[box]), labels.voxel_mm, volume.units, labels.origin_mm)
+
+
+def _mean(values: np.ndarray) -> float | None:
+    return float(values.mean(dtype=float)) if len(values) else None
+
+
+def _outwardness(anatomy: Anatomy) -> np.ndarray:
+    """For each voxel of the fruit, its distance from the core's centre over that plus its depth."""
+    labels, fruit = anatomy.labels, anatomy.labels.stored > 0
+    depth = ndimage.distance_transform_edt(np.pad(fruit, 1))[1:-1, 1:-1, 1:-1][fruit] - 0.5
+    centre = np.subtract(anatomy.core_centre_mm, labels.origin_mm)[::-1] / labels.voxel_mm
+    distance = np.linalg.norm(np.argwhere(fruit) - centre, axis=1)
+    return distance / (distance + depth)
+
+
+def _cavities(relative: np.ndarray, flesh: np.ndarray) -> np.ndarray:
+    """Each cavity's wall lies at half the level of the tissue around it, which is often brown."""
+    empty = flesh & (ndimage.gaussian_filter(relative, 0.5) < CAVITY_LEVEL)
+    near = dilated(empty, 2)
+    around = local_mean(relative, flesh & ~near, 4, 1.0)
+    return parts_within(flesh & near & (relative < around / 2), empty)

@@ -1,0 +1,152 @@
+"""Finds the fruit in one scan: all that is inside its skin, and nothing of what it rests on."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage
+
+from core.ct.anatomy.holders import stand_under, without_cup
+from core.ct.levels import NO_FRUIT, relative_to_flesh
+from core.ct.morphology import (
+    bounding_box,
+    dilated,
+    distance_to,
+    eroded,
+    filled,
+    largest_part,
+    local_mean,
+    opened,
+    parts_within,
+    sealed,
+)
+from core.ct.reduction import reduced
+from core.ct.volume import Volume
+from core.errors import InputError
+
+WORKING_MM = 1.0
+"""Partial volumes place the skin to a small part of a voxel, so finer voxels would add only time."""
+FEWEST_VOXELS_ACROSS = 64
+SOLID = 0.4
+"""Of the flesh's level."""
+DENSE = 1.3
+"""Of the flesh's level: plastic, if it sticks out of the fruit."""
+OPENINGS_MM = (12.0, 26.0)
+"""A hollow belongs to the fruit if its mouth is narrower than one of these, and it is about that deep."""
+SMALLEST_FRUIT_VOXELS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    """Cut to the fruit, on the scan reduced by `factor`. `air` and `flesh` are in the scan's units."""
+
+    relative: Volume
+    """The scan, with air at 0 and flesh at 1."""
+    share: np.ndarray
+    """How much of each voxel is fruit, from 0 to 1."""
+    factor: int
+    air: float
+    flesh: float
+
+
+def segment(volume: Volume, *, working_mm: float = WORKING_MM) -> Segmentation:
+    """Raises InputError when the scan holds no fruit."""
+    finest = int(np.cbrt(np.prod(volume.shape, dtype=float)) / FEWEST_VOXELS_ACROSS * working_mm / WORKING_MM)
+    factor = max(1, min(round(working_mm / volume.voxel_mm), finest, *volume.shape))
+    scan = reduced(volume, factor)
+    values, air, flesh = relative_to_flesh(scan.stored)
+    scan = _cropped_to_mask(replace(scan, stored=values, units="grey"), _enough(largest_part(values > SOLID)))
+    values, body = _without_holder(scan.stored, scan.voxel_mm)
+    share = _skin_shares(values, body, _with_open_core(body, scan.voxel_mm))
+    # Measured again, since a stand may have had a say the first time.
+    level = float(np.median(values[eroded(body, 1) if eroded(body, 1).any() else body]))
+    fruit = _enough(share > 0.5)
+    if not eroded(np.pad(fruit, 1), max(0.14 * np.cbrt(np.count_nonzero(fruit)), 2)).any():
+        raise InputError(NO_FRUIT.format("what it holds is thin, like an empty cup or a few slices"))
+    relative = _cropped_to_mask(replace(scan, stored=scan.stored / np.float32(level)), fruit)
+    return Segmentation(relative, share[bounding_box(fruit, 3)], factor, air, air + level * (flesh - air))
+
+
+def fruit_mask(volume: Volume) -> Volume:
+    """True inside the skin, on voxels of about 2 mm, cut to the fruit: quick, and good to about a voxel."""
+    found = segment(volume, working_mm=2 * WORKING_MM)
+    return replace(found.relative, stored=found.share > 0.5)
+
+
+def _enough(mask: np.ndarray) -> np.ndarray:
+    if np.count_nonzero(mask) < SMALLEST_FRUIT_VOXELS:
+        raise InputError(NO_FRUIT.format("it holds only specks or thin walls"))
+    return mask
+
+
+def _cropped_to_mask(volume: Volume, mask: np.ndarray) -> Volume:
+    box = bounding_box(mask, 3)
+    x, y, z = (volume.origin_mm[axis] + volume.voxel_mm * box[2 - axis].start for axis in range(3))
+    return replace(volume, stored=np.ascontiguousarray(volume.stored[box]), origin_mm=(x, y, z))
+
+
+def _without_holder(values: np.ndarray, voxel_mm: float) -> tuple[np.ndarray, np.ndarray]:
+    """The values with the holder turned to air, and the fruit's flesh."""
+    solid = _solid(values)
+    body = _thick_part(solid, voxel_mm)
+    clear = ~dilated(body, 1.5)
+    plastic = parts_within(values > DENSE, clear, share=0.25)
+    air = values < SOLID
+    values = without_cup(values, body, solid & clear, voxel_mm)
+    holder = plastic | stand_under(values, _solid(values), voxel_mm)
+    if holder.any():
+        holder |= dilated(holder, 1) & dilated(air, 1)  # its blurred surface
+        values = np.where(holder, 0, values)
+    return values, _thick_part(_solid(values), voxel_mm)
+
+
+def _solid(values: np.ndarray) -> np.ndarray:
+    return _enough(largest_part(values > SOLID))
+
+
+def _thick_part(solid: np.ndarray, voxel_mm: float) -> np.ndarray:
+    """Without walls and stalks. What counts as thin depends on the fruit: a pepper's own wall is thin."""
+    deep = 9 / voxel_mm
+    usual, deepest = np.percentile(distance_to(~solid, deep)[solid], [75, 93]).tolist()
+    # A heavy cup lowers the usual depth, yet a fruit that is massive shows it.
+    radius = max(0.45 * usual, 0.45 * deep * (deepest > deep), 1.0)
+    body = _enough(largest_part(opened(solid, radius)))
+    # A thin roof over a cavity is fruit. The air that a fruit shuts into its cup is not.
+    holes, count = ndimage.label(_nearly_enclosed(solid, OPENINGS_MM[0] / 2 / voxel_mm))
+    lining = (holes > 0) & dilated(solid, 1)
+    on_body = np.bincount(holes[lining & dilated(body, 2.5)], minlength=count + 1)
+    whole = np.bincount(holes[lining], minlength=count + 1)
+    roofed = (on_body > 0.7 * whole) & (on_body < whole) & (whole > 30)
+    for hole in np.flatnonzero(roofed):
+        # Air that rings the fruit, between it and a thick floor, does not hold its own centre.
+        roofed[hole] = holes[tuple(np.rint(np.argwhere(holes == hole).mean(axis=0)).astype(int))] == hole
+    return largest_part(opened(solid | roofed[holes], radius)) & solid if roofed.any() else body
+
+
+def _nearly_enclosed(solid: np.ndarray, radius: float) -> np.ndarray:
+    """Holes, and hollows that hold a ball of this radius and would not let it out."""
+    grown = dilated(solid, radius)
+    return (filled(solid) | dilated(filled(grown) & ~grown, radius + 1)) & ~solid
+
+
+def _with_open_core(body: np.ndarray, voxel_mm: float) -> np.ndarray:
+    """With its holes, and with hollows that lie deep behind a narrow opening, unlike the stem's."""
+    fruit = filled(body)
+    for opening_mm in OPENINGS_MM:
+        wrapped = sealed(fruit, opening_mm / 2 / voxel_mm)
+        fruit = fruit | parts_within(wrapped & ~fruit, eroded(wrapped, 0.8 * opening_mm / voxel_mm))
+    return fruit
+
+
+def _skin_shares(values: np.ndarray, body: np.ndarray, fruit: np.ndarray) -> np.ndarray:
+    """The skin lies where the value is half that of the flesh just under it, however bright that is."""
+    depth = distance_to(~body, 3)
+    # The shallower layer is nearer the skin's own density, and the deeper one is clear of a wide blur.
+    shallow = local_mean(values, (depth > 1.5) & (depth < 2.3), 3, 0.0)
+    under_skin = np.maximum(shallow, local_mean(values, depth > 2.3, 4, 0.0))
+    under_skin[under_skin < SOLID] = 1
+    share = np.clip(values / under_skin, 0, 1)
+    inside = filled(largest_part((dilated(body, 1.5) & (share > 0.5)) | eroded(fruit, 1.8) | (fruit & ~body)))
+    edge = np.where(
+        inside, np.maximum(share, 0.51), np.minimum(share, 0.49) * ndimage.binary_dilation(inside)
+    )
+    return np.where(ndimage.binary_erosion(inside, border_value=1), np.float32(1), edge)

@@ -1,0 +1,1 @@
+"""From a scanner's views to a volume, and from a volume back to views."""

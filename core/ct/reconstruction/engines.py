@@ -1,0 +1,23 @@
+"""Where projection and backprojection run. Naming an engine loads nothing heavy."""
+
+from typing import Literal, get_args
+
+from core.errors import InputError
+
+Engine = Literal["auto", "cpu", "gpu", "tomosipo"]
+ENGINES: tuple[Engine, ...] = get_args(Engine)
+
+
+def uses_gpu(engine: Engine) -> bool:
+    """`auto` does not, for as long as the GPU engines are unproven on a real card."""
+    if engine not in ENGINES:
+        raise InputError(f"There is no engine called '{engine}'. Choose one of {', '.join(ENGINES)}.")
+    return engine in ("gpu", "tomosipo")
+
+
+def check_engine(engine: Engine) -> None:
+    """Raises `InputError` unless the engine runs on this computer, and agrees with the CPU."""
+    if uses_gpu(engine):
+        from core.ct.reconstruction.gpu.loading import checked_projector
+
+        checked_projector(engine)

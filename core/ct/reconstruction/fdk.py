@@ -1,0 +1,86 @@
+"""Feldkamp, Davis and Kress's filtered backprojection."""
+
+import numpy as np
+
+from core.ct.geometry import ConeGeometry
+from core.ct.reconstruction.backprojection import Backprojection, blank_batch, put_views
+from core.ct.reconstruction.engines import Engine, uses_gpu
+from core.ct.reconstruction.filtering import RampFilter
+from core.ct.reconstruction.preprocessing import ViewReader, array_reader, in_chunks
+from core.ct.reconstruction.scanner_grid import default_grid, rows_needed, to_millimetres, within
+from core.ct.transform import Grid
+from core.ct.volume import Volume
+from core.parallel import in_threads
+from core.progress import Progress, no_progress
+
+BATCH_PIXELS = 1 << 22
+FEWEST_VIEWS_A_BATCH = 32
+"""Each batch costs one pass through the volume's memory."""
+
+
+def fdk(
+    integrals: np.ndarray,
+    geometry: ConeGeometry,
+    grid: Grid | None = None,
+    *,
+    truncated: bool = False,
+    radius_mm: float | None = None,
+    engine: Engine = "auto",
+    progress: Progress = no_progress,
+) -> Volume:
+    """Attenuation per mm on `grid` (by default the scanner's own), from `[view, row, column]` in memory.
+
+    It is linear in the views unless `truncated` says that the object runs off the detector's side.
+    Voxels further from the axis than `radius_mm`, by default the field of view's, are zero.
+    """
+    expected = (geometry.views, geometry.rows, geometry.columns)
+    if integrals.shape != expected:
+        raise ValueError(f"views of shape {integrals.shape} do not fit the geometry's {expected}")
+    read, grid = array_reader(integrals), grid or default_grid(geometry)
+    return streamed_fdk(
+        read, geometry, grid, truncated=truncated, radius_mm=radius_mm, engine=engine, progress=progress
+    )
+
+
+def streamed_fdk(
+    read: ViewReader,
+    geometry: ConeGeometry,
+    grid: Grid,
+    *,
+    truncated: bool = False,
+    radius_mm: float | None = None,
+    engine: Engine = "auto",
+    progress: Progress = no_progress,
+) -> Volume:
+    """As `fdk`, but reads a batch of views at a time, and only the rows on which the grid falls."""
+    rows = rows_needed(geometry.upright_matrices(), geometry.rows, grid)
+    geometry = geometry.of_rows(rows)
+    ramp = RampFilter(geometry, truncated=truncated)
+    wanted = within(grid, radius_mm or geometry.field_radius_mm)
+    if uses_gpu(engine):
+        from core.ct.reconstruction.gpu.loading import checked_projector
+
+        voxels = checked_projector(engine).fdk(read, rows, ramp, grid, wanted, progress)
+    else:
+        voxels = _cpu_fdk(read, rows, ramp, grid, wanted, progress)
+    return Volume(voxels, grid.voxel_mm, "attenuation", grid.origin_mm)
+
+
+def _cpu_fdk(
+    read: ViewReader, rows: slice, ramp: RampFilter, grid: Grid, wanted: np.ndarray, progress: Progress
+) -> np.ndarray:
+    matrices = ramp.matrices @ to_millimetres(grid)
+    total = Backprojection(grid.shape[0], wanted)
+    count, pixels = len(matrices), ramp.pixel_weights.size
+    size = min(max(BATCH_PIXELS // pixels, FEWEST_VIEWS_A_BATCH), count)
+    batch = blank_batch(size, rows.stop - rows.start, ramp.columns)
+
+    def prepare(views: np.ndarray) -> None:
+        put_views(batch, views[0] % size, ramp(read(views, rows), views))
+
+    for first in range(0, count, size):
+        progress(first / count, f"Backprojecting view {first + 1} of {count}")
+        views = np.arange(first, min(first + size, count))
+        in_threads(prepare, in_chunks(views, pixels))
+        total.add(batch, matrices[views])
+    return total.finished()

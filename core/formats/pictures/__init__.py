@@ -1,0 +1,1 @@
+"""Single pictures: photographs, radiographs and heatmaps."""

@@ -1,0 +1,1 @@
+"""Scanners' folders of views. `reader` lists the scanners."""

@@ -1,0 +1,189 @@
+"""A checked folder of views, whichever scanner wrote it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+
+from core.ct.geometry import ConeGeometry
+from core.errors import InputError, shortened
+from core.formats.projections.air_level import air_level, block_transmissions
+from core.formats.projections.detector_images import DetectorImage, inspect_images
+
+FEWEST_VIEWS = 8
+FEWEST_PIXELS_A_SIDE = 8
+MOST_ROLL_DEG = 5.0
+BRIGHTEST_TRANSMISSION = 1.5
+"""A pixel that is this much brighter than in the flat is faulty, and a whole view is of another exposure."""
+SAMPLED_VIEWS = 5
+FLAT_SHADOW, FLAT_SHADOW_SHARE = 1.2, 0.02
+"""Where this share of a view is that much brighter than air, something stood in the flat's beam."""
+
+
+@dataclass(frozen=True)
+class RawImages:
+    views: tuple[DetectorImage, ...]
+    darks: tuple[DetectorImage, ...]
+    flats: tuple[DetectorImage, ...]
+    white_level: float | None = None
+    """What air reads, in views that come corrected and so have no flat."""
+    air: float = 1.0
+    """The tube's brightness during the views, relative to the flat."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.views[0].shape
+
+    def dark_and_beam(self) -> tuple[np.ndarray, np.ndarray]:
+        """The mean dark, and the beam above that dark, as float32 with rows rising with z.
+
+        The beam is zero wherever a file holds no finite number.
+        """
+        dark = self._mean(self.darks, 0.0)
+        beam = (self._mean(self.flats, self.white_level) - dark) * np.float32(self.air)
+        return np.nan_to_num(dark), np.nan_to_num(beam)
+
+    def _mean(self, images: Sequence[DetectorImage], otherwise: float | None) -> np.ndarray:
+        if not images:
+            return np.full(self.shape, otherwise, np.float32)
+        total = np.zeros(self.shape, np.float32)
+        for image in images:
+            total += np.nan_to_num(image.read(), nan=np.nan, posinf=np.nan, neginf=np.nan)
+        return total / np.float32(len(images))
+
+
+@dataclass(frozen=True)
+class ProjectionScan:
+    folder: Path
+    geometry: ConeGeometry
+    images: RawImages
+    """Its first views are those of `geometry`; one more may follow, which repeats the first."""
+    settings_files: tuple[Path, ...]
+    scan_date: date | None
+    profile: str | None = None
+    notes: tuple[str, ...] = ()
+    """Things to tell the user that are no error."""
+    simulated: bool = False
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """Every raw file that a reconstruction depends on."""
+        images = (*self.images.darks, *self.images.flats, *self.images.views)
+        return (*self.settings_files, *(image.path for image in images))
+
+
+def checked_images(
+    views: Sequence[Path],
+    darks: Sequence[Path],
+    flats: Sequence[Path],
+    *,
+    top_first: bool = True,
+    white_level: float | None = None,
+    problems: Sequence[str] = (),
+) -> RawImages:
+    """The images, or an `InputError` with all that is wrong with them, after the `problems` found before."""
+    found, unreadable = inspect_images([*darks, *flats, *views], top_first=top_first)
+    problems = [*problems, *unreadable, *_odd_sizes(found)]
+    if problems:
+        raise InputError(*problems)
+    first_flat, first_view = len(darks), len(darks) + len(flats)
+    images = RawImages(
+        tuple(found[first_view:]), tuple(found[:first_flat]), tuple(found[first_flat:first_view]), white_level
+    )
+    dark, beam = images.dark_and_beam()
+    if problems := _blank_row_problems(images) or _exposure_problems(images, dark, beam):
+        raise InputError(*problems)
+    return replace(images, air=_air_of(images, dark, beam))
+
+
+def without_repeat(angles_deg: np.ndarray) -> tuple[float, ...]:
+    """The angles, less the last one if it is the first again."""
+    repeats = abs(abs(angles_deg[-1] - angles_deg[0]) - 360) < 0.01
+    return tuple(angles_deg[:-1] if repeats else angles_deg)
+
+
+def check_geometry(geometry: ConeGeometry, settings: Path) -> None:
+    """Refuses a geometry that no scanner has, or that FDK cannot reconstruct."""
+    covered_deg = np.ptp(geometry.angles_deg) * geometry.views / max(geometry.views - 1, 1)
+    fan = geometry.fan_angles_rad()
+    if geometry.views < FEWEST_VIEWS:
+        problem = f"the scan has only {geometry.views} views, and at least {FEWEST_VIEWS} are needed"
+    elif min(geometry.rows, geometry.columns) < FEWEST_PIXELS_A_SIDE:
+        problem = f"the views are only {geometry.rows} x {geometry.columns} pixels"
+    elif covered_deg < 179.9:
+        problem = f"the views cover {covered_deg:.1f} degrees, and at least 180 are needed"
+    elif not fan[0] < 0 < fan[-1]:
+        problem = "these positions put the axis outside the images"
+    elif np.abs(fan).max() > np.pi / 4:
+        problem = f"pixels of {geometry.pixel_mm:g} mm make the beam over 90 degrees wide; lengths are in mm"
+    elif abs(geometry.roll_deg) > MOST_ROLL_DEG:
+        problem = f"the detector's roll is {geometry.roll_deg:g} degrees, and the limit is {MOST_ROLL_DEG:g}"
+    else:
+        return
+    raise InputError(f"{settings}: {problem}. Check the settings against the scan.")
+
+
+def _odd_sizes(images: Sequence[DetectorImage]) -> list[str]:
+    if not images:
+        return []
+    ((usual, _),) = Counter(image.shape for image in images).most_common(1)
+    return shortened(
+        [
+            f"{image.path}: is {image.shape[0]} x {image.shape[1]} pixels, while the other images are "
+            f"{usual[0]} x {usual[1]}. Replace it with this scan's own."
+            for image in images
+            if image.shape != usual
+        ]
+    )
+
+
+def _blank_row_problems(images: RawImages) -> list[str]:
+    """Of darks and flats. A detector that has no offset, or a blind border, gives zeros rightly."""
+    seeing = images.views[0].read().any(axis=1)
+    problems = []
+    for image in (*images.darks, *images.flats):
+        written = (image.read() != 0).mean(axis=1)[seeing]
+        if (written == 0).any() and (written > 0.9).any():
+            problems.append(f"{image.path}: has rows of zeros, so it is half copied. Copy it again.")
+    return problems
+
+
+def _air_of(images: RawImages, dark: np.ndarray, beam: np.ndarray) -> float:
+    sampled = [images.views[len(images.views) * step // SAMPLED_VIEWS] for step in range(SAMPLED_VIEWS)]
+    views = [block_transmissions(view.read() - dark, beam) for view in sampled]
+    air = air_level(views)
+    shadowed = [np.sum(blocks > FLAT_SHADOW * air) > FLAT_SHADOW_SHARE * blocks.size for blocks in views]
+    if sum(shadowed) > SAMPLED_VIEWS / 2:
+        raise InputError(_brighter_than_flat(images, sampled[np.argmax(shadowed)]))
+    return air
+
+
+def _brighter_than_flat(images: RawImages, view: DetectorImage) -> str:
+    flat_name = images.flats[0].path.name if images.flats else "white_level"
+    return (
+        f"{view.path}: is far brighter than the flat ({flat_name}). "
+        "Use a flat of the same exposure, with nothing in the beam."
+    )
+
+
+def _exposure_problems(images: RawImages, dark: np.ndarray, beam: np.ndarray) -> list[str]:
+    for flat in images.flats:
+        if not np.nanmedian(flat.read() - dark) > max(0.1 * np.median(dark), 0):
+            return [f"{flat.path}: this flat is no brighter than the dark. Use one taken with the tube on."]
+    first = images.views[0]
+    if np.mean((first.read() - dark > BRIGHTEST_TRANSMISSION * beam) & (beam > 0)) > 0.1:
+        return [_brighter_than_flat(images, first)]
+    # A copy that reserves a file's room first, and is interrupted, leaves zeros at the file's end.
+    last_row = slice(0, 1) if first.top_first else slice(-1, None)
+    if not (beam[last_row] > 0).any():
+        return []
+    ends = {view.path: view.read(last_row).any() for view in images.views if view.offset is not None}
+    if not images.flats and not any(ends.values()):
+        return []
+    blank = [path for path, written in ends.items() if not written]
+    return shortened(
+        [f"{path}: ends in zeros, so it is blank or half copied. Copy it again." for path in blank]
+    )

@@ -1,0 +1,286 @@
+"""The scientist's sheet of apples, storage conditions and browning scores."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import partial
+from itertools import combinations
+from pathlib import Path
+from statistics import median_low
+from typing import Any
+
+from core.errors import InputError
+from core.formats.dates import DateOrder
+from core.formats.sheets.apple_columns import (
+    DATE_COLUMNS,
+    KNOWN_COLUMNS,
+    RATER_PREFIX,
+    SCORE,
+    rater_of,
+    stated_scale,
+    surely_names_a_rater,
+    with_raters,
+)
+from core.formats.sheets.apple_values import (
+    QUANTITIES,
+    CellError,
+    header_unit,
+    parse_quantity,
+    parse_score,
+    parse_switch,
+)
+from core.formats.sheets.cells import DateCell
+from core.formats.sheets.header import Column
+from core.formats.sheets.reader import NO_MAPPING, Sheet, parse_number, read_sheet
+from core.formats.sheets.rows import Row
+from core.trial import SCORES
+
+_OXYGEN_IN_AIR = 0.21
+_EVENTS = dict(
+    zip(DATE_COLUMNS, ("harvest", "the start of storage", "the end of storage", "the cut"), strict=True)
+)
+
+
+@dataclass(frozen=True)
+class AppleRow:
+    """All that the sheet says of one apple. `fields` holds only what it fills; `row` is its first row."""
+
+    row: int
+    apple_id: str
+    fields: dict[str, Any]
+    scores: dict[str, int]
+    extra: dict[str, str]
+
+
+@dataclass(frozen=True)
+class AppleSheet:
+    """`simulated` is true for a table that was exported from a simulated study."""
+
+    source: str
+    rows: tuple[AppleRow, ...]
+    columns: tuple[Column, ...]
+    notes: tuple[str, ...]
+    simulated: bool
+
+
+class FaultyRows(InputError):
+    """`readable` lacks the faulty cells. It lets a caller list its own problems with these."""
+
+    def __init__(self, *problems: str, readable: AppleSheet) -> None:
+        super().__init__(*problems)
+        self.readable = readable
+
+
+def preview_apple_sheet(
+    path: Path, *, mapping: Mapping[str, str] = NO_MAPPING, worksheet: str | None = None
+) -> Sheet:
+    """Headers, what each is taken for, and the cells as text, even of a sheet that would be refused."""
+    sheet = read_sheet(path, KNOWN_COLUMNS, mapping=mapping, worksheet=worksheet, repeatable=[SCORE])
+    return replace(sheet, columns=with_raters(sheet.columns))
+
+
+def read_apple_sheet(
+    path: Path,
+    *,
+    mapping: Mapping[str, str] = NO_MAPPING,
+    date_order: DateOrder | None = None,
+    worksheet: str | None = None,
+) -> AppleSheet:
+    """One row per apple, or an InputError with every problem. `mapping` is from header to column."""
+    sheet = preview_apple_sheet(path, mapping=mapping, worksheet=worksheet)
+    problems = sheet.column_problems(required=["apple_id"])
+    if all(column.name != "apple_id" for column in sheet.columns):
+        raise InputError(*problems)
+    if not sheet.rows:
+        raise InputError(
+            *problems, f"{sheet.source}: there are no apples below the header. Add a row for each."
+        )
+    parsers = _parsers(sheet, problems)
+    dates, date_problems = sheet.dates(DATE_COLUMNS, date_order)
+    entries = [_entry(sheet, row, parsers, dates, problems) for row in sheet.rows]
+    problems += date_problems
+    by_apple = defaultdict(list)
+    for entry in _with_scores_by_rater(sheet, entries, problems):
+        by_apple[entry.apple_id].append(entry)
+    by_apple.pop("", None)
+    apples = [_merged(sheet, rows, problems) for rows in by_apple.values()]
+    for apple in apples:
+        place = f"{sheet.source}, row {apple.row}"
+        problems += [f"{place}: {problem}" for problem in date_order_problems(apple.apple_id, apple.fields)]
+    flags = [apple.fields.pop("simulated", False) for apple in apples]
+    read = AppleSheet(sheet.source, tuple(apples), sheet.columns, sheet.notes, any(flags))
+    if problems:
+        raise FaultyRows(*problems, readable=read)
+    return read
+
+
+def date_order_problems(apple_id: str, fields: Mapping[str, Any]) -> list[str]:
+    """Harvest, start of storage, end of storage and cut must come in that order, where they are given."""
+    events = [(name, fields[name]) for name in DATE_COLUMNS if fields.get(name)]
+    blamed: set[str] = set()
+    problems = []
+    # Neighbours first, and each date once, so that one wrong date makes one message.
+    for (earlier, first), (later, second) in sorted(
+        combinations(events, 2), key=lambda pair: events.index(pair[1]) - events.index(pair[0])
+    ):
+        if second < first and not blamed & {earlier, later}:
+            blamed |= {earlier, later}
+            problems.append(
+                f"apple {apple_id} has {_EVENTS[later]} ({later} {second}) before {_EVENTS[earlier]} "
+                f"({earlier} {first}). Correct one of the two."
+            )
+    return problems
+
+
+Parser = Callable[[str], Any]
+
+
+def _parsers(sheet: Sheet, problems: list[str]) -> dict[Column, Parser]:
+    """How to read each column, other than ids, dates and the user's own."""
+    parsers: dict[Column, Parser] = {}
+    for column in sheet.columns:
+        try:
+            if column.name in QUANTITIES:
+                quantity = QUANTITIES[column.name]
+                unit = header_unit(column.header, quantity)
+                if sheet.formats_unknown and quantity.unit == "kPa":
+                    _refuse_hidden_percentages(sheet, column)
+                parsers[column] = partial(parse_quantity, quantity=quantity, unit=unit)
+            elif column.name in ("excluded", "simulated"):
+                parsers[column] = parse_switch
+            elif column.name in ("cultivar", "orchard", "exclusion_reason"):
+                parsers[column] = str
+            elif rater_of(column) is not None:
+                _check_score_column(column, parsers)
+                parsers[column] = parse_score
+        except CellError as error:
+            problems.append(f'{sheet.source}: column "{column.header}" {error}')
+    return parsers
+
+
+def _refuse_hidden_percentages(sheet: Sheet, column: Column) -> None:
+    numbers = [parse_number(row.by_header.get(column.header, "")) or 0 for row in sheet.rows]
+    if 0 < max(numbers) <= _OXYGEN_IN_AIR:
+        raise CellError(
+            f"goes no higher than {max(numbers):g}, which may be shown as a percentage. This kind of file "
+            "does not say, so save it as .xlsx."
+        )
+
+
+def _check_score_column(column: Column, earlier: Mapping[Column, Parser]) -> None:
+    keep = f'keep the column as your own: --map "{column.header}=extra".'
+    if stated_scale(column.header) not in (None, (SCORES[0], SCORES[-1])):
+        raise CellError(f"is on another scale than {SCORES[0]} to {SCORES[-1]}. Convert it, or {keep}")
+    for other in earlier:
+        if other.name == column.name:
+            raise CellError(f'and "{other.header}" both look like the score. Name their raters, or {keep}')
+
+
+def _entry(
+    sheet: Sheet,
+    row: Row,
+    parsers: Mapping[Column, Parser],
+    dates: Mapping[tuple[int, str], date],
+    problems: list[str],
+) -> AppleRow:
+    """One row of the sheet, with its scores still under their columns' names."""
+    apple_id = row.cells.get("apple_id", "")
+    if not apple_id:
+        found = next(iter(row.by_header.values()), "")
+        problems.append(
+            f'{sheet.place(row)}: the row with "{found}" has no apple id. Add one, or delete the row.'
+        )
+    elif isinstance(apple_id, DateCell):
+        problems.append(
+            f'{sheet.place(row, "apple_id")}: Excel has turned the id into the date "{apple_id}". '
+            "Format the column as text, and type it again."
+        )
+    fields: dict[str, Any] = {
+        name: dates[row.number, name] for name in DATE_COLUMNS if (row.number, name) in dates
+    }
+    scores: dict[str, int] = {}
+    for column, parse in parsers.items():
+        if text := row.by_header.get(column.header):
+            try:
+                (fields if rater_of(column) is None else scores)[str(column.name)] = parse(text)
+            except CellError as error:
+                whose = f" for apple {apple_id}" if apple_id else ""
+                problems.append(f'{sheet.place(row)}, column "{column.header}": "{text}"{whose} {error}')
+    extra = {
+        c.header: str(row.by_header[c.header])
+        for c in sheet.columns
+        if not c.name and c.header in row.by_header
+    }
+    return AppleRow(row.number, " ".join(apple_id.split()), fields, scores, extra)
+
+
+def _with_scores_by_rater(sheet: Sheet, entries: list[AppleRow], problems: list[str]) -> Iterator[AppleRow]:
+    """Keys scores by rater, and drops a column that only sums up the raters', which is no further opinion."""
+    named = [{name: score for name, score in entry.scores.items() if name != SCORE} for entry in entries]
+    summed = [
+        entry.scores[SCORE] == median_low(scores.values()) if scores and SCORE in entry.scores else None
+        for entry, scores in zip(entries, named, strict=True)
+    ]
+    headers = [column.header for column in sheet.columns if rater_of(column) is not None]
+    exported = SCORE in headers and any(header.startswith(RATER_PREFIX) for header in headers)
+    is_summary = exported or (len(headers) > 2 and False not in summed)
+    if not is_summary and False in summed:
+        problems += [
+            f'{sheet.source}: column "{column.header}" could be a second rater\'s browning score, or '
+            f'a score of something else. Say which: --map "{column.header}={column.name}" or '
+            f'--map "{column.header}=extra".'
+            for column in sheet.columns
+            if rater_of(column) and not surely_names_a_rater(column)
+        ]
+    for row, entry, scores, agrees in zip(sheet.rows, entries, named, summed, strict=True):
+        by_rater = {name.removeprefix(RATER_PREFIX): score for name, score in scores.items()}
+        if is_summary and agrees is False:
+            problems.append(
+                f'{sheet.place(row, SCORE)}: "{entry.scores[SCORE]}" for apple {entry.apple_id} is '
+                "not the lower "
+                f"median of the raters' scores, {median_low(scores.values())}. Change those, "
+                "or empty this cell."
+            )
+        elif SCORE in entry.scores and not (is_summary and agrees):
+            by_rater[str(row.cells.get("rater", ""))] = entry.scores[SCORE]
+        yield replace(entry, scores=by_rater)
+
+
+def _merged(sheet: Sheet, rows: list[AppleRow], problems: list[str]) -> AppleRow:
+    """An apple's rows as one. They may fill different cells, but not one cell differently."""
+
+    def agreed(part: str, label: Callable[[str], str], remedy: str) -> dict[str, Any]:
+        first: dict[str, tuple[int, Any]] = {}
+        for row in rows:
+            for name, value in getattr(row, part).items():
+                number, earlier = first.setdefault(name, (row.row, value))
+                if value != earlier:
+                    problems.append(
+                        f"{sheet.source}, rows {number} and {row.row}: "
+                        f"they disagree about {label(name)} of apple "
+                        f'{row.apple_id}, "{earlier}" against "{value}". {remedy}'
+                    )
+        return {name: value for name, (_, value) in first.items()}
+
+    correct = "Correct one, or give the apples different ids."
+    fields = agreed("fields", str, correct)
+    scores = agreed(
+        "scores",
+        lambda rater: f"{rater}'s score" if rater else "the score",
+        "Correct one, or name the raters in a rater column.",
+    )
+    if "exclusion_reason" in fields:
+        fields.setdefault("excluded", True)
+    by_raters = len(scores) > 1 and any(column.name == "rater" for column in sheet.columns)
+    extra = _remarks_joined(rows) if by_raters else agreed("extra", lambda header: f'"{header}"', correct)
+    return AppleRow(rows[0].row, rows[0].apple_id, fields, scores, extra)
+
+
+def _remarks_joined(rows: list[AppleRow]) -> dict[str, str]:
+    """Raters' rows differ in their remarks, and all are kept."""
+    texts: dict[str, dict[str, None]] = defaultdict(dict)
+    for row in rows:
+        for header, text in row.extra.items():
+            texts[header][text] = None
+    return {header: "; ".join(distinct) for header, distinct in texts.items()}

@@ -1,0 +1,242 @@
+"""Finds the scans in a folder tree, and tells each one's apple and date from the names."""
+
+import os
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+from core.errors import InputError
+from core.formats.dates import DateOrder, decide_order, find_date
+from core.formats.projections.reader import is_projection_folder
+from core.formats.trees.apple_ids import match_apple_id
+from core.formats.trees.scan_names import is_generic, name_scans
+from core.formats.volumes.folder import VOLUME_SUFFIX, FolderContents, folder_contents
+from core.formats.volumes.reader import FORMATS
+from core.formats.volumes.slices import SLICE_SUFFIXES, are_colour_pictures
+
+__all__ = ["FoundScan", "ScanTree", "SkippedPath", "find_scans", "match_apple_id"]
+
+MAX_DEPTH = 8
+MAX_FOLDERS = 50_000
+
+Kind = Literal["projections", "volume"]
+
+_SYSTEM_FOLDER = re.compile(
+    r"__MACOSX|\$RECYCLE\.BIN|System Volume Information|@eaDir|lost\+found", re.IGNORECASE
+)
+_NO_APPLE = [
+    (re.compile(rf"(?<![a-z])({pattern})(?![a-z])", re.IGNORECASE), reason)
+    for pattern, reason in (
+        ("juice|calib(ration)?|phantom", "a calibration scan, not an apple; give it to `calibrate`"),
+        ("masks?|seg|segmentations?|labels|labelmap|(?<=_)dm$", "a mask or map derived from a scan"),
+        ("(?<=_)ff$", "flat-corrected radiographs, without the scanner's settings"),
+        ("previews?|thumbnails?|thumbs|photos?|photographs|pictures|screenshots?", "pictures, not a scan"),
+    )
+]
+_OTHER_DATA = (
+    ".zip",
+    ".7z",
+    ".tar",
+    ".tgz",
+    ".gz",
+    ".rar",
+    ".raw",
+    ".vol",
+    ".h5",
+    ".hdf5",
+    ".nxs",
+    ".npy",
+    ".npz",
+    ".mat",
+    ".txm",
+    ".txrm",
+    ".img",
+    ".rek",
+    ".isq",
+)
+
+
+@dataclass(frozen=True)
+class FoundScan:
+    """The apple and the date are None where the names give none. `label` is the rest of the dated name."""
+
+    path: Path
+    kind: Kind
+    apple_id: str | None
+    scan_date: date | None
+    label: str
+
+
+@dataclass(frozen=True)
+class SkippedPath:
+    path: Path
+    reason: str
+
+
+@dataclass(frozen=True)
+class ScanTree:
+    scans: tuple[FoundScan, ...]
+    skipped: tuple[SkippedPath, ...]
+
+
+def find_scans(path: Path, *, date_order: DateOrder | None = None, read_dates: bool = True) -> ScanTree:
+    """The scan at `path`, or all scans below it. Their contents are not checked.
+
+    Turn `read_dates` off when the user gives the date, so that an ambiguous one in a name is no obstacle.
+    """
+    root = Path(os.path.abspath(path))  # noqa: PTH100 (resolving links would lose the names the user sees)
+    if not root.exists():
+        raise InputError(f"{path}: no such file or folder. Check the path, and that the drive is connected.")
+    walk = _Walk(root)
+    leaves: list[tuple[Path, Kind]] = walk.leaves(root) if root.is_dir() else [(root, "volume")]
+    if not leaves:
+        raise InputError(
+            f"{path}: no scans were found. Give a folder of projections, {FORMATS}, or a tree of those.",
+            *(f"{entry.path}: {entry.reason}." for entry in walk.skipped[:10]),
+        )
+    top = _first_telling_folder(root, leaves)
+    paths = [_names_on_path(leaf, top) for leaf, _ in leaves]
+    names = name_scans(paths, outside=len(root.relative_to(top.parent).parts))
+    dated = [
+        (str(leaf), name.written_date)
+        for (leaf, _), name in zip(leaves, names, strict=True)
+        if name.written_date
+    ]
+    if read_dates:
+        _refuse_impossible_dates(top, paths)
+    order = decide_order(dated, date_order) if read_dates else None
+    scans = [
+        FoundScan(
+            leaf,
+            kind,
+            name.apple_id,
+            name.written_date.readings[order] if name.written_date and order else None,
+            name.label,
+        )
+        for (leaf, kind), name in zip(leaves, names, strict=True)
+    ]
+    copies = _reconstructions_of_others(
+        scans, [name.written_date.text if name.written_date else "" for name in names]
+    )
+    skipped = [
+        SkippedPath(scan.path, "reconstructed from projections that are imported instead") for scan in copies
+    ]
+    return ScanTree(tuple(scan for scan in scans if scan not in copies), (*walk.skipped, *skipped))
+
+
+@dataclass
+class _Walk:
+    root: Path
+    skipped: list[SkippedPath] = field(default_factory=list)
+    visited: int = 0
+
+    def leaves(self, folder: Path, ancestors: tuple[Path, ...] = ()) -> list[tuple[Path, Kind]]:
+        self.visited += 1
+        if self.visited > MAX_FOLDERS:
+            raise InputError(
+                f"{self.root}: holds more than {MAX_FOLDERS:,} folders. Give the scans' own folder."
+            )
+        if folder.resolve() in ancestors or _SYSTEM_FOLDER.fullmatch(folder.name):
+            return []
+        if len(ancestors) > MAX_DEPTH:
+            return self._skip(folder, f"more than {MAX_DEPTH} folders deep")
+        if is_projection_folder(folder):
+            return [(folder, "projections")]
+        contents = folder_contents(folder)
+        if ancestors and any(file.suffix == ".duckdb" for file in contents.files):
+            return self._skip(folder, "a study, not raw data")
+        found: list[tuple[Path, Kind]] = [
+            (file, "volume") for file in contents.volumes if self._may_be_apple(file)
+        ]
+        for child in filter(self._may_be_apple, contents.folders):
+            found += self.leaves(child, (*ancestors, folder.resolve()))
+        self._note_other_data(folder, contents, has_scans=bool(found))
+        if not contents.dicom and not contents.slices:
+            return found
+        if any(leaf.parent != folder or len(found) > 1 for leaf, _ in found):
+            return found + self._skip(folder, "loose images beside other scans")
+        if not contents.dicom and are_colour_pictures(contents.slices[0]):
+            return found + self._skip(folder, "colour pictures, not slices")
+        for file, _ in found:
+            self._skip(file, "lies among slices that are imported instead")
+        return [(folder, "volume")]
+
+    def _may_be_apple(self, path: Path) -> bool:
+        reason = next((reason for pattern, reason in _NO_APPLE if pattern.search(_bare_name(path))), None)
+        if reason:
+            self._skip(path, reason)
+        return reason is None
+
+    def _note_other_data(self, folder: Path, contents: FolderContents, *, has_scans: bool) -> None:
+        headers = {_bare_name(file) for file in contents.volumes}
+        for file in contents.files:
+            is_taken = file in contents.volumes or file.name.partition(".raw")[0] in headers
+            if file.suffix.lower() in _OTHER_DATA and not is_taken:
+                self._skip(
+                    file, f"{file.suffix} files are not read; unpack it, or export it as TIFF or NIfTI"
+                )
+        if not (has_scans or contents.folders or contents.slices or contents.dicom):
+            images = sum(
+                file.suffix.lower() in (*SLICE_SUFFIXES, ".jpg", ".jpeg", ".dcm") for file in contents.files
+            )
+            self._skip(folder, f"its {images} image(s) are no stack of slices" if images else "holds no scan")
+
+    def _skip(self, path: Path, reason: str) -> list[tuple[Path, Kind]]:
+        self.skipped.append(SkippedPath(path, reason))
+        return []
+
+
+def _bare_name(path: Path) -> str:
+    return VOLUME_SUFFIX.sub("", path.name)
+
+
+def _first_telling_folder(root: Path, leaves: list[tuple[Path, Kind]]) -> Path:
+    """Where names start to count. One scan alone borrows its apple and date from its parents."""
+    top = root
+    for _ in range(3 if len(leaves) == 1 else 0):
+        telling = [name for name in _names_on_path(leaves[0][0], top) if not is_generic(name)]
+        if len(telling) >= 2 or top.parent == top.parent.parent:
+            break
+        top = top.parent
+    return top
+
+
+def _names_on_path(leaf: Path, top: Path) -> tuple[str, ...]:
+    return (*leaf.relative_to(top.parent).parts[:-1], _bare_name(leaf))
+
+
+def _refuse_impossible_dates(top: Path, paths: list[tuple[str, ...]]) -> None:
+    typos = {
+        top.parent.joinpath(*parts[: at + 1]): typo[0]
+        for parts in paths
+        for at, name in enumerate(parts)
+        if (typo := re.search(r"20\d\d-\d\d-\d\d|\d\d[-.]\d\d[-.]20\d\d", name)) and not find_date(typo[0])
+    }
+    if typos:
+        raise InputError(
+            *(f'{path}: "{typo}" is not a date. Correct the name.' for path, typo in typos.items())
+        )
+
+
+def _reconstructions_of_others(scans: list[FoundScan], dates: list[str]) -> list[FoundScan]:
+    """Volumes that repeat a projection folder of the tree. Any other two scans with one name are refused."""
+    namesakes = defaultdict(list)
+    for scan, written in zip(scans, dates, strict=True):
+        if scan.apple_id and written:
+            namesakes[scan.apple_id, written, scan.label].append(scan)
+    copies, problems = [], []
+    for (apple_id, written, _), group in namesakes.items():
+        kept = [scan for scan in group if scan.kind == "projections"] or group
+        copies += [scan for scan in group if scan not in kept]
+        if len(kept) > 1:
+            problems.append(
+                f"{kept[0].path} and {kept[1].path} are both apple {apple_id} on {written}. "
+                "Import one of their "
+                'folders at a time or, for a second scan, add "rescan" to its name.'
+            )
+    if problems:
+        raise InputError(*problems)
+    return copies

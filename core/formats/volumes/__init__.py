@@ -1,0 +1,1 @@
+"""Volumes in files. `reader` reads those that were reconstructed elsewhere."""

@@ -1,0 +1,231 @@
+"""Volumes that were reconstructed elsewhere: TIFF stacks, slice folders, NIfTI, NRRD, MetaImage and DICOM."""
+
+import math
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from core.ct.volume import Units, Volume
+from core.errors import InputError
+from core.formats.volumes.axes import cubic_side_mm, is_cubic, nearest_axes, resampled, turned
+from core.formats.volumes.folder import VOLUME_SUFFIX, folder_contents, is_dicom
+from core.formats.volumes.reconstruction_log import find_log, with_log
+from core.formats.volumes.slices import describe_slices
+from core.formats.volumes.source import MIN_SLICES, VolumeSource
+from core.formats.volumes.tiff import TIFF_SUFFIXES, describe_tiff_stack
+from core.parallel import in_threads
+from core.progress import Progress, no_progress, progress_between
+
+MAX_VOXELS = 2**32
+MAX_SIDE_VOXELS = 10_000
+VOXEL_RANGE_MM = (0.0005, 20.0)
+WIDEST_FIELD_MM = 320
+"""At 1 mm a voxel, which software writes when it knows no size, nobody scans fruit in a wider field."""
+
+AGREEMENT = 0.01
+FORMATS = "TIFF, PNG or BMP slices, a TIFF stack, NIfTI, NRRD, MetaImage or DICOM"
+
+
+@dataclass(frozen=True)
+class ReadyVolume:
+    """`files` are all that the volume is read from. `shape` and `voxel_mm` are those that reading gives."""
+
+    files: tuple[Path, ...]
+    shape: tuple[int, ...]
+    voxel_mm: float
+    scan_date: date | None
+    simulated: bool
+    notes: tuple[str, ...]
+
+
+def describe_ready_volume(
+    path: Path, *, voxel_mm: float | None = None, overrule: bool = False
+) -> ReadyVolume:
+    """Checks a file or folder from its headers alone.
+
+    `voxel_mm` supplies a size that the files lack. One that they state wins, with a note, unless `overrule`
+    is set: then `voxel_mm` becomes the pixel size within a slice, and the other sides keep their ratio to it.
+    """
+    source = _source(path)
+    spacing_mm, notes = _spacing(path, source, voxel_mm, overrule)
+    side_mm = cubic_side_mm(source.shape, spacing_mm)
+    if not is_cubic(spacing_mm):
+        notes.append(f"Voxels of {_worded(spacing_mm)} are resampled to cubes of {side_mm:.4g} mm.")
+    slant = np.degrees(
+        np.arccos(min(np.sum(nearest_axes(source.direction) * source.direction, axis=0).min(), 1))
+    )
+    if slant > 1:
+        notes.append(f"The slices lie {slant:.0f}° off the scanner's axes, and are kept as they were cut.")
+    counts = np.array(source.shape[::-1])
+    counts = counts if is_cubic(spacing_mm) else np.maximum(np.rint(counts * spacing_mm / side_mm), 1)
+    shape = tuple(int(count) for count in (np.abs(nearest_axes(source.direction)) @ counts)[::-1])
+    return ReadyVolume(
+        source.files, shape, side_mm, source.scan_date, source.simulated, (*source.notes, *notes)
+    )
+
+
+def read_ready_volume(
+    path: Path,
+    *,
+    voxel_mm: float | None = None,
+    units: Units = "grey",
+    overrule: bool = False,
+    progress: Progress = no_progress,
+) -> Volume:
+    """The volume in our axes with cubic voxels, as uint16 where that is exact and otherwise as float32.
+
+    Pass the `voxel_mm` and `overrule` that `describe_ready_volume` was given. NaN and infinity become air.
+    """
+    source = _source(path)
+    spacing_mm, _ = _spacing(path, source, voxel_mm, overrule)
+    side_mm = cubic_side_mm(source.shape, spacing_mm)
+    if (needed := 4 * math.prod(source.shape)) > (memory := psutil.virtual_memory().total):
+        raise InputError(
+            f"{path}: needs {needed / 1e9:.0f} GB of memory, and this computer has {memory / 1e9:.0f} GB. "
+            "Crop or bin the volume."
+        )
+    voxels = source.load(progress_between(progress, 0, 0.8))
+    progress(0.8, "arranging voxels")
+    if voxels.dtype.kind == "f":
+        _fill_blanks(path, voxels, zero=-source.offset / (source.scale or 1))
+    axes = nearest_axes(source.direction)
+    voxels, offset = turned(voxels, axes), source.offset
+    if not is_cubic(spacing_mm):
+        voxels = resampled(voxels, (np.abs(axes) @ spacing_mm)[::-1], side_mm)
+    elif voxels.dtype.kind == "i":
+        voxels = voxels.astype(np.int16, order="C", copy=False).view(np.uint16)
+        voxels += np.uint16(2**15)
+        offset -= 2**15 * source.scale
+    else:
+        voxels = np.ascontiguousarray(voxels, np.uint16 if voxels.dtype.kind == "u" else np.float32)
+    centre_mm = source.origin_mm + source.direction @ (spacing_mm * (np.array(source.shape[::-1]) - 1) / 2)
+    x, y, z = np.nan_to_num(centre_mm - side_mm * (np.array(voxels.shape[::-1]) - 1) / 2).round(6).tolist()
+    progress(1.0, "read")
+    return Volume(voxels, side_mm, units, (x, y, z), source.scale, offset)
+
+
+def _source(path: Path) -> VolumeSource:
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder. Check the path, and that the drive is connected.")
+    source = _folder_source(path) if path.is_dir() else _file_source(path)
+    size = " × ".join(map(str, source.shape[::-1]))
+    if min(source.shape) < MIN_SLICES:
+        raise InputError(
+            f"{path}: {size} voxels are no volume. For slices in separate files, give their folder."
+        )
+    if math.prod(source.shape) > MAX_VOXELS or max(source.shape) > MAX_SIDE_VOXELS:
+        raise InputError(
+            f"{path}: {size} voxels are over the limit of {MAX_VOXELS:,} in all or "
+            f"{MAX_SIDE_VOXELS:,} a side. "
+            "Crop or bin the volume."
+        )
+    if not np.allclose(source.direction.T @ source.direction, np.eye(3), atol=0.01):
+        raise InputError(
+            f"{path}: its axes are not at right angles (gantry tilt?). Resample it to a square grid."
+        )
+    return source
+
+
+def _folder_source(folder: Path) -> VolumeSource:
+    contents = folder_contents(folder)
+    if contents.dicom:
+        from core.formats.volumes.dicom import describe_dicom
+
+        return describe_dicom(folder, contents.dicom)
+    if contents.slices:
+        return describe_slices(folder, contents.slices)
+    if len(contents.volumes) == 1:
+        return _file_source(contents.volumes[0])
+    found = f"{len(contents.volumes)} volume files" if contents.volumes else "no volume"
+    raise InputError(f"{folder}: holds {found}. Give one scan: {FORMATS}.")
+
+
+def _file_source(path: Path) -> VolumeSource:
+    """Each format's library is imported only when needed, as together they take about a second."""
+    match = VOLUME_SUFFIX.search(path.name)
+    suffix = match[0].lower() if match else ""
+    if suffix.endswith(TIFF_SUFFIXES):
+        return with_log(describe_tiff_stack(path), find_log(path), path)
+    if suffix.startswith(".nii"):
+        from core.formats.volumes.nifti import describe_nifti
+
+        return describe_nifti(path)
+    if suffix in (".mha", ".mhd", ".nrrd", ".nhdr"):
+        from core.formats.volumes.itk import describe_metaimage, describe_nrrd
+
+        return describe_metaimage(path) if suffix.startswith(".m") else describe_nrrd(path)
+    if is_dicom(path):
+        from core.formats.volumes.dicom import describe_dicom
+
+        return describe_dicom(path, [path])
+    raise InputError(f"{path}: is no kind of volume that can be read. Give {FORMATS}.")
+
+
+def _spacing(
+    path: Path, source: VolumeSource, given_mm: float | None, overrule: bool
+) -> tuple[np.ndarray, list[str]]:
+    """The sides along i, j and k, and what the user should know of how they were settled."""
+    low, high = VOXEL_RANGE_MM
+    if given_mm is not None and not low <= given_mm <= high:
+        raise InputError(
+            f"--voxel-mm {given_mm:g} is outside {low:g} to {high:g}. Give millimetres: 130 µm is 0.13."
+        )
+    # Seven digits undo the float32 in which NIfTI holds 0.13.
+    stated = np.array([float(f"{side:.7g}") if side else np.nan for side in source.spacing_mm])
+    placeholder = np.allclose(stated[:2], 1) and (stated[2] == 1 or np.isnan(stated[2]))
+    credible = (low <= stated) & (stated <= high)
+    if placeholder and (given_mm is not None or max(source.shape) > WIDEST_FIELD_MM):
+        credible[:] = False
+    contradicted = given_mm is not None and bool(credible[0]) and abs(given_mm / stated[0] - 1) > AGREEMENT
+    if credible.all():
+        if given_mm is not None and overrule:
+            notes = (
+                [f"--voxel-mm {given_mm:g} replaces the file's {_worded(stated)}."] if contradicted else []
+            )
+            return stated / stated[0] * given_mm, notes
+        if contradicted:
+            return stated, [
+                f"The file's own voxel size, {_worded(stated)}, is used, not --voxel-mm {given_mm:g}."
+            ]
+        return stated, [
+            "The file gives 1 mm voxels, as software does by default. Check that."
+        ] if placeholder else []
+    if given_mm is not None and (overrule or not contradicted):
+        replaced = f"The file's 1 mm is taken for a default, and --voxel-mm {given_mm:g} is used."
+        return np.full(3, given_mm), [replaced] if placeholder and given_mm != 1 else []
+    if credible[:2].all():
+        raise InputError(
+            f"{path}: gives a voxel size of {stated[0]:g} mm within a slice, "
+            "but no distance between slices. If "
+            f"the voxels are cubes, give --voxel-mm {stated[0]:g}; if not, "
+            "set the voxel depth and save it again."
+        )
+    found = (
+        "no voxel size"
+        if np.isnan(stated).any()
+        else f"a voxel size of {_worded(stated)}, which cannot be right"
+    )
+    raise InputError(
+        f"{path}: gives {found}. {''.join(f'{note} ' for note in source.notes)}Give --voxel-mm, or put the "
+        "SkyScan reconstruction log or Nikon .xtekct with the slices."
+    )
+
+
+def _worded(spacing_mm: np.ndarray) -> str:
+    return " × ".join(f"{side:.6g}" for side in spacing_mm[: 1 if is_cubic(spacing_mm) else 3]) + " mm"
+
+
+def _fill_blanks(path: Path, voxels: np.ndarray, *, zero: float) -> None:
+    """Air is zero, or lower on a scale such as Hounsfield's. The minimum would be an outlier of the noise."""
+    blank = np.flatnonzero(in_threads(lambda plane: not np.isfinite(plane).all(), voxels))
+    if not len(blank):
+        return
+    sample = voxels[:: max(len(voxels) // 32, 1)]
+    finite = sample[np.isfinite(sample)]
+    if not finite.size:
+        raise InputError(f"{path}: holds only NaN or infinity. Export it again.")
+    air = min(zero, float(np.quantile(finite, 0.01)))
+    in_threads(lambda k: np.nan_to_num(voxels[k], copy=False, nan=air, posinf=air, neginf=air), blank)

@@ -1,0 +1,132 @@
+"""What a SkyScan log or a Nikon `.xtekct` says about the slices that lie with it."""
+
+import configparser
+import re
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+
+from core.errors import InputError
+from core.formats.dates import find_date
+from core.formats.sheets.reader import parse_number
+from core.formats.text import read_text
+from core.formats.volumes.source import NO_SPACING, Spacing, VolumeSource
+
+MAX_LOG_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class ReconstructionLog:
+    """Shapes are (rows, columns), and 0 where the log is silent. `step` is that of the slices' numbers."""
+
+    path: Path
+    spacing_mm: Spacing
+    slice_shape: tuple[int, int]
+    detector_shape: tuple[int, int]
+    projections: int
+    step: int = 1
+    scan_date: date | None = None
+
+    def describes_projections(self, shape: tuple[int, ...]) -> bool:
+        return shape == (self.projections, *self.detector_shape)
+
+
+def find_log(scan: Path, *, prefix: str = "") -> ReconstructionLog | None:
+    """The log in a slice folder, else beside the folder or stack. `prefix` starts the slices' names."""
+    scan = scan.absolute()
+    for folder in (scan, scan.parent) if scan.is_dir() else (scan.parent,):
+        entries = [entry for entry in folder.iterdir() if not entry.name.startswith(".")]
+        files = sorted(entry for entry in entries if entry.suffix.lower() in (".log", ".xtekct"))
+        own = [file for file in files if _subject(file.stem) in (_subject(scan.name), _subject(prefix))]
+        if folder != scan:
+            neighbours = {
+                _subject(entry.name) for entry in entries if entry.is_dir() or entry.suffix == scan.suffix
+            }
+            files = [file for file in files if _subject(file.stem) not in neighbours]
+        logs = [log for file in own or files if (log := _read_log(file))]
+        logs = [log for log in logs if log.spacing_mm != NO_SPACING] or logs
+        if logs:
+            # Logs that disagree settle nothing.
+            agree = len({log.spacing_mm for log in logs}) == 1
+            return logs[0] if agree else replace(logs[0], spacing_mm=NO_SPACING, scan_date=None)
+    return None
+
+
+def with_log(source: VolumeSource, log: ReconstructionLog | None, scan: Path) -> VolumeSource:
+    """Adds the log's date, and its voxel size unless the images have their own or were resized since."""
+    if log is None:
+        return source
+    if log.describes_projections(source.shape):
+        raise InputError(
+            f"{scan}: these are the projections that {log.path.name} describes, not slices. Import the "
+            "reconstructed slices."
+        )
+    source = replace(source, scan_date=log.scan_date)
+    own, logged = source.spacing_mm[0], log.spacing_mm[0]
+    if logged is None or all(source.spacing_mm) or (own and abs(own / logged - 1) > 0.01):
+        return source
+    rows, columns = source.shape[1:]
+    sizes = f"{log.path.name} describes slices of {log.slice_shape[1]} × {log.slice_shape[0]} pixels"
+    if any(
+        (log.slice_shape[0] // factor, log.slice_shape[1] // factor) == (rows, columns)
+        for factor in (2, 3, 4, 8)
+    ):
+        return replace(
+            source, notes=(*source.notes, f"{sizes}, so these were binned, and its size does not hold.")
+        )
+    note = f"The voxel size is from {log.path.name}."
+    if all(log.slice_shape) and log.slice_shape != (rows, columns):
+        note = f"{sizes}, and these are {columns} × {rows}. Its voxel size holds unless they were resized."
+    return replace(
+        source, spacing_mm=log.spacing_mm, files=(*source.files, log.path), notes=(*source.notes, note)
+    )
+
+
+def _subject(name: str) -> str:
+    return re.sub(r"([-_ ]*rec(on)?)?[-_ ]*(\.tiff?)?$", "", name.casefold())
+
+
+def _read_log(path: Path) -> ReconstructionLog | None:
+    """None for some other program's log."""
+    if not path.is_file() or path.stat().st_size > MAX_LOG_BYTES:
+        return None
+    ini = configparser.ConfigParser(strict=False, interpolation=None, allow_no_value=True, delimiters="=")
+    try:
+        ini.read_file(["[top]", *(line.strip() for line in read_text(path).splitlines())])
+    except configparser.Error:
+        return None
+    fields = {(name.lower(), key): value or "" for name in ini.sections() for key, value in ini[name].items()}
+
+    def number(section: str, key: str) -> float:
+        return parse_number(fields.get((section, key), "")) or 0.0
+
+    def shape(section: str, rows: str, columns: str) -> tuple[int, int]:
+        return int(number(section, rows)), int(number(section, columns))
+
+    sections = {section for section, _ in fields}
+    if "xtekct" in sections:
+        x, y, z = (number("xtekct", f"voxelsize{axis}") or None for axis in "xyz")
+        return ReconstructionLog(
+            path,
+            (x, y, z),
+            shape("xtekct", "voxelsy", "voxelsx"),
+            shape("xtekct", "detectorpixelsy", "detectorpixelsx"),
+            int(number("xtekct", "projections")),
+        )
+    if not sections & {"acquisition", "reconstruction"}:
+        return None
+    pixel_mm = number("reconstruction", "pixel size (um)") / 1000
+    step = int(number("reconstruction", "section to section step")) or 1
+    # The step counts detector rows, and undersampling has already widened the pixel by its factor.
+    pitch_mm = pixel_mm * max(step / (number("reconstruction", "undersampling factor") or 1), 1)
+    written = find_date(fields.get(("acquisition", "study date and time"), ""))
+    days = set(written[0].readings.values()) if written else set()
+    return ReconstructionLog(
+        path,
+        (pixel_mm, pixel_mm, pitch_mm) if pixel_mm > 0 else NO_SPACING,
+        shape("reconstruction", "result image height (pixels)", "result image width (pixels)"),
+        shape("acquisition", "number of rows", "number of columns"),
+        int(number("acquisition", "number of files")),
+        step,
+        days.pop() if len(days) == 1 else None,
+    )

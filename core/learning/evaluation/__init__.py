@@ -1,0 +1,1 @@
+"""How well networks score held-out fruit, beside what they must beat."""

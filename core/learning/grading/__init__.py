@@ -1,0 +1,1 @@
+"""Scoring new fruit with a trained network."""

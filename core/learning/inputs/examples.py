@@ -1,0 +1,63 @@
+"""Scored scans, and the images that training draws from their caches."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from core.learning.inputs.prepared import evenly, read_images
+from core.trial import Timing
+
+
+@dataclass(frozen=True)
+class Example:
+    """One scan. An apple may have several."""
+
+    apple_id: str
+    score: int
+    cache: Path
+    timing: Timing | None = None
+
+
+class Sampler:
+    """Epoch after epoch of one random image of each apple, cut into batches.
+
+    A batch follows from its step and the seed alone, so a resumed run sees the same ones.
+    """
+
+    def __init__(self, examples: Sequence[Example], *, batch: int, seed: int) -> None:
+        by_apple = defaultdict(list)
+        for example in examples:
+            by_apple[example.apple_id].append(example)
+        self._apples = [by_apple[apple] for apple in sorted(by_apple)]
+        self._batch, self._seed = batch, seed
+
+    def draw(self, step: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Images `[image, row, column]` and their scores."""
+        count = len(self._apples)
+        epoch, first = divmod(step * self._batch, count)
+        epochs = range(epoch, epoch + (first + self._batch - 1) // count + 1)
+        order = np.concatenate([np.random.default_rng([self._seed, 1, e]).permutation(count) for e in epochs])
+        images, scores = [], []
+        for scans in (self._apples[apple] for apple in order[first : first + self._batch]):
+            example = scans[rng.integers(len(scans))]
+            # Mapped anew each time: maps that stayed open would add up, in memory and in open files.
+            stack = read_images(example.cache)
+            images.append(np.array(stack[rng.integers(len(stack))]))
+            scores.append(example.score)
+        return np.stack(images), np.array(scores, np.float32)
+
+
+def spread_images(examples: Sequence[Example], *, most: int) -> Iterator[np.ndarray]:
+    """Up to `most` evenly spaced images of each example, in turn."""
+    for example in examples:
+        stack = read_images(example.cache)
+        yield from (np.array(stack[index]) for index in evenly(len(stack), most=most))
+
+
+def owners(examples: Sequence[Example], *, most: int) -> np.ndarray:
+    """For each of those images, the index of its example."""
+    counts = [min(len(read_images(example.cache)), most) for example in examples]
+    return np.repeat(np.arange(len(examples)), counts)

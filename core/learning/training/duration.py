@@ -1,0 +1,39 @@
+"""How long training will take, from a few steps on this hardware."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from core.learning.devices import best_device, memory_advice
+from core.learning.inputs.prepared import STORED
+from core.learning.network import Regressor
+from core.learning.prediction import score_images
+from core.learning.recipe import Modality, Recipe
+from core.learning.training.stepping import MEMORY_ADVICE, Stepper
+
+TIMED_SECONDS = 0.5
+
+
+def estimate_training_seconds(recipe: Recipe, modality: Modality, *, validation_scans: int) -> float:
+    """For one network on this process's cores, without start-up. It needs no weights and no scans."""
+    rng = np.random.default_rng(recipe.seed)
+    images = rng.random((recipe.batch, *recipe.framing(modality).shape)).astype(STORED)
+    scores = rng.uniform(1, 4, recipe.batch).astype(np.float32)
+    with memory_advice(MEMORY_ADVICE):
+        stepper = Stepper(Regressor(recipe), recipe, modality, best_device())
+        step = _seconds(lambda: float(stepper.step(0, stepper.stage(images, rng), scores, rng)))
+        with stepper.autocast():
+            image = _seconds(lambda: score_images(stepper.network.eval(), images)) / recipe.batch
+    validated = validation_scans * min(recipe.validation_images, recipe.images_per_scan)
+    return recipe.steps * step + -(-recipe.steps // recipe.validate_every) * validated * image
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    work()  # The first call chooses kernels and reserves memory.
+    times: list[float] = []
+    while sum(times) < TIMED_SECONDS:
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return float(np.median(times))

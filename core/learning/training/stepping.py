@@ -1,0 +1,79 @@
+"""One step of training, on either kind of device."""
+
+import math
+
+import numpy as np
+import torch
+
+from core.learning.devices import has_bfloat16, sent_to, staged_for
+from core.learning.network import Regressor, on_device
+from core.learning.recipe import Modality, Recipe
+from core.learning.training.augmentation import (
+    SCALE,
+    WIDE_SCALE,
+    blended,
+    warp_batch,
+    warp_with_albumentations,
+    with_noise,
+)
+from core.trial import HEALTHY, WORST
+
+WARM_UP = 0.1
+"""The share of a cycle in which the rate rises."""
+MEMORY_ADVICE = "Lower batch or image_size in the training settings, or use the quick preset."
+
+
+class Stepper:
+    def __init__(self, network: Regressor, recipe: Recipe, modality: Modality, device: torch.device) -> None:
+        self.network = on_device(network, device).train()
+        self.optimiser = torch.optim.AdamW(
+            network.parameters(), recipe.rate, weight_decay=recipe.weight_decay, fused=True
+        )
+        self._recipe, self._modality, self._device = recipe, modality, device
+        self._scale = WIDE_SCALE if recipe.blend else SCALE
+        self._mixed = recipe.precision == "mixed" and has_bfloat16(device)
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self._device.type, torch.bfloat16, enabled=self._mixed)
+
+    def stage(self, images: np.ndarray, rng: np.random.Generator) -> torch.Tensor:
+        """The CPU's part of making a batch, which can be done while the step before it runs."""
+        if self._recipe.augmenter == "albumentations":
+            images = warp_with_albumentations(images, self._modality, rng, scale=self._scale)
+        return staged_for(images, self._device)[:, None]
+
+    def step(
+        self, number: int, staged: torch.Tensor, scores: np.ndarray, rng: np.random.Generator
+    ) -> torch.Tensor:
+        """Returns the batch's MAE as a tensor, so that nothing waits for a GPU."""
+        recipe = self._recipe
+        seed_torch(int(rng.integers(2**63)), self._device)
+        images = staged.to(self._device, non_blocking=True).float()
+        targets = sent_to(scores, self._device)
+        if recipe.augmenter == "batched":
+            images = warp_batch(images, self._modality, rng, scale=self._scale)
+        if recipe.blend:
+            images, targets = blended(images, targets, rng)
+        with self.autocast():
+            outputs = self.network(with_noise(images, self.network.deviation, rng))
+        error = (outputs - targets).abs().mean()
+        self.optimiser.zero_grad()
+        (error / (WORST - HEALTHY)).backward()
+        self.optimiser.param_groups[0]["lr"] = rate_at(number, recipe)
+        self.optimiser.step()
+        return error.detach()
+
+
+def seed_torch(seed: int, device: torch.device) -> None:
+    """Noise and dropped layers draw from this. `torch.manual_seed` would take longer than a small step."""
+    torch.default_generator.manual_seed(seed)
+    if device.type == "cuda":
+        torch.cuda.manual_seed(seed)
+
+
+def rate_at(step: int, recipe: Recipe) -> float:
+    if recipe.schedule == "constant":
+        return recipe.rate
+    done = (step + 0.5) / recipe.steps
+    falling = (1 + math.cos(math.pi * max(done - WARM_UP, 0) / (1 - WARM_UP))) / 2
+    return recipe.rate * min(done / WARM_UP, falling)

@@ -1,0 +1,1 @@
+"""Jobs that a person asks for once, such as an import. They are never planned."""

@@ -1,0 +1,78 @@
+"""Importing thermal images. Every file is read first, with no database, and then all are written at once."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from core.errors import MENDABLE, InputError, problems_of
+from core.formats.dates import DateOrder
+from core.formats.thermal.thermogram import Unit
+from core.parallel import in_threads
+from core.progress import Progress
+from db.records import Connection
+from db.results import Summary
+from jobs.actions.importing.thermal import SurveyedImage, ThermalSurvey, add_images
+from jobs.planning.fingerprint import fingerprint
+from jobs.planning.plan import Stage
+from jobs.planning.work import Work, Workspace
+
+if TYPE_CHECKING:
+    from core.formats.thermal.collection import ThermalFile
+
+
+class ImportThermal(Work):
+    path: Path
+    labels: Path | None = None
+    unit: Unit | None = None
+    date_order: DateOrder | None = None
+    skip_bad: bool = False
+    dry_run: bool = False
+
+    def run(self, workspace: Workspace) -> Summary:
+        return self.survey(workspace.progress).model_dump(mode="json")
+
+    def survey(self, progress: Progress) -> ThermalSurvey:
+        from core.formats.thermal.collection import find_thermal_images
+
+        found = find_thermal_images(self.path, labels=self.labels, date_order=self.date_order)
+
+        def surveyed(number: int) -> SurveyedImage | tuple[str, ...]:
+            progress(number / len(found.files), f"Reading image {number + 1} of {len(found.files)}")
+            try:
+                return self._surveyed(found.files[number])
+            except MENDABLE as error:
+                return problems_of(error)
+
+        outcomes = in_threads(surveyed, range(len(found.files)))
+        images = [outcome for outcome in outcomes if isinstance(outcome, SurveyedImage)]
+        problems = [problem for outcome in outcomes if isinstance(outcome, tuple) for problem in outcome]
+        if problems and not (self.skip_bad and images):
+            advice = ["Nothing was imported. To import only the readable images, add --skip-bad."]
+            raise InputError(*problems, *advice * bool(images))
+        skipped = [*problems, *(f"{name}: {reason}" for name, reason in found.skipped.items())]
+        notes = [*found.notes, *(f"skipped: {line}" for line in skipped)]
+        return ThermalSurvey(images=images, grade_names=found.grade_names, notes=notes)
+
+    def record(self, db: Connection, summary: Summary) -> Summary:
+        survey = ThermalSurvey.model_validate(summary)
+        return add_images(db, survey, dry_run=self.dry_run, source=str(self.labels or self.path)).model_dump()
+
+    def _surveyed(self, file: "ThermalFile") -> SurveyedImage:
+        from core.formats.thermal.reader import read_thermal, source_files
+
+        read = read_thermal(file.path, unit=self.unit)
+        return SurveyedImage(
+            file=file.name,
+            path=str(file.path.resolve()),
+            fingerprint=fingerprint(source_files(file.path)),
+            unit=self.unit,
+            apple_id=file.apple_id,
+            day=file.date,
+            captured=read.captured and read.captured.replace(tzinfo=None),
+            grade=file.grade,
+            pixels=read.frames.size,
+            simulated=read.simulated,
+            has_temperatures=read.has_temperatures,
+        )
+
+
+STAGE = Stage("import thermal", (ImportThermal,))

@@ -1,0 +1,43 @@
+"""What a person says when importing scans, and what looking at the files then finds."""
+
+from datetime import date
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict
+
+from core.ct.volume import Units
+from core.formats.dates import DateOrder
+from jobs.planning.raw_scan import RawScan
+
+
+class ReadOptions(BaseModel):
+    """For what the files do not say themselves."""
+
+    model_config = ConfigDict(frozen=True)
+
+    voxel_mm: float | None = None
+    units: Units | None = None
+    profile: str | None = None
+
+
+class ScanImport(ReadOptions):
+    path: Path
+    apple_id: str | None = None
+    scan_date: date | None = None
+    date_order: DateOrder | None = None
+    skip_bad: bool = False
+    dry_run: bool = False
+
+
+class SurveyedScan(BaseModel):
+    name: str
+    """The apple, as the folder or the flag spells it."""
+    scan_date: date
+    label: str
+    raw: RawScan
+
+
+class Survey(BaseModel):
+    scans: list[SurveyedScan] = []
+    problems: list[str] = []
+    notes: list[str] = []

@@ -1,0 +1,1 @@
+"""What a job is, and how the jobs that a study needs are compared with its results."""

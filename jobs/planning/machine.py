@@ -1,0 +1,58 @@
+"""What this machine can carry at once."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import psutil
+
+from core.parallel import core_count
+from db.settings.executor import LocalSettings
+from jobs.planning.work import Demand
+from jobs.queue.executors.executor import Order
+
+MEMORY_SHARE = 0.75
+GPUS_VARIABLE = "CUDA_VISIBLE_DEVICES"
+
+
+@dataclass(frozen=True)
+class Machine:
+    cores: int
+    memory_gb: float
+    gpus: tuple[str, ...]
+
+    def has_room(self, order: Order, busy: Sequence[Demand]) -> bool:
+        """A job that is too large for the machine still gets its try, alone."""
+        demands = [*busy, order.demand]
+        if not busy:
+            return True
+        if sum(demand.memory_gb for demand in demands) > self.memory_gb:
+            return False
+        if order.urgent:
+            return len(busy) <= self.cores
+        if self.gpus and sum(demand.gpu for demand in demands) > len(self.gpus):
+            return False
+        return sum(map(self.cores_for, demands)) <= self.cores
+
+    def cores_for(self, demand: Demand) -> int:
+        if demand.gpu and self.gpus:
+            return max(self.cores // len(self.gpus), 1)
+        return self.cores if demand.all_cores else 1
+
+
+def this_machine(settings: LocalSettings) -> Machine:
+    memory_gb = settings.memory_gb or MEMORY_SHARE * psutil.virtual_memory().total / 1e9
+    return Machine(settings.cores or core_count(), memory_gb, _gpus())
+
+
+def _gpus() -> tuple[str, ...]:
+    """Without importing torch, which takes seconds."""
+    listed = os.environ.get(GPUS_VARIABLE)
+    if listed is None and shutil.which("nvidia-smi"):
+        query = subprocess.run(
+            ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"], capture_output=True, text=True
+        )
+        listed = query.stdout if query.returncode == 0 else ""
+    return tuple(name for name in (listed or "").replace(",", " ").split() if name != "-1")

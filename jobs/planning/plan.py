@@ -1,0 +1,140 @@
+"""The planner: what each stage wants of a study, and how much of that is there and current."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, TypeVar, cast
+
+from core.errors import InputError
+from db.queue import JobRecord
+from db.records import Connection
+from db.result_folders import Scrutiny, damage_to
+from db.results import Result
+from db.snapshot import Snapshot
+from db.study import StudyStore
+from jobs.planning.work import Job, Skipped, Waiting, Work
+
+StepState = Literal["current", "to do", "queued", "running", "waiting", "failed", "cancelled", "skipped"]
+Derived = TypeVar("Derived")
+Wish = Job | Waiting | Skipped
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    name: str
+    works: tuple[type[Work], ...]
+    wishes: Callable[["Plan"], Iterable[Wish]] | None = None
+    """None for errands, such as an import, which are queued once by a person instead of being planned."""
+    needs: tuple["Stage", ...] = ()
+    flags: Callable[["Plan", "Step"], list[str]] = lambda _, step: step.flags
+    """What the user should look at. A stage whose flags can be accepted leaves those out."""
+    on_request: Callable[[StudyStore], None] = lambda _: None
+    """Settles, in the settings, what must not vary from one run or machine to the next."""
+    on_queueing: Callable[["Plan", Connection], None] = lambda *_: None
+    """Stores the decisions that the jobs being queued rest on."""
+
+    @cached_property
+    def with_needs(self) -> frozenset[str]:
+        """Its name, and those of all stages that it rests on."""
+        return frozenset({self.name}.union(*(stage.with_needs for stage in self.needs)))
+
+
+@dataclass(frozen=True)
+class Step:
+    subject: str
+    title: str
+    state: StepState
+    job: Job | None = None
+    record: JobRecord | None = None
+    result: Result | None = None
+    """Only ever a current one."""
+    reason: str | None = None
+    """Why it failed or is skipped."""
+
+    @property
+    def pending(self) -> bool:
+        """A result may yet come, so what depends on it waits. After a failure or a skip, the rest goes on."""
+        return self.state not in ("current", "failed", "skipped")
+
+    @property
+    def key(self) -> str:
+        """Of a step that is known to be current."""
+        assert self.result
+        return self.result.key
+
+    @property
+    def flags(self) -> list[str]:
+        return list(self.result.summary.get("flags", ())) if self.result else []
+
+
+class Plan:
+    """Stages are planned when first asked for, so a page pays only for those that it shows."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self._steps: dict[str, dict[str, Step]] = {}
+        self._derived: dict[object, Any] = {}
+
+    def once(self, derive: "Callable[[Plan], Derived]") -> Derived:
+        """For what several stages and pages work out from the same plan."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        return cast(Derived, self._derived[derive])
+
+    def steps(self, stage: Stage) -> dict[str, Step]:
+        """By subject."""
+        if stage.name not in self._steps:
+            wishes = stage.wishes(self) if stage.wishes else ()
+            self._steps[stage.name] = {wish.subject: self.step_for(wish) for wish in wishes}
+        return self._steps[stage.name]
+
+    def result(self, stage: Stage, subject: object) -> Result | None:
+        step = self.steps(stage).get(str(subject))
+        return step.result if step else None
+
+    def folder(self, result: Result, scrutiny: Scrutiny = "sizes") -> Path:
+        folder = self.snapshot.study.results / result.key
+        if damage := damage_to(folder, scrutiny):
+            raise InputError(f"{damage}. Check the study (`pomescope check`) to have it computed again.")
+        return folder
+
+    def counts(self, stage: Stage) -> Counter[str]:
+        """Steps by state. One that is not done yet, and has an outdated result, counts as "stale"."""
+        return Counter(
+            "stale"
+            if step.state in ("to do", "waiting") and (stage.name, step.subject) in self._once_computed
+            else step.state
+            for step in self.steps(stage).values()
+        )
+
+    def stale_count(self, stage: Stage) -> int:
+        """Also those whose new job is under way, or has failed."""
+        steps = (step for step in self.steps(stage).values() if step.state not in ("current", "skipped"))
+        return sum((stage.name, step.subject) in self._once_computed for step in steps)
+
+    def step_for(self, wish: Wish) -> Step:
+        """Also lets a stage see how far its own earlier jobs are, while it plans the later ones."""
+        if isinstance(wish, Waiting):
+            return Step(wish.subject, wish.title, "waiting")
+        if isinstance(wish, Skipped):
+            return Step(wish.subject, wish.title, "skipped", reason=wish.reason)
+        record = self.snapshot.jobs.get(wish.key)
+        if result := self.snapshot.results.get(wish.key):
+            return Step(wish.subject, wish.title, "current", wish, record, result)
+        if record is None or record.state == "done" or record.try_again:
+            return Step(wish.subject, wish.title, "to do", wish, record)
+        return Step(wish.subject, wish.title, record.state, wish, record, reason=record.error)
+
+    @cached_property
+    def _once_computed(self) -> set[tuple[str, str]]:
+        return {(result.stage, result.subject) for result in self.snapshot.results.values()}
+
+
+def held_up(subject: str, inputs: Iterable[Step], title: str | None = None) -> Waiting | Skipped | None:
+    """For a job that needs every one of those steps."""
+    lacking = [step for step in inputs if step.result is None]
+    if lost := next((step for step in lacking if not step.pending), None):
+        return Skipped(subject, title or subject, f"It needs {lost.title}, which is {lost.state}.")
+    return Waiting(subject, title or subject) if lacking else None

@@ -1,0 +1,24 @@
+"""The CT engine, as a job carries it."""
+
+from pydantic import BaseModel, ConfigDict
+
+from core.ct.reconstruction.engines import Engine, uses_gpu
+from jobs.planning.plan import Plan
+
+
+class Projector(BaseModel):
+    """Our CPU and GPU kernels give the same result, so jobs leave `engine` out of their keys."""
+
+    model_config = ConfigDict(frozen=True)
+
+    engine: Engine = "auto"
+    is_tomosipo: bool = False
+
+    @property
+    def on_gpu(self) -> bool:
+        return uses_gpu(self.engine)
+
+
+def projector_of(plan: Plan, *, needed: bool) -> Projector:
+    engine = plan.snapshot.settings.reconstruct.engine if needed else "auto"
+    return Projector(engine=engine, is_tomosipo=engine == "tomosipo")

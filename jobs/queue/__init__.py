@@ -1,0 +1,1 @@
+"""Running jobs: the dispatcher, its executors, and what people ask of it."""

@@ -1,0 +1,148 @@
+"""An attempt's folder, through which a worker and the dispatcher talk."""
+
+import json
+import shutil
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from db.queue import JobRecord
+from db.study import StudyStore
+
+LOG_TAIL_BYTES = 200_000
+SILENCE_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Specification:
+    stage: str
+    kind: str
+    work: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    seconds: float
+    error: str | None = None
+    lost_input: bool = False
+    """An earlier result was damaged. That is no failure: it is computed again, and then this job."""
+
+
+@dataclass(frozen=True)
+class Headway:
+    fraction: float = 0.0
+    step: str = "starting"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """Lies at `attempts/<key>/<number>` in the study."""
+
+    folder: Path
+
+    @property
+    def key(self) -> str:
+        return self.folder.parent.name
+
+    @property
+    def number(self) -> int:
+        return int(self.folder.name)
+
+    @property
+    def study(self) -> StudyStore:
+        return StudyStore(self.folder.parents[2])
+
+    @property
+    def output(self) -> Path:
+        return self.folder / "output"
+
+    @property
+    def log_file(self) -> Path:
+        return self.folder / "log.txt"
+
+    def specification(self) -> Specification:
+        return Specification(**json.loads((self.folder / "specification.json").read_text()))
+
+    def outcome(self) -> Outcome | None:
+        """None while it runs, and for ever if it was killed."""
+        fields = self._read("outcome.json")
+        return Outcome(**fields) if fields else None
+
+    def report(self) -> Headway:
+        return Headway(**self._read("progress.json"))
+
+    def log(self) -> str:
+        if not self.log_file.exists():
+            return ""
+        with self.log_file.open("rb") as file:
+            file.seek(max(self.log_file.stat().st_size - LOG_TAIL_BYTES, 0))
+            return file.read().decode(errors="replace")
+
+    def silent_seconds(self) -> float:
+        """Since the last heartbeat, or 0 before the first."""
+        heartbeat = self.folder / "heartbeat"
+        return time.time() - heartbeat.stat().st_mtime if heartbeat.exists() else 0
+
+    def beat(self) -> None:
+        (self.folder / "heartbeat").touch()
+
+    def write_report(self, report: Headway) -> None:
+        self._write("progress.json", report)
+
+    def write_outcome(self, outcome: Outcome) -> None:
+        self._write("outcome.json", outcome)
+
+    def discard_output(self) -> None:
+        shutil.rmtree(self.output, ignore_errors=True)
+
+    def _write(self, name: str, message: Specification | Outcome | Headway) -> None:
+        draft = self.folder / f"{name}.draft"
+        draft.write_text(json.dumps(asdict(message)))
+        draft.replace(self.folder / name)
+
+    def _read(self, name: str) -> dict[str, Any]:
+        try:
+            return dict(json.loads((self.folder / name).read_text()))
+        except (FileNotFoundError, json.JSONDecodeError):
+            return {}
+
+
+def attempts_at(study: StudyStore, key: str) -> list[Attempt]:
+    """Oldest first."""
+    attempts = [Attempt(folder) for folder in (study.attempts / key).glob("[0-9]*")]
+    return sorted(attempts, key=lambda attempt: attempt.number)
+
+
+def latest_attempt(study: StudyStore, key: str) -> Attempt | None:
+    return next(reversed(attempts_at(study, key)), None)
+
+
+def current_report(study: StudyStore, job: JobRecord) -> Headway:
+    attempt = Attempt(study.attempts / job.key / str(job.attempts))
+    report, silent = attempt.report(), attempt.silent_seconds()
+    return (
+        report
+        if silent < SILENCE_SECONDS
+        else Headway(report.fraction, f"no sign of life for {silent / 60:.0f} minutes")
+    )
+
+
+def full_log(study: StudyStore, job: JobRecord) -> str:
+    logs = [f"--- attempt {attempt.number} ---\n{attempt.log()}" for attempt in attempts_at(study, job.key)]
+    return "\n".join(logs) or "It has not started."
+
+
+def begin_attempt(study: StudyStore, key: str, specification: Specification) -> Attempt:
+    previous = latest_attempt(study, key)
+    if previous:
+        previous.discard_output()
+    attempt = Attempt(study.attempts / key / str(previous.number + 1 if previous else 1))
+    attempt.folder.mkdir(parents=True)
+    attempt._write("specification.json", specification)
+    return attempt
+
+
+def resume_folder(study: StudyStore, key: str) -> Path:
+    """Shared by all attempts at one result."""
+    return study.attempts / key / "resume"

@@ -1,0 +1,134 @@
+"""What people ask of the queue, from the command line or a page: run, cancel, retry."""
+
+import uuid
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+
+from core.errors import InputError
+from db import queue
+from db.queue import ACTIVE, JobRecord, QueuedJob
+from db.records import Connection
+from db.result_folders import discard
+from db.snapshot import read_snapshot
+from db.study import StudyStore
+from jobs.planning.plan import Plan, Stage
+from jobs.planning.work import Job, Work
+from jobs.queue.attempt import latest_attempt
+from jobs.queue.executors.slurm import cancel_on_cluster
+from jobs.stages.catalogue import PLANNED, stages_for
+
+
+@dataclass(frozen=True)
+class Requested:
+    under_way: int
+    """Jobs that are queued or running."""
+    plan: Plan
+    """From just before they were queued."""
+
+
+def request_stages(study: StudyStore, names: Collection[str]) -> Requested:
+    """Asks for stages to be brought up to date, failed jobs included."""
+    stages = stages_for(names)
+    wanted = [stage.name for stage in stages]
+    for stage in stages:
+        stage.on_request(study)
+    with study.writing() as db:
+        queue.add_requests(db, wanted)
+        queue.allow_another_try(db, wanted)
+        plan = advance(study, db)
+        return Requested(sum(job.stage in wanted for job in queue.read_active_jobs(db)), plan)
+
+
+def advance(study: StudyStore, db: Connection) -> Plan:
+    """Queues what has become possible in the requested stages, and ends requests with no work left."""
+    plan = Plan(read_snapshot(study, db))
+    stages = stages_for(plan.snapshot.requests) if plan.snapshot.requests else []
+    superseded = [job for job in plan.snapshot.jobs.values() if _is_superseded(job, plan)]
+    reason = "Its inputs changed before it finished."
+    queue.update_jobs(
+        db, [replace(job, state="cancelled", error=reason, try_again=True) for job in superseded]
+    )
+    for stage in stages:
+        stage.on_queueing(plan, db)
+    queue.enqueue(db, [job for stage in stages for job in _ready_jobs(plan, stage)])
+    busy = {job.stage for job in queue.read_active_jobs(db)}
+    queue.drop_requests(db, [stage.name for stage in stages if not busy & stage.with_needs])
+    return plan
+
+
+def queue_errand(study: StudyStore, stage: Stage, title: str, work: Work) -> int:
+    """Returns the job's number."""
+    with study.writing() as db:
+        return queue.enqueue(db, [_queued(stage, Job(uuid.uuid4().hex, title, work))])[0]
+
+
+def cancel_jobs(study: StudyStore, job_ids: Collection[int] | None) -> list[JobRecord]:
+    """None cancels everything, and withdraws the requests too."""
+    with study.writing() as db:
+        if job_ids is None:
+            jobs = queue.read_active_jobs(db)
+            queue.drop_requests(db, PLANNED)
+        else:
+            jobs = _jobs_in(db, job_ids, ACTIVE, "cancelled")
+        queue.update_jobs(db, [replace(job, state="cancelled", error=None) for job in jobs])
+    # A cluster's jobs run on without a dispatcher, so they are not left for one to stop.
+    cancel_on_cluster([attempt for job in jobs if (attempt := latest_attempt(study, job.key))])
+    return jobs
+
+
+def retry_jobs(study: StudyStore, job_ids: Collection[int] | None) -> list[JobRecord]:
+    """None retries every failed job that is still wanted."""
+    with study.writing() as db:
+        plan = Plan(read_snapshot(study, db))
+        if job_ids is None:
+            jobs = [job for job in plan.snapshot.jobs.values() if job.state == "failed"]
+        else:
+            jobs = _jobs_in(db, job_ids, ("failed", "cancelled"), "retried")
+        errands = [job for job in jobs if job.stage not in PLANNED]
+        # Planned jobs are specified afresh, as their raw files may have moved since they failed.
+        planned = {job: wish for job in jobs if job not in errands and (wish := _wanted_job(job, plan))}
+        if job_ids is not None and (outdated := [job for job in jobs if job not in [*errands, *planned]]):
+            raise InputError(f"The inputs of job {outdated[0].job_id} have changed. Use `pomescope run`.")
+        for job in errands:
+            discard(study.results / job.key)  # What it found last time is what the user has since mended.
+        queue.update_jobs(db, [replace(job, state="queued", error=None, seconds=None) for job in errands])
+        queue.enqueue(db, [_queued(PLANNED[job.stage], wish) for job, wish in planned.items()])
+    return [*errands, *planned]
+
+
+def find_job(db: Connection, job_id: int) -> JobRecord:
+    if job := queue.read_job(db, job_id):
+        return job
+    raise InputError(f"There is no job {job_id}. `pomescope jobs list` shows their numbers.")
+
+
+def _jobs_in(db: Connection, job_ids: Iterable[int], states: Collection[str], action: str) -> list[JobRecord]:
+    jobs = [find_job(db, job_id) for job_id in dict.fromkeys(job_ids)]
+    if others := [job for job in jobs if job.state not in states]:
+        allowed = f"Only {' or '.join(states)} jobs can be {action}."
+        raise InputError(*(f"Job {job.job_id} is {job.state}. {allowed}" for job in others))
+    return jobs
+
+
+def _ready_jobs(plan: Plan, stage: Stage) -> list[QueuedJob]:
+    return [
+        _queued(stage, step.job) for step in plan.steps(stage).values() if step.job and step.state == "to do"
+    ]
+
+
+def _queued(stage: Stage, job: Job) -> QueuedJob:
+    kind, work = type(job.work).__name__, job.work.model_dump_json()
+    return QueuedJob(0, job.key, stage.name, job.subject, job.title, kind=kind, work=work)
+
+
+def _wanted_job(record: JobRecord, plan: Plan) -> Job | None:
+    step = plan.steps(PLANNED[record.stage]).get(record.subject)
+    return step.job if step and step.job and step.job.key == record.key else None
+
+
+def _is_superseded(record: JobRecord, plan: Plan) -> bool:
+    if record.state not in ACTIVE or record.stage not in PLANNED:
+        return False
+    step = plan.steps(PLANNED[record.stage]).get(record.subject)
+    # A step that waits again may well come back to the same job, so hours of training are not thrown away.
+    return not (step and step.state == "waiting") and _wanted_job(record, plan) is None

@@ -1,0 +1,188 @@
+"""Runs attempts on a SLURM cluster through submitit. Nodes need only the shared file system."""
+
+import getpass
+import math
+import re
+import shlex
+import signal
+import subprocess
+import time
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+from core.errors import InputError
+from db.settings.executor import Allocation, SlurmSettings
+from db.study import StudyStore
+from jobs.queue.attempt import Attempt, Headway, latest_attempt
+from jobs.queue.executors.executor import Ended, Order
+from jobs.queue.executors.local import WORKER_ENVIRONMENT, LocalExecutor
+
+JOB_ID_FILE = "slurm-job"
+LARGEST_ARRAY = 500
+"""SLURM's own default limit is 1001."""
+COMMAND_SECONDS = 60
+MEMORY_HEADROOM = 1.5
+"""SLURM kills a job that passes its memory, and a job's demand is an estimate."""
+
+
+class SlurmExecutor:
+    """Errands stay on this machine, where somebody is waiting for them."""
+
+    def __init__(self, study: StudyStore, settings: SlurmSettings, local: LocalExecutor) -> None:
+        if re.search(r"[%\\\x00-\x1f]", str(study.folder)):
+            raise InputError(
+                f"{study.folder}: SLURM cannot take a path with %, \\ or a line break. Rename it."
+            )
+        self._study, self._settings, self._local = study, settings, local
+        self._unsent: dict[Attempt, Allocation] = {}
+        self._sent: dict[Attempt, str] = {}
+        self._missed: set[Attempt] = set()
+        self._looked_at = self._polled_at = 0.0
+
+    def has_room(self, order: Order) -> bool:
+        if order.urgent:
+            return self._local.has_room(order)
+        return len(self._unsent) + len(self._sent) < self._settings.most_jobs
+
+    def start(self, attempt: Attempt, order: Order) -> None:
+        if order.urgent:
+            self._local.start(attempt, order)
+            return
+        attempt.write_report(Headway(0, "waiting for a cluster node"))
+        allocation = self._settings.allocation_for(order.stage)
+        self._unsent[attempt] = allocation.model_copy(
+            update={
+                "memory_gb": allocation.memory_gb or math.ceil(MEMORY_HEADROOM * order.demand.memory_gb) + 1,
+                "gpus": allocation.gpus if order.demand.gpu else 0,
+            }
+        )
+
+    def adopt(self, attempt: Attempt) -> bool:
+        if job_id := slurm_job_of(attempt):
+            self._sent[attempt] = job_id
+        return job_id is not None
+
+    def ended(self, wait_seconds: float) -> list[Ended]:
+        ended = self._submit() + self._local.ended(wait_seconds)
+        if time.monotonic() - self._looked_at < min(1, self._settings.poll_seconds):
+            return ended
+        self._looked_at = time.monotonic()
+        over = {attempt for attempt in self._sent if attempt.outcome()} | self._vanished()
+        return ended + [
+            Ended(attempt, self._start_up_error(attempt, self._sent.pop(attempt))) for attempt in over
+        ]
+
+    def cancel(self, attempt: Attempt) -> None:
+        self._local.cancel(attempt)
+        self._unsent.pop(attempt, None)
+        if self._sent.pop(attempt, None):
+            cancel_on_cluster([attempt])
+
+    def close(self) -> list[Attempt]:
+        return self._local.close() + list(self._unsent)
+
+    def _submit(self) -> list[Ended]:
+        """One job array for each kind of allocation. Returns the attempts that SLURM refused."""
+        groups = defaultdict(list)
+        for attempt, allocation in self._unsent.items():
+            groups[allocation].append(attempt)
+        self._unsent.clear()
+        refused = []
+        for allocation, attempts in groups.items():
+            for first in range(0, len(attempts), LARGEST_ARRAY):
+                array = attempts[first : first + LARGEST_ARRAY]
+                try:
+                    self._submit_array(array, allocation)
+                except InputError as error:
+                    refused += [Ended(attempt, str(error)) for attempt in array]
+        return refused
+
+    def _submit_array(self, attempts: list[Attempt], allocation: Allocation) -> None:
+        import submitit
+
+        try:
+            executor = submitit.SlurmExecutor(self._study.attempts / "slurm")
+            executor.update_parameters(
+                job_name="pomescope",
+                partition=allocation.partition or None,
+                account=self._settings.account or None,
+                time=allocation.minutes,
+                cpus_per_task=allocation.cores,
+                mem=f"{round(allocation.memory_gb * 1024)}MB",
+                gpus_per_node=allocation.gpus or None,
+                array_parallelism=LARGEST_ARRAY,
+                stderr_to_stdout=True,
+                wckey=None,
+                signal_delay_s=0,
+                setup=[f"export {name}={shlex.quote(value)}" for name, value in WORKER_ENVIRONMENT.items()],
+                # The dispatcher begins a new attempt instead, which resumes from the job's checkpoint.
+                additional_parameters={"no-requeue": True},
+            )
+            submitted = executor.map_array(run_on_node, [str(attempt.folder) for attempt in attempts])
+        except (RuntimeError, submitit.core.utils.FailedJobError) as error:
+            said = " ".join(str(error).split())
+            raise InputError(f"SLURM refused the job: {said} Check [slurm] in study.toml.") from error
+        for attempt, job in zip(attempts, submitted, strict=True):
+            (attempt.folder / JOB_ID_FILE).write_text(f"{job.job_id} {attempt.folder}")
+            self._sent[attempt] = job.job_id
+
+    def _start_up_error(self, attempt: Attempt, job_id: str) -> str | None:
+        """A node that cannot import Pomescope leaves its complaint in SLURM's output, and no log of ours."""
+        output = self._study.attempts / "slurm" / f"{job_id}_0_log.out"
+        if attempt.log_file.exists() or not output.exists():
+            return None
+        errors = re.findall(r"^.*(?:Error|No such file).*$", output.read_text(errors="replace"), re.MULTILINE)
+        return f"It could not start on the node: {errors[-1]} See {output}." if errors else None
+
+    def _vanished(self) -> set[Attempt]:
+        """Absent from the queue twice running, since a shared disk can show an outcome late."""
+        if not self._sent or time.monotonic() - self._polled_at < self._settings.poll_seconds:
+            return set()
+        self._polled_at = time.monotonic()
+        listing = _slurm(
+            "squeue", "--noheader", "--array", "--all", f"--user={getpass.getuser()}", "--format=%i"
+        )
+        if listing is None:
+            return set()
+        listed = set(listing.split())
+        missed = {attempt for attempt, job_id in self._sent.items() if job_id not in listed}
+        vanished, self._missed = missed & self._missed, missed
+        return vanished
+
+
+def run_on_node(folder: str) -> None:
+    from jobs.queue.runner import run_attempt
+
+    # submitit would outlast a cancel, and turn its warning of the time limit into a failure.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.signal(signal.SIGUSR2, signal.SIG_IGN)
+    attempt = Attempt(Path(folder))
+    if attempt == latest_attempt(attempt.study, attempt.key):
+        run_attempt(attempt)
+
+
+def slurm_job_of(attempt: Attempt) -> str | None:
+    """Until it has an outcome. A copy of a study has no claim on the original's jobs."""
+    with suppress(FileNotFoundError, ValueError):
+        job_id, folder = (attempt.folder / JOB_ID_FILE).read_text().split(" ", 1)
+        if folder == str(attempt.folder) and re.fullmatch(r"\d+(_\d+)?", job_id) and not attempt.outcome():
+            return job_id
+    return None
+
+
+def cancel_on_cluster(attempts: list[Attempt]) -> None:
+    jobs = {attempt: job_id for attempt in attempts if (job_id := slurm_job_of(attempt))}
+    if jobs and _slurm("scancel", "--name=pomescope", *jobs.values()) is not None:
+        for attempt in jobs:
+            (attempt.folder / JOB_ID_FILE).unlink(missing_ok=True)
+
+
+def _slurm(*command: str) -> str | None:
+    """None when the controller does not answer, which says nothing about any job."""
+    try:
+        return subprocess.run(
+            command, capture_output=True, text=True, check=True, timeout=COMMAND_SECONDS
+        ).stdout
+    except (subprocess.SubprocessError, FileNotFoundError):
+        return None

@@ -1,0 +1,154 @@
+"""The methods in words, from the settings that the current results were really made with."""
+
+from collections.abc import Iterator
+
+from core.learning.recipe import Recipe
+from core.learning.splits import INNER_SHARES
+from core.thermal.scoring import TEST
+from db.results import Summary
+from db.scans import Scan
+from jobs.actions.calibrate import described
+from jobs.planning.plan import Plan, Stage
+from jobs.stages import benchmark, explain, measure, reconstruct, register, train
+from jobs.stages.experiment import experiment_of
+from pomescope.tables.thermal import report as thermal_report
+from pomescope.tables.wording import MODALITY_NAMES
+
+
+def methods(plan: Plan) -> list[str]:
+    """A paragraph for each part of the study that has current results."""
+    paragraphs = (" ".join(sentences(plan)) for sentences in (_ct, _networks, _thermal))
+    return [paragraph for paragraph in paragraphs if paragraph] or ["Nothing has been computed yet."]
+
+
+def _has_results(plan: Plan, stage: Stage) -> bool:
+    return any(step.result for step in plan.steps(stage).values())
+
+
+def _ct(plan: Plan) -> Iterator[str]:
+    snapshot = plan.snapshot
+    scans = {
+        scan: result.summary
+        for scan in snapshot.counted_scans
+        if not snapshot.apples[scan.apple_id].excluded
+        and (result := plan.result(reconstruct.STAGE, scan.scan_id))
+    }
+    if not scans:
+        return
+    sizes = dict.fromkeys(f"{size(made['voxel_mm'] for made in scans.values()):.4g}" for size in (min, max))
+    fruit = len({scan.apple_id for scan in scans})
+    yield f"{len(scans)} CT scans of {fruit} included fruit had voxels of {' to '.join(sizes)} mm."
+    if projected := [scan for scan in scans if scan.kind == "projections"]:
+        yield (
+            f"{len(projected)} were reconstructed by FDK after dark and flat correction, with the axis "
+            "checked against the data, and cropped to the object with a margin of "
+            f"{snapshot.settings.reconstruct.margin_mm:g} mm."
+        )
+    yield from _calibration(plan, scans)
+    if _has_results(plan, register.STAGE):
+        search = {"fast": "a robust Gauss-Newton search", "paper": "the CT paper's SimpleITK recipe"}
+        yield (
+            "Each apple's scans were registered to its reference scan by a similarity transform, found by "
+            f"{search[snapshot.settings.registration.method]}. Scans that fitted badly were left out unless "
+            "accepted."
+        )
+    if _has_results(plan, measure.STAGE):
+        days = snapshot.settings.trial.tolerance_days
+        undated = any(snapshot.timing(scan).stage is None for scan in scans)
+        yield (
+            "Fruit, core, inner and outer flesh were segmented in each scan alone, and volumes measured "
+            "before registration. Darkened volume is against the fruit's own before-storage scan"
+            f"{', or its first scan where it has no storage dates' * undated}. A scan within "
+            f"{days} day{'s' * (days != 1)} of removal or cutting counted as taken then."
+        )
+
+
+def _calibration(plan: Plan, scans: dict[Scan, Summary]) -> Iterator[str]:
+    calibrated = [scan for scan, made in scans.items() if made["calibration"]]
+    if calibrated and (used := plan.snapshot.calibration):
+        yield f"{len(calibrated)} were calibrated with {used.name}: {described(used.calibration)}."
+        if ready := sum(scan.kind != "projections" for scan in calibrated):
+            yield f"{ready} of those came as ready volumes, and got the density scale alone."
+    if given := sum(scan.units == "density" for scan in scans):
+        yield f"{given} came as densities."
+    if others := sum(made["units"] != "density" for made in scans.values()):
+        yield f"{others} were not calibrated, so no porosity is given for them."
+
+
+def _networks(plan: Plan) -> Iterator[str]:
+    experiment, settings = experiment_of(plan), plan.snapshot.settings
+    trained = [network for network in experiment.networks if plan.result(train.STAGE, network.name)]
+    if not trained:
+        return
+    first, stratified = experiment.folds[0], "stratified by task, score and storage time"
+    inner = f"{INNER_SHARES['validation']:.0%} of the rest were for validation"
+    splits = {
+        "holdout": (
+            f"into {len(first.training)} for training, {len(first.validation)} for validation and "
+            f"{len(first.test)} for testing, {stratified}"
+        ),
+        "k-fold": f"into {settings.split.folds} folds, {stratified}; each was tested once, and {inner}",
+        "leave out": f"by {settings.split.column}; each value was tested in turn, and {inner}",
+    }
+    yield (
+        f"Apples were split {splits[settings.split.kind]} (seed {settings.split.seed}). Each kept its side "
+        "in every task."
+    )
+    if settings.split.kind == "holdout":
+        yield "Among like apples, those with a before-storage scan were preferred for testing."
+    for selection in dict.fromkeys(network.task for network in trained):
+        chosen = next(each for each in experiment.selections if each.task.name == selection)
+        yield f"The {selection} task used {len(chosen.scans)} apples scanned {chosen.task.when}."
+    for modality, recipe in {network.modality: network.recipe for network in trained}.items():
+        yield f"For {MODALITY_NAMES[modality]} ({settings.learning.preset} preset),"
+        yield _recipe(recipe, is_ct=modality == "ct")
+    if plan.result(benchmark.STAGE, benchmark.COMPARISON):
+        yield (
+            "An apple's score is the rounded median of its images' outputs. Intervals count apples: "
+            "Clopper and Pearson's for accuracy, and Gaffke's for the mean absolute error. Networks were "
+            "compared with three simple predictors by a paired sign-flip test."
+        )
+    if _has_results(plan, explain.STAGE):
+        from core.explain.result import LEAST_TOLERANCE, MAP_TOLERANCE, RELATIVE_TOLERANCE
+
+        averaged = ", averaged over flips and turns" if settings.explain.averaged else ""
+        yield (
+            "Heatmaps are Integrated Gradients from the registered before-storage scan, a black image and "
+            f"a zero image{averaged}. Steps were added, up to a cap, until a map summed to the change in "
+            f"score within {RELATIVE_TOLERANCE:.0%} or {LEAST_TOLERANCE:g}, and its estimated error was at "
+            f"most {MAP_TOLERANCE:.0%}."
+        )
+
+
+def _recipe(recipe: Recipe, *, is_ct: bool) -> str:
+    starts = {
+        "imagenet": "ImageNet weights",
+        "torchvision": "torchvision's ImageNet weights",
+        "none": "a random start",
+    }
+    return (
+        f"{recipe.backbone} was trained from {starts.get(recipe.weights, 'weights in a local file')} on "
+        f"images of {recipe.image_size} pixels across {recipe.field_mm:g} mm, with the L1 loss and AdamW "
+        f"(rate {recipe.rate:g}, {recipe.schedule}; weight decay {recipe.weight_decay:g}) for "
+        f"{recipe.steps} steps of {recipe.batch} augmented images{', blended in pairs' * recipe.blend}. "
+        + "A slice's contrast was stretched around the level of the flesh. " * (recipe.window and is_ct)
+        + "The weights with the least validation error were kept."
+    )
+
+
+def _thermal(plan: Plan) -> Iterator[str]:
+    pooled = thermal_report("pooled", plan).drop_duplicates("split")
+    if pooled.empty:
+        return
+    tested = pooled[pooled.split == TEST]
+    settings = plan.snapshot.settings.thermal
+    rules = f"{settings.rules} rules" if settings.rules else "a number of rules chosen by cross-validation"
+    yield (
+        f"{len(plan.snapshot.thermal_images)} thermal images were denoised and segmented by Otsu's method, "
+        f"and their features taken inside the mask, on levels of {settings.level_c:g} °C. A first-order "
+        f"Sugeno ANFIS with {settings.membership} memberships, at most {settings.most_inputs} inputs and "
+        f"{rules}, from fuzzy c-means, was trained by hybrid learning for up to {settings.epochs} epochs. "
+        f"Of {pooled.n_fruit.sum()} fruit with {pooled.n_images.sum()} graded, usable images, "
+        f"{tested.n_fruit.sum() or 'none'} were held out (seed {settings.seed}), and the other models used "
+        "the same split."
+    )

@@ -1,0 +1,82 @@
+"""Tables of registrations and measurements."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import pandas as pd
+
+from core.ct.anatomy.regions import REGIONS
+from db.results import Summary
+from jobs.planning.plan import Plan
+from jobs.stages import measure, register
+from pomescope.tables.building import typed_table
+
+SCAN = {"apple_id": "str", "scan_date": "object"}
+TIMING = {"stage": "str", "storage_days": "Int64", "shelf_days": "Int64"}
+MEASURES = (
+    *("fruit_ml", "core_ml", "mean_density", "porosity", "darkened_ml", "brightened_ml", "cavity_ml"),
+    *("inner_ml", "outer_ml"),
+    *(f"{region}_{quantity}" for quantity in ("density", "porosity") for region in REGIONS),
+    *("fruit_mean", "core_mean", "inner_mean", "outer_mean"),
+)
+
+
+def registrations(plan: Plan) -> pd.DataFrame:
+    rows = (
+        vars(fit.scan)
+        | vars(fit)
+        | {
+            "flag": register.flag_of(plan, fit) or None,
+            "likely_apple": register.likely_apple_of(plan, fit.scan),
+            "reference_date": fit.reference.scan_date,
+            "transform_file": f"results/{fit.result.key}/{fit.scan.scan_id}.tfm",
+        }
+        for apple_id in plan.snapshot.series
+        for fit in register.fits_of(plan, apple_id).values()
+    )
+    numbers = dict.fromkeys(("rotation_deg", "scale", "correlation"), "float64")
+    checks = {"flag": "str", "likely_apple": "str", "accepted": "bool"}
+    return typed_table(rows, SCAN | numbers | checks | {"reference_date": "object", "transform_file": "str"})
+
+
+def measurements(plan: Plan, apple_ids: Collection[str] | None = None) -> pd.DataFrame:
+    """The `_mean` columns are in `units`, whatever those are. Density and porosity need a calibrated scan."""
+    rows = (about | summary | _on_density_scale(summary) for about, summary in _measured(plan, apple_ids))
+    numbers = dict.fromkeys(MEASURES, "float64")
+    return typed_table(rows, SCAN | numbers | {"units": "str", "compared_with": "object"} | TIMING)
+
+
+def radial_profiles(plan: Plan) -> pd.DataFrame:
+    """`radius` runs from 0 at the core's centre to 1 at the skin."""
+    rows = (
+        about
+        | {"radius": (shell + 0.5) / len(summary["radial_profile"]), "mean": mean, "units": summary["units"]}
+        for about, summary in _measured(plan)
+        for shell, mean in enumerate(summary["radial_profile"])
+    )
+    return typed_table(rows, SCAN | {"radius": "float64", "mean": "float64", "units": "str"} | TIMING)
+
+
+def _measured(
+    plan: Plan, apple_ids: Collection[str] | None = None
+) -> Iterator[tuple[dict[str, Any], Summary]]:
+    for apple_id in plan.snapshot.series if apple_ids is None else apple_ids:
+        baseline = measure.baseline_of(plan, apple_id, register.fits_of(plan, apple_id))
+        for scan in plan.snapshot.series[apple_id]:
+            if result := plan.result(measure.STAGE, scan.scan_id):
+                about = {"apple_id": apple_id, "scan_date": scan.scan_date} | vars(plan.snapshot.timing(scan))
+                if baseline and scan is baseline.scan:
+                    about |= {"darkened_ml": 0.0, "brightened_ml": 0.0, "compared_with": scan.scan_date}
+                elif baseline and "darkened_ml" in result.summary:
+                    about["compared_with"] = baseline.scan.scan_date
+                yield about, result.summary
+
+
+def _on_density_scale(summary: Summary) -> dict[str, float]:
+    if summary["units"] != "density":
+        return {}
+    columns = {"mean_density": summary["fruit_mean"], "porosity": 1 - summary["fruit_mean"]}
+    for region in REGIONS:
+        if (density := summary[f"{region}_mean"]) is not None:
+            columns |= {f"{region}_density": density, f"{region}_porosity": 1 - density}
+    return columns

@@ -1,0 +1,65 @@
+"""Apples grouped by score, by length of storage, or by any column of the sheet."""
+
+import pandas as pd
+
+from core.trial import BROWN_FROM, Apple
+from db.apples import id_order
+from jobs.planning.plan import Plan
+from pomescope.tables.building import typed_table
+
+ALL_FRUIT = "nothing"
+BY_SCORE = ("brown or healthy", "browning score")
+SHEET_COLUMNS = ("cultivar", "orchard", "harvest_date", "temperature_c", "o2_kpa", "co2_kpa")
+
+
+def grouping_columns(plan: Plan, *, scores: bool) -> list[str]:
+    apples = plan.snapshot.apples.values()
+    filled = [name for name in SHEET_COLUMNS if any(getattr(apple, name) is not None for apple in apples)]
+    own = dict.fromkeys(name for apple in apples for name in apple.extra)
+    first = [*BY_SCORE, "weeks of storage"] if scores else []
+    return list(dict.fromkeys([*first, ALL_FRUIT, *filled, *own]))
+
+
+def grouped_apples(plan: Plan, column: str) -> pd.DataFrame:
+    """Those that are not excluded."""
+    rows = (
+        {
+            "apple_id": apple.apple_id,
+            "group": _group_of(apple, column),
+            "browning_score": apple.browning_score,
+            "storage_weeks": _storage_weeks(apple),
+        }
+        for apple in plan.snapshot.apples.values()
+        if not apple.excluded
+    )
+    return typed_table(
+        rows, {"apple_id": "str", "group": "str", "browning_score": "Int64", "storage_weeks": "Int64"}
+    )
+
+
+def with_groups(scans: pd.DataFrame, apples: pd.DataFrame) -> pd.DataFrame:
+    return scans.merge(apples[["apple_id", "group", "browning_score"]])
+
+
+def group_sizes(rows: pd.DataFrame) -> dict[str, int]:
+    sizes = rows.groupby("group").apple_id.nunique()
+    return {group: int(sizes[group]) for group in sorted(sizes.index, key=id_order)}
+
+
+def _group_of(apple: Apple, column: str) -> str:
+    score, weeks = apple.browning_score, _storage_weeks(apple)
+    if column in BY_SCORE and score is None:
+        return "not scored"
+    derived = {
+        ALL_FRUIT: "all",
+        "brown or healthy": "brown" if score and score >= BROWN_FROM else "healthy",
+        "browning score": f"score {score}",
+        "weeks of storage": None if weeks is None else f"{weeks} weeks",
+    }
+    value = (derived | {name: getattr(apple, name) for name in SHEET_COLUMNS} | {**apple.extra}).get(column)
+    return "not given" if value is None else str(value)
+
+
+def _storage_weeks(apple: Apple) -> int | None:
+    start, end = apple.storage_start, apple.storage_end
+    return round((end - start).days / 7) if start and end else None

@@ -1,0 +1,35 @@
+"""Tables of the heatmaps, and of the networks' outputs on their baselines."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from core.explain.tables import BASELINE_COLUMNS, HEATMAP_COLUMNS, Row, baseline_rows
+from jobs.planning.plan import Plan
+from jobs.stages import explain
+from pomescope.tables.building import typed_table
+
+
+def heatmaps(plan: Plan) -> pd.DataFrame:
+    """Leave out the `requested` ones before averaging, as they can show an apple again."""
+    usual = dict.fromkeys(map(explain.subject_of, explain.default_requests(plan)))
+    asked = _rows(plan, (subject for subject in plan.steps(explain.STAGE) if subject not in usual))
+    rows = [row | {"requested": False} for row in _rows(plan, usual)] + [
+        row | {"requested": True} for row in asked
+    ]
+    return typed_table(rows, HEATMAP_COLUMNS | {"requested": "bool"})
+
+
+def baselines(plan: Plan) -> pd.DataFrame:
+    """Of held-out apples alone, whatever else was asked for."""
+    scores = {apple_id: apple.browning_score for apple_id, apple in plan.snapshot.apples.items()}
+    return typed_table(baseline_rows(held_out_rows(plan), scores), BASELINE_COLUMNS)
+
+
+def held_out_rows(plan: Plan) -> list[Row]:
+    return _rows(plan, map(explain.subject_of, explain.default_requests(plan)))
+
+
+def _rows(plan: Plan, subjects: Iterable[str]) -> list[Row]:
+    results = (plan.result(explain.STAGE, subject) for subject in subjects)
+    return [row for result in results if result for row in result.summary.get("rows", ())]

@@ -1,0 +1,54 @@
+"""Tables of the networks, their splits and their benchmark."""
+
+import pandas as pd
+
+from core.learning.evaluation.benchmark import COLUMNS
+from db.splits import SIDES
+from jobs.planning.plan import Plan
+from jobs.stages import benchmark, train
+from jobs.stages.experiment import experiment_of
+from pomescope.tables.building import typed_table
+
+
+def comparison(name: str, plan: Plan) -> pd.DataFrame:
+    """One of the benchmark's tables. `images` says what the network saw, such as projected radiographs."""
+    result = plan.result(benchmark.STAGE, benchmark.COMPARISON)
+    if result is None:
+        return pd.DataFrame(columns=[*COLUMNS[name], "images"])
+    sources = networks(plan).rename(columns={"task": "trained_on"}).dropna(subset="images")
+    sources = sources.drop_duplicates(["modality", "trained_on"])[["modality", "trained_on", "images"]]
+    return pd.read_parquet(plan.folder(result, "touched") / f"{name}.parquet").merge(sources, how="left")
+
+
+def networks(plan: Plan) -> pd.DataFrame:
+    rows = []
+    for network in experiment_of(plan).networks:
+        step, own = plan.steps(train.STAGE)[network.name], network.fold.within(network.selection)
+        summary = step.result.summary if step.result else {}
+        rows.append(
+            {
+                "name": network.name,
+                "modality": network.modality,
+                "task": network.task,
+                "fold": network.fold.name,
+            }
+            | {"state": step.state, "reason": step.reason, "backbone": network.recipe.backbone}
+            | {f"n_{side}": len(getattr(own, side)) for side in SIDES}
+            | {"images": " and ".join(summary.get("sources", ())) or None, **summary}
+        )
+    words = dict.fromkeys(("name", "modality", "task", "fold", "state", "backbone", "images"), "str")
+    counts = {f"n_{side}": "int64" for side in SIDES}
+    return typed_table(
+        rows, words | counts | {"validation_mae": "float64", "threshold": "float64", "reason": "str"}
+    )
+
+
+def splits(plan: Plan) -> pd.DataFrame:
+    experiment = experiment_of(plan)
+    rows = (
+        {"apple_id": apple_id, "fold": fold.name, "side": side}
+        for fold in (experiment.folds if experiment.settled else ())
+        for side in SIDES
+        for apple_id in getattr(fold, side)
+    )
+    return typed_table(rows, dict.fromkeys(("apple_id", "fold", "side"), "str"))

@@ -1,0 +1,54 @@
+"""Tables of the thermal images and their graders."""
+
+import pandas as pd
+
+from core.thermal import scoring
+from jobs.planning.plan import Plan
+from jobs.stages import thermal
+from pomescope.tables.building import typed_table
+
+IMAGE_COLUMNS = {
+    "file": "str",
+    "apple_id": "str",
+    "date": "object",
+    "grade": "Int64",
+    "predicted_grade": "Int64",
+    "quality_percent": "float64",
+    "split": "str",
+    "flag": "str",
+    "image_id": "int64",
+}
+COLUMNS = {
+    "confusion": scoring.CONFUSION_COLUMNS,
+    "metrics": scoring.METRICS_COLUMNS,
+    "per_class": scoring.CLASS_COLUMNS,
+    "pooled": scoring.POOLED_COLUMNS,
+}
+
+
+def images(plan: Plan) -> pd.DataFrame:
+    """Every image, with its features and the default ANFIS's grade as far as those are current."""
+    return plan.once(_images)
+
+
+def _images(plan: Plan) -> pd.DataFrame:
+    rows = (vars(image) | {"date": image.day} for image in plan.snapshot.thermal_images)
+    table = typed_table(rows, IMAGE_COLUMNS).set_index("image_id", drop=False)
+    steps = plan.steps(thermal.STAGE)
+    batches = [step.result for subject, step in steps.items() if step.result and subject != thermal.GRADERS]
+    if batches:
+        features = pd.concat([thermal.features_in(plan.folder(batch, "touched")) for batch in batches])
+        table = table.assign(flag=features.pop("flag")).join(features)
+    graded = report("predictions", plan)
+    if len(graded):
+        graded = graded[graded.model == thermal.DEFAULT_GRADER].set_index("key")
+        table = table.assign(
+            **{name: graded[name] for name in ("predicted_grade", "quality_percent", "split", "warning")}
+        )
+    return table.reset_index(drop=True)
+
+
+def report(name: str, plan: Plan) -> pd.DataFrame:
+    if result := plan.result(thermal.STAGE, thermal.GRADERS):
+        return pd.read_parquet(plan.folder(result, "touched") / f"{name}.parquet")
+    return pd.DataFrame(columns=COLUMNS.get(name, []))

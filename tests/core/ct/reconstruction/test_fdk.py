@@ -1,0 +1,106 @@
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numba import njit
+
+from benchmarks.fdk_reference import (
+    PHANTOM,
+    exact_fdk,
+    exact_views,
+    relative_rms,
+    voxel_centres_mm,
+    voxels_inside,
+)
+from core.ct.geometry import even_angles
+from core.ct.reconstruction import backprojection
+from core.ct.reconstruction import column_blending as columns
+from core.ct.reconstruction import fdk as fdk_module
+from core.ct.reconstruction.fdk import fdk
+from core.ct.reconstruction.scanner_grid import default_grid
+from core.ct.transform import Grid
+from tests.core.ct.scans import ASKEW, CENTRED, assert_is_the_phantom, phantom_errors
+
+WIDE = replace(ASKEW, source_to_axis_mm=150.0, source_to_detector_mm=187.5, roll_deg=-2.0)
+GEOMETRIES = {
+    "centred": CENTRED,
+    "askew": ASKEW,
+    "backwards": replace(ASKEW, angles_deg=even_angles(120, range_deg=-360, first_deg=40)),
+    "short": replace(ASKEW, angles_deg=even_angles(100, range_deg=192, first_deg=300)),
+    "short backwards": replace(ASKEW, angles_deg=even_angles(100, range_deg=-230)),
+    "first view repeated": replace(ASKEW, angles_deg=tuple(np.linspace(0, 360, 121))),
+    "more than a turn": replace(ASKEW, angles_deg=even_angles(150, range_deg=430)),
+    "uneven": replace(ASKEW, angles_deg=(*even_angles(90, range_deg=90), *np.arange(90, 360, 3))),
+}
+
+
+@pytest.mark.parametrize("name", GEOMETRIES)
+def test_exact_projections_come_back(name):
+    assert_is_the_phantom(fdk(exact_views(PHANTOM, GEOMETRIES[name]), GEOMETRIES[name]))
+
+
+@pytest.mark.parametrize("mirror", [np.s_[:, ::-1], np.s_[:, :, ::-1], np.s_[::-1]])
+def test_the_phantom_shows_up_a_mirror(mirror):
+    assert phantom_errors(fdk(exact_views(PHANTOM, CENTRED)[mirror], CENTRED))[0] > 0.5
+
+
+@pytest.mark.parametrize(
+    ("geometry", "grid", "tolerance"),
+    [
+        (replace(WIDE, roll_deg=0), None, 1e-4),
+        (WIDE, None, 0.01),
+        (replace(WIDE, roll_deg=0), Grid((21, 30, 33), 2.9, (-45, -42, -28)), 1e-4),
+        (replace(ASKEW, roll_deg=0), Grid((37, 20, 25), 0.5, (10, 0, 8)), 1e-4),
+    ],
+)
+def test_equals_the_textbook(geometry, grid, tolerance, monkeypatch):
+    monkeypatch.setattr(backprojection, "SLAB", 32)
+    monkeypatch.setattr(fdk_module, "BATCH_PIXELS", 1)
+    views, grid = exact_views(PHANTOM, geometry), grid or default_grid(geometry)
+    inside = voxels_inside(PHANTOM[0], grid, draws=4000)
+    exact = exact_fdk(views, geometry, voxel_centres_mm(grid, inside))
+    assert relative_rms(fdk(views, geometry, grid).stored[*inside.T], exact) < tolerance
+
+
+def test_is_linear_in_the_views():
+    views = exact_views(PHANTOM, ASKEW)
+    parts = fdk(views, ASKEW).stored + 0.3 * fdk(views**2, ASKEW).stored
+    assert np.abs(fdk(views + 0.3 * views**2, ASKEW).stored - parts).max() < 1e-6
+
+
+def test_views_must_fit_the_geometry():
+    with pytest.raises(ValueError, match="do not fit"):
+        fdk(np.zeros((3, 72, 80), np.float32), CENTRED)
+
+
+def assert_stretches_like_numpy():
+    add_stretched = njit(columns.add_stretched.py_func)
+    source = np.zeros((2, 50 + 2 * columns.BORDER), np.float32)
+    source[:, columns.BORDER : -columns.BORDER] = np.random.default_rng(0).random((2, 50))
+    length = source.shape[1]
+    for start in (-300.2, -20.6, 0.0, 33.99, 300.5):
+        for step in (0.3, 0.85, 0.86, 0.97, 1.0, 1.07, 1.14, 1.15, 1.85, 1.93, 2.5):
+            target = np.ones(64, np.float32)
+            add_stretched(target, 16, 48, source.ravel(), 0, length, length, 0.25, 2.0, start, step)
+            rows = np.arange(length) - columns.BORDER
+            added = np.interp(start + step * np.arange(48), rows, 0.25 * source[0] + 2 * source[1])
+            assert np.abs(target - 1 - np.pad(added, (16, 0))).max() < 1e-4
+
+
+def test_columns_stretch_exactly():
+    assert_stretches_like_numpy()
+
+
+@pytest.mark.skipif(not columns.SHUFFLES, reason="this processor already does without shuffles")
+@pytest.mark.parametrize("features", ["", "+avx,+avx2,+fma"])
+def test_columns_stretch_exactly_on_lesser_processors(features):
+    subprocess.run(
+        [sys.executable, "-c", "from tests.core.ct.test_fdk import *; assert_stretches_like_numpy()"],
+        env=os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features},
+        cwd=Path(__file__).parents[4],
+        check=True,
+    )
