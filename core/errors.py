@@ -15,6 +15,10 @@ class InputError(Exception):
         return "\n".join(self.problems)
 
 
+class NothingToShow(InputError):
+    """A figure or table was asked for that the study has no results for yet."""
+
+
 MENDABLE = (InputError, OSError)
 """What every interface reports as a message rather than a traceback."""
 

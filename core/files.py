@@ -9,13 +9,16 @@ from pathlib import Path
 
 
 @contextmanager
-def written_whole(path: Path) -> Iterator[Path]:
-    """Yields a draft file or folder of the same name, which replaces `path` if the block succeeds."""
+def written_whole(path: Path, *, durable: bool = True) -> Iterator[Path]:
+    """Yields a draft file or folder of the same name, which replaces `path` if the block succeeds.
+
+    Unless `durable`, it does not wait for the disk, and the file may be lost in a power cut.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     drafts = Path(tempfile.mkdtemp(prefix=".draft-", dir=path.parent))
     try:
         yield drafts / path.name
-        for file in drafts.rglob("*"):
+        for file in drafts.rglob("*") if durable else ():
             if file.is_file():
                 flush_to_disk(file)
         (drafts / path.name).replace(path)

@@ -6,11 +6,10 @@ from types import ModuleType
 
 import streamlit as st
 
-from dashboard.session import current_plan, current_study
+from dashboard.session import current_study
 from dashboard.widgets.messages import as_text, mistakes_shown
-from db.study import StudyStore
-from jobs.planning.plan import Plan
-from pomescope.offline import keep_streamlit_offline
+from pomescope import Study
+from pomescope.serving import keep_streamlit_offline
 from pomescope.status import SIMULATED_NOTICE
 
 PAGES = {
@@ -57,26 +56,26 @@ def _shower(view: str) -> Callable[[], None]:
         study = None
         with mistakes_shown():
             study = current_study()
-        plan = _introduce(study) if study else None
+        frozen = _introduce(study) if study else None
         with mistakes_shown():
             if study is None or view == "study":
                 _view("study").show(study)
-            elif plan:
-                _view(view).show(plan)
+            elif frozen:
+                _view(view).show(frozen)
             else:
                 link_to("study", "Go to Study, to correct the settings or open another")
 
     return show
 
 
-def _introduce(study: StudyStore) -> Plan | None:
-    """What heads every page. Without a plan, as when the settings are broken, it says why."""
+def _introduce(study: Study) -> Study | None:
+    """Heads every page, and gives the study at the moment that the page shows. Broken settings give None."""
     st.sidebar.caption(f"Study: {as_text(study.folder.name)}")
     with mistakes_shown():
-        plan = current_plan(study)
-        if plan.snapshot.simulated:
+        frozen = study.frozen()
+        if frozen.simulated:
             st.info(SIMULATED_NOTICE, icon=":material/science:")
-        return plan
+        return frozen
     return None
 
 

@@ -1,11 +1,11 @@
 """The apples of a study."""
 
 import json
-import re
 from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
+from core.name_order import natural_order
 from core.trial import Apple
 from db.changes import Change, change, record_changes
 from db.records import Connection, upsert
@@ -22,7 +22,9 @@ def read_apples(db: Connection) -> dict[str, Apple]:
         )
         for scores, extra, *plain in rows
     ]
-    return {apple.apple_id: apple for apple in sorted(apples, key=lambda apple: id_order(apple.apple_id))}
+    return {
+        apple.apple_id: apple for apple in sorted(apples, key=lambda apple: natural_order(apple.apple_id))
+    }
 
 
 def save_apples(db: Connection, apples: Iterable[Apple], *, source: str) -> list[Change]:
@@ -38,7 +40,7 @@ def save_apples(db: Connection, apples: Iterable[Apple], *, source: str) -> list
 
 
 def add_unknown_apples(db: Connection, apple_ids: Iterable[str], *, source: str) -> list[str]:
-    unknown = sorted(set(apple_ids) - set(read_apples(db)), key=id_order)
+    unknown = sorted(set(apple_ids) - set(read_apples(db)), key=natural_order)
     save_apples(db, map(Apple, unknown), source=source)
     return unknown
 
@@ -64,10 +66,6 @@ def has_simulated_sheet(db: Connection) -> bool:
 def score_field(rater: str) -> str:
     """A score's name in the record of changes."""
     return f"score by {rater}" if rater else "score"
-
-
-def id_order(apple_id: str) -> tuple[str, str]:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), apple_id.casefold()), apple_id
 
 
 def changes_between(old: Apple | None, new: Apple, source: str) -> list[Change]:

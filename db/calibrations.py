@@ -21,6 +21,12 @@ class StoredCalibration:
     def calibration(self) -> Calibration:
         return Calibration(tuple(self.beam_hardening), self.juice_per_mm, self.air_per_mm)
 
+    def __str__(self) -> str:
+        powers = ("", " p", " p²", " p³")
+        terms = (f"{c:+.5f}{power}" for c, power in zip(self.beam_hardening, powers, strict=False))
+        levels = f"juice {self.juice_per_mm:.6f} per mm, air {self.air_per_mm:.6f} per mm"
+        return f"{self.name}: beam hardening {' '.join(terms)}; {levels}"
+
 
 def read_active_calibration(db: Connection) -> StoredCalibration | None:
     return next(iter(select(db, StoredCalibration, "calibrations WHERE active")), None)

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal, get_args
 
 from db.records import Connection, insert, select
 
-DASHBOARD = "dashboard"
-COMMAND_LINE = "command line"
+Interface = Literal["dashboard", "command line", "Python"]
+"""Where a person typed a change, as against a file that brought it."""
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Change:
     old_value: str | None
     new_value: str | None
     source: str
-    """A file's name, `DASHBOARD` or `COMMAND_LINE`."""
+    """A file's name, or an `Interface`."""
 
 
 def change(apple_id: str | None, field: str, old: object, new: object, source: str) -> Change:
@@ -34,12 +35,12 @@ def read_changes(db: Connection, apple_id: str | None = None) -> list[Change]:
     return select(db, Change, "changes WHERE $1 IS NULL OR apple_id = $1 ORDER BY rowid", [apple_id])
 
 
-def corrected_values(db: Connection) -> dict[tuple[str | None, str], str | None]:
-    """By apple and field: what a file had said, where somebody has since typed over it."""
-    said: dict[tuple[str | None, str], str | None] = {}
+def corrections(db: Connection) -> dict[tuple[str | None, str], Change]:
+    """By apple and field: the change with which somebody typed over what a file had said."""
+    typed: dict[tuple[str | None, str], Change] = {}
     for entry in read_changes(db):
-        if entry.source == DASHBOARD:
-            said.setdefault((entry.apple_id, entry.field), entry.old_value)
+        if entry.source in get_args(Interface):
+            typed.setdefault((entry.apple_id, entry.field), entry)
         else:
-            said.pop((entry.apple_id, entry.field), None)
-    return said
+            typed.pop((entry.apple_id, entry.field), None)
+    return typed

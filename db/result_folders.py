@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 from core.files import flush_to_disk
-from db.results import Summary
 
 MANIFEST = "result.json"
 Scrutiny = Literal["sizes", "touched", "everything"]
 """Which files are read: none, those whose time has changed, or all."""
 
 
-def publish(draft: Path, folder: Path, summary: Summary) -> None:
+def publish(draft: Path, folder: Path, summary_json: str) -> None:
+    summary = json.loads(summary_json)
     files = [path for path in sorted(draft.rglob("*")) if path.is_file()]
     for path in files:
         flush_to_disk(path)
@@ -37,9 +37,10 @@ def publish(draft: Path, folder: Path, summary: Summary) -> None:
             raise
 
 
-def published_summary(folder: Path) -> Summary | None:
+def published_summary(folder: Path) -> str | None:
+    """The summary as JSON, or None unless the result is there."""
     manifest = _manifest(folder)
-    return dict(manifest["summary"]) if manifest else None
+    return json.dumps(manifest["summary"]) if manifest else None
 
 
 def damage_to(folder: Path, scrutiny: Scrutiny) -> str | None:
@@ -78,7 +79,7 @@ def _manifest(folder: Path) -> dict[str, Any] | None:
     return None
 
 
-def _summary_checksum(summary: Summary) -> str:
+def _summary_checksum(summary: object) -> str:
     return hashlib.sha256(json.dumps(summary).encode()).hexdigest()
 
 

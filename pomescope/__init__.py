@@ -1,1 +1,90 @@
-"""Pomescope."""
+"""Follow stored apples with X-ray CT and a thermal camera.
+
+`create` or `open` a study, and its methods do all that the command line does. A mistake that you can put
+right raises `InputError`.
+"""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pomescope.shadowing import refuse_shadowed_packages
+
+if TYPE_CHECKING:
+    from core.ct.volume import Volume
+    from core.errors import InputError, NothingToShow
+    from jobs.actions.calibrate import JuiceFit
+    from jobs.actions.check import CheckReport
+    from jobs.actions.estimate import TrainingTime
+    from jobs.actions.grading.grades import Grades
+    from jobs.actions.importing.report import ImportReport
+    from pomescope.status import JobsFailed, Status
+    from pomescope.study import Study
+
+__version__ = "0.2.0"
+__all__ = [
+    "CheckReport",
+    "Grades",
+    "ImportReport",
+    "InputError",
+    "JobsFailed",
+    "JuiceFit",
+    "NothingToShow",
+    "Status",
+    "Study",
+    "TrainingTime",
+    "Volume",
+    "create",
+    "is_study",
+    "open",
+]
+
+_HOMES = {
+    "CheckReport": "jobs.actions.check",
+    "Grades": "jobs.actions.grading.grades",
+    "ImportReport": "jobs.actions.importing.report",
+    "InputError": "core.errors",
+    "JobsFailed": "pomescope.status",
+    "JuiceFit": "jobs.actions.calibrate",
+    "NothingToShow": "core.errors",
+    "Status": "pomescope.status",
+    "Study": "pomescope.study",
+    "TrainingTime": "jobs.actions.estimate",
+    "Volume": "core.ct.volume",
+}
+"""Loaded on first use, so that `import pomescope` is instant."""
+
+refuse_shadowed_packages()
+
+
+def create(folder: str | Path, *, quiet: bool = False) -> "Study":
+    """Makes an empty study in `folder`, and returns it. With `quiet`, it prints no progress and no notes."""
+    from db.study import create_study
+    from pomescope.study import Study
+
+    return Study(create_study(Path(folder)), quiet=quiet)
+
+
+def open(folder: str | Path = ".", *, quiet: bool = False) -> "Study":
+    """Returns the study in `folder`. With `quiet`, it prints no progress and no notes."""
+    from db.study import open_study
+    from pomescope.study import Study
+
+    return Study(open_study(Path(folder)), quiet=quiet)
+
+
+def is_study(folder: str | Path) -> bool:
+    """Returns whether `folder` holds a study."""
+    from db import study
+
+    return study.is_study(Path(folder).expanduser())
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'pomescope' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

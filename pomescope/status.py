@@ -1,26 +1,27 @@
-"""A study's state in words, for `status`, `run` and the Overview page."""
+"""A study's state in words."""
 
 import shutil
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from core.errors import InputError
+from core.wording import listed
 from db.queue import ACTIVE
-from jobs.planning.plan import Plan, Stage
-from jobs.stages.catalogue import PLANNED
+from jobs.planning.plan import Plan, Stage, Step
+from pomescope.terminal import aligned
 
 SIMULATED_NOTICE = "This study holds simulated data. Its results say nothing about real apples."
 SIMULATED_MODEL_NOTICE = "The model learned from simulated data, so its grades say nothing about real apples."
-NAMED_AT_MOST = 5
 LARGE_RUN_GB = 1
 Kind = Literal["failed", "cancelled", "flagged", "skipped"]
 
 
 @dataclass(frozen=True)
-class Remark:
-    """Steps of one stage that failed, are flagged or are skipped for the same reason."""
+class Note:
+    """Steps of one stage that failed, were cancelled, are flagged or are skipped for the same reason."""
 
     kind: Kind
     stage: str
@@ -28,76 +29,133 @@ class Remark:
     reason: str
 
     def __str__(self) -> str:
-        more = len(self.titles) - NAMED_AT_MOST
-        named = "; ".join(self.titles[:NAMED_AT_MOST]) + (f" and {more} more" if more > 0 else "")
-        return f"{self.kind.capitalize()} in {self.stage} ({named}): {self.reason}"
+        return (
+            f"{self.kind.capitalize()} in {self.stage} ({listed(self.titles, separator='; ')}): {self.reason}"
+        )
 
 
 @dataclass(frozen=True)
 class NextStep:
     advice: str
     command: str
-    action: Literal["import", "run", "jobs", "look"]
+    action: Literal["import", "run", "wait", "mend", "look"]
 
 
-def holdings(plan: Plan) -> dict[str, int]:
-    snapshot = plan.snapshot
-    apples = snapshot.apples.values()
-    return {
-        "apples": len(apples),
-        "scored": sum(bool(apple.scores) for apple in apples),
-        "excluded": sum(apple.excluded for apple in apples),
-        "scans": len(snapshot.scans),
-        "thermal images": len(snapshot.thermal_images),
-    }
+class Status:
+    """What a study holds, and how far some of its stages are.
+
+    Printed, it reads as `pomescope status` does.
+    """
+
+    def __init__(self, plan: Plan, stages: Sequence[Stage]) -> None:
+        self._plan, self._stages = plan, stages
+
+    @property
+    def holdings(self) -> dict[str, int]:
+        """How many apples, scans and thermal images there are."""
+        snapshot = self._plan.snapshot
+        apples = snapshot.apples.values()
+        return {
+            "apples": len(apples),
+            "scored": sum(bool(apple.scores) for apple in apples),
+            "excluded": sum(apple.excluded for apple in apples),
+            "scans": len(snapshot.scans),
+            "thermal images": len(snapshot.thermal_images),
+        }
+
+    @property
+    def stages(self) -> list[str]:
+        """The names of the stages that it covers."""
+        return [stage.name for stage in self._stages]
+
+    @property
+    def counts(self) -> dict[str, dict[str, int]]:
+        """For each stage that has anything to do with this study: its steps by state, commonest first."""
+        plan = self._plan
+        return {
+            stage.name: dict(plan.counts(stage).most_common()) for stage in self._stages if plan.steps(stage)
+        }
+
+    @property
+    def states(self) -> dict[str, str]:
+        """The same in words, such as "12 current, 3 stale"."""
+        return {
+            stage: ", ".join(f"{count} {state}" for state, count in counts.items())
+            for stage, counts in self.counts.items()
+        }
+
+    @property
+    def stale(self) -> dict[str, int]:
+        """By stage: the results that are outdated and not yet replaced."""
+        return {stage.name: count for stage in self._stages if (count := self._plan.stale_count(stage))}
+
+    @property
+    def to_do(self) -> list[tuple[str, str, str]]:
+        """The stage, title and state of every step that is neither current nor skipped."""
+        return [
+            (stage, step.title, "after earlier jobs" if step.state == "waiting" else step.state)
+            for stage, step in self._steps
+            if step.state not in ("current", "skipped")
+        ]
+
+    @property
+    def under_way(self) -> int:
+        """How many jobs of these stages are queued or running."""
+        stages = set(self.stages)
+        return sum(job.state in ACTIVE and job.stage in stages for job in self._plan.snapshot.jobs.values())
+
+    @cached_property
+    def notes(self) -> list[Note]:
+        """All that failed, was cancelled, is flagged or is skipped."""
+        titles: dict[tuple[Kind, str, str], list[str]] = defaultdict(list)
+        for stage in self._stages:
+            for step in self._plan.steps(stage).values():
+                if step.state in ("failed", "cancelled", "skipped"):
+                    titles[step.state, stage.name, step.reason or "Run again to queue it."].append(step.title)
+                for flag in stage.flags(self._plan, step):
+                    titles["flagged", stage.name, flag].append(step.title)
+        return [Note(kind, stage, named, reason) for (kind, stage, reason), named in titles.items()]
+
+    @property
+    def disk_forecast(self) -> str | None:
+        """What a large run will take of the disk."""
+        disk_gb = sum(step.job.work.demand().disk_gb for _, step in self._steps if step.pending and step.job)
+        free_gb = shutil.disk_usage(self._plan.snapshot.study.folder).free / 1e9
+        if disk_gb < min(LARGE_RUN_GB, free_gb):
+            return None
+        short = " Jobs that find no room stop cleanly, and can be run later." if disk_gb > free_gb else ""
+        return f"The results take up to {disk_gb:.1f} GB, and {free_gb:.1f} GB are free.{short}"
+
+    @property
+    def next_step(self) -> NextStep:
+        """What to do next."""
+        states = {step.state for _, step in self._steps}
+        if any(job.state in ACTIVE for job in self._plan.snapshot.jobs.values()):
+            return NextStep("follow the jobs that are under way", "run", "wait")
+        if not states:
+            return NextStep("import scans or thermal images", "import scans PATH", "import")
+        if states & {"to do", "cancelled"}:
+            return NextStep("bring the results up to date", "run", "run")
+        if "failed" in states:
+            return NextStep("mend what failed, then try it again", "run", "mend")
+        return NextStep("everything is up to date; look at the results", "dashboard", "look")
+
+    @cached_property
+    def _steps(self) -> list[tuple[str, Step]]:
+        return [(stage.name, step) for stage in self._stages for step in self._plan.steps(stage).values()]
+
+    def __repr__(self) -> str:
+        snapshot, step = self._plan.snapshot, self.next_step
+        lines = [f"Study {snapshot.study.folder}"]
+        if snapshot.simulated:
+            lines.append(SIMULATED_NOTICE)
+        lines += aligned([*self.holdings.items(), *self.states.items()])
+        return "\n".join([*lines, *map(str, self.notes), f"Next: {step.advice} (pomescope {step.command})"])
 
 
-def stage_states(plan: Plan, stages: Iterable[Stage]) -> dict[str, str]:
-    """Such as "12 current, 3 stale", for the stages that have anything to do with this study."""
-    return {
-        stage.name: ", ".join(f"{count} {state}" for state, count in plan.counts(stage).most_common())
-        for stage in stages
-        if plan.steps(stage)
-    }
+class JobsFailed(InputError):
+    """A run has ended, but some of its jobs failed or were cancelled. All other results are there."""
 
-
-def remarks(plan: Plan, stages: Iterable[Stage]) -> list[Remark]:
-    titles: dict[tuple[Kind, str, str], list[str]] = defaultdict(list)
-    for stage in stages:
-        for step in plan.steps(stage).values():
-            if step.state in ("failed", "cancelled", "skipped"):
-                titles[step.state, stage.name, step.reason or "Run again to queue it."].append(step.title)
-            for flag in stage.flags(plan, step):
-                titles["flagged", stage.name, flag].append(step.title)
-    return [Remark(kind, stage, named, reason) for (kind, stage, reason), named in titles.items()]
-
-
-def refuse_stale(plan: Plan) -> None:
-    stale = {stage.name: count for stage in PLANNED.values() if (count := plan.stale_count(stage))}
-    if stale:
-        listed = ", ".join(f"{count} of {name}" for name, count in stale.items())
-        raise InputError(f"Some results are stale ({listed}). Run the study first, or add --without-stale.")
-
-
-def forecasts(plan: Plan, stages: Iterable[Stage]) -> list[str]:
-    """What is worth knowing before a large run."""
-    steps = [step for stage in stages for step in plan.steps(stage).values() if step.pending]
-    disk_gb = sum(step.job.work.demand().disk_gb for step in steps if step.job)
-    free_gb = shutil.disk_usage(plan.snapshot.study.folder).free / 1e9
-    if disk_gb < min(LARGE_RUN_GB, free_gb):
-        return []
-    short = " Jobs that find no room stop cleanly, and can be run later." if disk_gb > free_gb else ""
-    return [f"The results take up to {disk_gb:.1f} GB, and {free_gb:.1f} GB are free.{short}"]
-
-
-def next_step(plan: Plan) -> NextStep:
-    states = {step.state for stage in PLANNED.values() for step in plan.steps(stage).values()}
-    if any(job.state in ACTIVE for job in plan.snapshot.jobs.values()):
-        return NextStep("follow the jobs that are under way", "run", "jobs")
-    if not states:
-        return NextStep("import scans or thermal images", "import scans PATH", "import")
-    if states & {"to do", "cancelled"}:
-        return NextStep("bring the results up to date", "run", "run")
-    if "failed" in states:
-        return NextStep("mend what failed, then try it again", "run", "jobs")
-    return NextStep("everything is up to date; look at the results", "dashboard", "look")
+    def __init__(self, status: Status) -> None:
+        super().__init__(*(str(note) for note in status.notes if note.kind in ("failed", "cancelled")))
+        self.status = status

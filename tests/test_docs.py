@@ -8,7 +8,7 @@ from typer.main import get_command
 
 from db.settings import Settings, read_settings
 from jobs.cli.main import app
-from jobs.stages.catalogue import PLANNED
+from jobs.stages.catalogue import STAGES
 from pomescope.tables.catalogue import TABLES
 
 ROOT = Path(__file__).parents[1]
@@ -38,7 +38,7 @@ def test_the_reference_lists_every_command_with_exactly_its_flags():
     assert {name: set(re.findall(r"--[a-z-]+", rest)) for name, rest in rows} == {
         name: flags_of(command) for name, command in commands()
     }
-    assert all(f"`{stage}`" in text_of("commands.md") for stage in PLANNED)
+    assert all(f"`{stage}`" in text_of("commands.md") for stage in STAGES)
 
 
 def test_every_example_uses_real_commands_and_flags():

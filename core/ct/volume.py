@@ -34,6 +34,12 @@ class Volume:
     def voxel_ml(self) -> float:
         return self.voxel_mm**3 / 1000
 
+    @property
+    def array(self) -> np.ndarray:
+        """All voxels, `[z, y, x]`, as float32 in the volume's units."""
+        is_plain = self.stored.dtype == np.float32 and (self.scale, self.offset) == (1, 0)
+        return self.stored if is_plain else self.values()
+
     def values(self, index: Any = ...) -> np.ndarray:
         """A float32 copy of the indexed part in the volume's units. A whole paper-size one is 1.4 GB."""
         values = np.multiply(self.stored[index], np.float32(self.scale), dtype=np.float32)

@@ -1,30 +1,20 @@
 """The Grade page: scoring new fruit, and choosing where to draw the line."""
 
-from pathlib import Path
 from typing import get_args
 
 import streamlit as st
 
 from core.errors import InputError
-from core.figures.benchmark import threshold_figure
 from core.formats.sheets.export import csv_bytes
-from core.learning.evaluation.thresholds import threshold_table
 from core.trial import HEALTHY, WORST, StorageStage
 from dashboard.navigation import link_to
 from dashboard.widgets.exhibits import offer_file, show_figure
 from dashboard.widgets.imports import read_options_input, unit_input
 from dashboard.widgets.messages import as_list, as_text, mistakes_shown
 from dashboard.widgets.paths import path_input
-from dashboard.widgets.work import errand_result, start_errand
-from db.results import Summary
-from jobs.actions.grade import STAGE, GradeOptions, grade_of
-from jobs.actions.grading.models import current_models
-from jobs.planning.plan import Plan
-from jobs.stages import train
-from jobs.stages.experiment import experiment_of
+from dashboard.widgets.work import action_outcome, start_action
+from pomescope import Grades, Study
 from pomescope.status import SIMULATED_MODEL_NOTICE
-from pomescope.tables.grades import grade_table
-from pomescope.tables.networks import comparison
 
 HEADINGS = {
     "file": "Fruit",
@@ -39,9 +29,9 @@ HEADINGS = {
 }
 
 
-def show(plan: Plan) -> None:
+def show(study: Study) -> None:
     st.title("Grade")
-    models = current_models(plan)
+    models = study.models
     st.write("Scores new fruit from one scan, radiograph or thermal image each. The study is not changed.")
     if not models:
         st.info("The study has no up-to-date model yet. Train one, or give a model file under More options.")
@@ -66,70 +56,47 @@ def show(plan: Plan) -> None:
         with mistakes_shown():
             if path is None:
                 raise InputError("Type the file or folder to grade first.")
-            options = GradeOptions(path=path, stage=stage, unit=unit, **reading.model_dump())
-            start_errand(
-                plan, STAGE, path.name, grade_of(plan, options, str(model_file) if model_file else model)
-            )
-    result, grades = errand_result(plan, STAGE), st.container()
-    if result and _is_outdated(plan, result.summary):
+            chosen = str(model_file) if model_file else model
+            start_action(study, "grade", path=path, model=chosen, stage=stage, unit=unit, **reading)
+    grades, place = action_outcome(study, "grade", Grades), st.container()
+    if grades and study.is_outdated(grades):
         st.info("The model has changed since those grades. Grade the fruit again.")
-        result = None
-    threshold = _threshold_input(plan, result.summary["model"] if result else model or next(iter(models), ""))
-    if result:
-        with grades:
-            _show_grades(result.summary, threshold)
+        grades = None
+    name = grades.model if grades else model or next(iter(models), "")
+    threshold = _threshold_input(study, name) if name in study.networks.states else None
+    if grades:
+        with place:
+            _show_grades(study, grades, threshold)
 
 
-def _is_outdated(plan: Plan, summary: Summary) -> bool:
-    file, current = Path(summary["model_file"]), [model.file for model in current_models(plan).values()]
-    return file.is_relative_to(plan.snapshot.study.results) and file not in current
-
-
-def _show_grades(summary: Summary, threshold: float | None) -> None:
-    table = grade_table(summary)
-    if threshold is not None:
-        table["verdict"] = (
-            (table.output.clip(HEALTHY, WORST) >= threshold)
-            .map({True: "discard", False: "pass"})
-            .where(table.output.notna())
-        )
-    st.subheader(as_text(f"Grades from {summary['model']}"))
-    if summary["simulated"]:
+def _show_grades(study: Study, grades: Grades, threshold: float | None) -> None:
+    table = study.grade_table(grades, threshold=threshold)
+    st.subheader(as_text(f"Grades from {grades.model}"))
+    if grades.simulated:
         st.info(SIMULATED_MODEL_NOTICE)
-    if summary["failed"]:
-        st.error(as_list(summary["failed"]))
-    if summary["skipped"]:
-        st.warning(as_list(summary["skipped"]))
+    if grades.failed:
+        st.error(as_list(grades.failed))
+    if grades.skipped:
+        st.warning(as_list(grades.skipped))
     st.dataframe(table.filter(list(HEADINGS)).rename(columns=HEADINGS), hide_index=True, placeholder="")
     offer_file("Grades (CSV)", lambda: csv_bytes(table), "grades.csv")
 
 
-def _threshold_input(plan: Plan, name: str) -> float | None:
-    """For a network of this study that has been benchmarked."""
-    network = next((network for network in experiment_of(plan).networks if network.name == name), None)
-    trained, tested = plan.result(train.STAGE, name), comparison("predictions", plan)
-    if network is None or trained is None:
+def _threshold_input(study: Study, network: str) -> float | None:
+    """There is one only for a network that has been benchmarked."""
+    suggested = study.benchmarks.suggested_threshold(network)
+    if suggested is None:
         return None
-    own = tested[
-        (tested.modality == network.modality)
-        & (tested.trained_on == network.task)
-        & (tested.tested_on == network.task)
-        & (tested.fold == network.fold.name)
-    ]
-    if own.empty:
-        return None
-    st.subheader(as_text(f"Where to draw the line with {name}"))
-    table, suggested = threshold_table(own), trained.summary["threshold"]
+    st.subheader(as_text(f"Where to draw the line with {network}"))
     threshold = st.slider(
-        "Discard fruit scored this or more", float(HEALTHY), float(WORST), suggested, 0.05, key=f"line-{name}"
+        "Discard fruit scored this or more",
+        float(HEALTHY),
+        float(WORST),
+        suggested,
+        0.05,
+        key=f"line-{network}",
     )
-    at = table.iloc[(table.threshold - threshold).abs().argmin()]
-    st.write(
-        f"Of the held-out apples, that passes **{at.brown_passed:.0f} of {at.n_brown:.0f} brown** fruit and "
-        f"discards **{at.sound_discarded:.0f} of {at.n_sound:.0f} sound** ones."
-    )
-    show_figure(plan, threshold_figure(table, suggested=suggested), name="thresholds", data=table)
-    st.caption(
-        "The suggestion comes from other apples. A line fitted to these will do less well on new fruit."
-    )
+    prices = study.benchmarks.thresholds(network=network, threshold=threshold)
+    st.write(as_text(prices.caption))
+    show_figure(prices, name="thresholds", captioned=False)
     return threshold

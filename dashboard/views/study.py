@@ -2,17 +2,17 @@
 
 import streamlit as st
 
+import pomescope
 from dashboard.navigation import page
 from dashboard.session import enter_study
 from dashboard.views import upkeep
 from dashboard.widgets.messages import as_text, mistakes_shown
 from dashboard.widgets.paths import path_input
 from dashboard.widgets.tabs import show_tabs
-from db.settings import replace_settings, settings_text
-from db.study import StudyStore, create_study, is_study, open_study
+from pomescope import Study
 
 
-def show(study: StudyStore | None) -> None:
+def show(study: Study | None) -> None:
     if study is None:
         st.title("Pomescope")
         st.write("A study is one folder that holds a trial's records and results. Open one, or create one.")
@@ -34,7 +34,7 @@ def _choose() -> None:
         "Study folder", key="study-folder", help="For a new study, a folder that is not there yet."
     )
     with st.container(horizontal=True):
-        exists = folder is not None and is_study(folder)
+        exists = folder is not None and pomescope.is_study(folder)
         opening = st.button("Open study", type="primary" if exists else "secondary")
         creating = st.button("Create study", type="secondary" if exists else "primary")
     if not (opening or creating):
@@ -43,16 +43,16 @@ def _choose() -> None:
         st.error("Type the study's folder first.")
         return
     with mistakes_shown():
-        enter_study(open_study(folder) if opening else create_study(folder))
+        enter_study((pomescope.open if opening else pomescope.create)(folder, quiet=True))
         st.switch_page(page("overview"))
 
 
-def _settings(study: StudyStore) -> None:
-    saved = settings_text(study.settings_file) if study.settings_file.exists() else ""
+def _settings(study: Study) -> None:
+    saved = study.settings_text()
     with st.form("settings", border=False):
         text = st.text_area("study.toml", saved, height="content")
         if st.form_submit_button("Save settings"):
             with mistakes_shown():
-                replace_settings(study.settings_file, text)
+                study.replace_settings(text)
                 st.toast("Saved.")
                 st.rerun()

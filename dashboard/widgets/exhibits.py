@@ -1,29 +1,28 @@
 """Figures and tables, each with a way to take it home."""
 
 import re
+import tempfile
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
-from core.figures.style import figure_config, marked_simulated
 from core.formats.sheets.export import csv_bytes
-from jobs.planning.plan import Plan
-from pomescope.tables.building import marked
+from dashboard.widgets.messages import as_text
+from pomescope.topics.topic import Exhibit, Listing
 
 ROWS_UNSCROLLED = 20
 
 
 def show_figure(
-    plan: Plan,
-    figure: go.Figure,
+    exhibit: Exhibit,
     *,
     name: str,
-    data: pd.DataFrame | None = None,
     on_click: Callable[[dict[str, Any]], None] | None = None,
+    captioned: bool = True,
 ) -> None:
     """The camera in the figure's toolbar saves it as SVG. `on_click` gets the point that was clicked."""
 
@@ -32,16 +31,16 @@ def show_figure(
             assert on_click
             on_click(point)
 
-    figure = marked_simulated(figure) if plan.snapshot.simulated else figure
     st.plotly_chart(
-        figure,
+        exhibit.figure,
         key=name,
-        config=figure_config(name),
+        config=exhibit.toolbar(name),
         selection_mode="points",
         on_select=clicked if on_click else "ignore",
     )
-    if data is not None:
-        offer_data(plan, data, name=name)
+    show_caption(exhibit.caption if captioned else "", *exhibit.omissions)
+    if exhibit.data is not None:
+        offer_data(exhibit.data, name=name)
 
 
 def clicked_data(point: dict[str, Any]) -> list[Any]:
@@ -50,15 +49,32 @@ def clicked_data(point: dict[str, Any]) -> list[Any]:
     return list(data.values() if isinstance(data, dict) else data)
 
 
-def show_table(plan: Plan, table: pd.DataFrame, *, name: str, shown: pd.DataFrame | None = None) -> None:
-    """`shown` is the table as people read it, where that differs from what they download."""
-    height: Literal["content", "auto"] = "content" if len(table) <= ROWS_UNSCROLLED else "auto"
-    st.dataframe(table if shown is None else shown, hide_index=True, placeholder="", height=height)
-    offer_data(plan, table, name=name)
+def show_table(listing: Listing, *, name: str) -> None:
+    height: Literal["content", "auto"] = "content" if len(listing.worded) <= ROWS_UNSCROLLED else "auto"
+    st.dataframe(listing.worded, hide_index=True, placeholder="", height=height)
+    show_caption(listing.caption)
+    offer_data(listing.data, name=name)
 
 
-def offer_data(plan: Plan, table: pd.DataFrame, *, name: str) -> None:
-    offer_file("Data (CSV)", partial(csv_bytes, marked(plan, table)), f"{name}.csv", quiet=True)
+def show_caption(*sentences: str) -> None:
+    if any(sentences):
+        st.caption(as_text(" ".join(sentences)))
+
+
+def offer_data(table: pd.DataFrame, *, name: str) -> None:
+    offer_file("Data (CSV)", partial(csv_bytes, table), f"{name}.csv", quiet=True)
+
+
+def offer_export(label: str, export: Callable[[Path], object], name: str, *, quiet: bool = False) -> None:
+    """Offers the file that one of the study's export methods writes."""
+    offer_file(label, partial(exported, export, name), name, quiet=quiet)
+
+
+def exported(export: Callable[[Path], object], name: str) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / _file_name(name)[-100:]
+        export(file)
+        return file.read_bytes()
 
 
 def offer_file(label: str, contents: Callable[[], bytes], name: str, *, quiet: bool = False) -> None:
@@ -66,9 +82,13 @@ def offer_file(label: str, contents: Callable[[], bytes], name: str, *, quiet: b
     st.download_button(
         label,
         contents,
-        file_name=re.sub(r"[^\w.-]", "_", name),
+        file_name=_file_name(name),
         key=f"download-{label}-{name}",
         icon=":material/download:",
         type="tertiary" if quiet else "secondary",
         on_click="ignore",
     )
+
+
+def _file_name(name: str) -> str:
+    return re.sub(r"[^\w.-]", "_", name)

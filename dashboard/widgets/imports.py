@@ -2,10 +2,10 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
-from typing import get_args
+from typing import Any, get_args
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
@@ -16,11 +16,35 @@ from core.formats.dates import DateOrder
 from core.formats.projections.flexray_profiles import PROFILE_NAMES
 from core.formats.thermal.thermogram import Unit
 from dashboard.widgets.messages import as_list, as_text
-from jobs.actions.importing.report import ImportReport
-from jobs.actions.importing.scan_options import ReadOptions
+from dashboard.widgets.work import action_outcome, start_action
+from pomescope import ImportReport, Study
+from pomescope.study.queueing import ActionName
 
 
-def show_report(report: ImportReport) -> None:
+def import_at_once(what: str, importing: Callable[..., ImportReport]) -> None:
+    """The buttons and the report of a quick import. `importing` takes `dry_run`."""
+    if (dry_run := _import_buttons(what)) is not None:
+        _show_report(importing(dry_run=dry_run))
+
+
+def import_in_background(
+    study: Study, action: ActionName, what: str, path: Path | None, **options: Any
+) -> bool:
+    """The buttons, the progress and the report of an import that is a job.
+
+    Returns whether it has imported.
+    """
+    dry_run = _import_buttons(what)
+    if dry_run is not None and path is None:
+        st.error(f"Type the folder of the {what} first.")
+    elif dry_run is not None:
+        start_action(study, action, path=path, dry_run=dry_run, **options)
+    if report := action_outcome(study, action, ImportReport):
+        _show_report(report)
+    return bool(report and not report.dry_run)
+
+
+def _show_report(report: ImportReport) -> None:
     (st.info if report.dry_run else st.success)(as_text(report.headline()))
     if report.notes:
         st.warning(as_list(report.notes))
@@ -29,7 +53,7 @@ def show_report(report: ImportReport) -> None:
             st.markdown(as_list(details))
 
 
-def import_buttons(what: str) -> bool | None:
+def _import_buttons(what: str) -> bool | None:
     """Whether a dry run is wanted, or None until a button is pressed."""
     with st.container(horizontal=True):
         importing = st.button(f"Import {what}", type="primary")
@@ -55,19 +79,19 @@ def unit_input() -> Unit | None:
     return unit
 
 
-def read_options_input() -> ReadOptions:
+def read_options_input() -> dict[str, Any]:
     size, units, profile = st.columns(3)
     with profile:
         chosen_profile = profile_input()
-    return ReadOptions(
-        voxel_mm=size.number_input(
+    return {
+        "voxel_mm": size.number_input(
             "Voxel size (mm)", 0.0, value=None, format="%g", placeholder="From the files"
         ),
-        units=units.selectbox(
+        "units": units.selectbox(
             "Ready volumes hold", get_args(Units), index=None, placeholder="grey (uncalibrated)"
         ),
-        profile=chosen_profile,
-    )
+        "profile": chosen_profile,
+    }
 
 
 @contextmanager

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from core.errors import MENDABLE, problems_of
+from core.errors import MENDABLE, NothingToShow, problems_of
+from core.wording import shortened
 from dashboard.widgets.advice import for_a_page
 
 LINES_SHOWN = 200
@@ -22,9 +23,7 @@ def as_text(text: object) -> str:
 
 def as_list(lines: Iterable[object]) -> str:
     """For messages, which are written for the command line too."""
-    items = [line for item in lines for line in str(item).splitlines()]
-    if len(items) > LINES_SHOWN:
-        items[LINES_SHOWN:] = [f"and {len(items) - LINES_SHOWN} more"]
+    items = shortened([line for item in lines for line in str(item).splitlines()], most=LINES_SHOWN)
     items = [as_text(for_a_page(item)) for item in items]
     return items[0] if len(items) == 1 else "\n".join(f"- {item}" for item in items)
 
@@ -37,5 +36,7 @@ def mistakes_shown() -> Iterator[None]:
     """
     try:
         yield
+    except NothingToShow as absence:
+        st.write(as_list(absence.problems))
     except MENDABLE as error:
         st.error(as_list(problems_of(error)))

@@ -1,10 +1,11 @@
 """Choosing a path on the machine that serves the dashboard. Scans are too large to upload."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
 import streamlit as st
+
+from pomescope.arguments import as_path
 
 ENTRIES_SHOWN = 500
 UP = "(up one folder)"
@@ -29,8 +30,7 @@ def path_input(label: str, *, key: str, help: str | None = None) -> Path | None:
 
 def _typed_path(text: str) -> Path | None:
     text = text.strip().strip('"')
-    # Unlike pathlib, this leaves a name such as "~old" alone.
-    return Path(os.path.expanduser(text)).absolute() if text else None  # noqa: PTH111
+    return as_path(text).absolute() if text else None
 
 
 def _entries(folder: Path) -> list[str]:

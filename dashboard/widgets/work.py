@@ -1,94 +1,96 @@
 """Asking for work from a page, and following it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, TypeVar
 
 import streamlit as st
 
-from dashboard.session import current_plan
 from dashboard.widgets.messages import as_list, as_text, mistakes_shown
-from db.queue import ACTIVE, JobRecord
-from db.results import Result
-from db.study import StudyStore
-from jobs.planning.plan import Plan, Stage
-from jobs.planning.work import Work
-from jobs.queue.attempt import current_report
-from jobs.queue.control import queue_errand, request_stages
-from jobs.stages.catalogue import stages_for
-from pomescope.status import forecasts, remarks
+from pomescope import Study
+from pomescope.study.queueing import ActionName, JobStatus
 
 REFRESH_SECONDS = 1.0
-UNFINISHED = ("to do", "waiting", "cancelled", "failed")
+Outcome = TypeVar("Outcome", bound=Any)
 
 
-def run_button(plan: Plan, names: Sequence[str], label: str) -> None:
+def run_button(study: Study, stages: Sequence[str], label: str) -> None:
     """Shows progress while those stages run, a button while they are out of date, and else nothing."""
-    study, stages = plan.snapshot.study, stages_for(names)
-    wanted = {stage.name for stage in stages}
-    if any(job.state in ACTIVE and job.stage in wanted for job in plan.snapshot.jobs.values()):
-        follow(study, lambda job: job.stage in wanted)
+    status = study.status(*stages)
+    if status.under_way:
+        follow_stages(study, status.stages)
         return
-    unfinished = any(step.state in UNFINISHED for stage in stages for step in plan.steps(stage).values())
-    if unfinished and (notes := forecasts(plan, stages)):
-        st.caption(as_text(" ".join(notes)))
-    if unfinished and st.button(label, type="primary", key=f"run-{'-'.join(names)}"):
-        request_stages(study, names)
+    if not status.to_do:
+        return
+    if forecast := status.disk_forecast:
+        st.caption(as_text(forecast))
+    if st.button(label, type="primary", key=f"run-{'-'.join(stages)}"):
+        study.run(*stages, detach=True)
         st.rerun()
 
 
-def follow(study: StudyStore, is_mine: Callable[[JobRecord], bool]) -> None:
-    """Live progress. The whole page is drawn again whenever a stage's last job ends."""
+def follow_stages(study: Study, stages: Collection[str]) -> None:
+    follow(study, lambda job: job.stage in stages)
+
+
+def follow(study: Study, is_mine: Callable[[JobStatus], bool]) -> None:
+    """Shows live progress. The whole page is drawn again whenever a stage's last job ends."""
     _live_progress(study, is_mine, {job.stage for job in _active(study, is_mine)})
 
 
-def _active(study: StudyStore, is_mine: Callable[[JobRecord], bool]) -> list[JobRecord]:
-    return [job for job in current_plan(study).snapshot.jobs.values() if job.state in ACTIVE and is_mine(job)]
+def _active(study: Study, is_mine: Callable[[JobStatus], bool]) -> list[JobStatus]:
+    return list(filter(is_mine, study.list_jobs(active=True)))
 
 
 @st.fragment(run_every=REFRESH_SECONDS)
 @mistakes_shown()
-def _live_progress(
-    study: StudyStore, is_mine: Callable[[JobRecord], bool], stages_at_first: set[str]
-) -> None:
+def _live_progress(study: Study, is_mine: Callable[[JobStatus], bool], stages_at_first: set[str]) -> None:
     active = _active(study, is_mine)
     if not active or stages_at_first - {job.stage for job in active}:
         st.rerun()
     running = [job for job in active if job.state == "running"]
     for job in running:
-        show_progress(study, job)
+        show_progress(job)
     st.caption(
         f"{len(running)} running, {len(active) - len(running)} queued. You can leave this page meanwhile."
     )
 
 
-def show_progress(study: StudyStore, job: JobRecord) -> None:
-    report = current_report(study, job)
-    st.progress(report.fraction, as_text(f"{job.stage}, {job.title}: {report.step}"))
+def show_progress(job: JobStatus) -> None:
+    st.progress(job.fraction, as_text(f"{job.stage}, {job.title}: {job.step}"))
 
 
-def start_errand(plan: Plan, stage: Stage, title: str, work: Work) -> None:
-    """`errand_result` then follows it, for as long as this tab is open."""
-    st.session_state[f"errand-{stage.name}"] = queue_errand(plan.snapshot.study, stage, title, work)
+def start_action(study: Study, action: ActionName, **options: Any) -> None:
+    """`action_outcome` then follows it, for as long as this tab is open."""
+    st.session_state[_key(study, action)] = study.start(action, **options)
     st.rerun()
 
 
-def errand_result(plan: Plan, stage: Stage) -> Result | None:
-    """Of this tab's last errand in that stage. Until there is one, shows its progress or its failure."""
-    job_id = st.session_state.get(f"errand-{stage.name}")
-    job = next((job for job in plan.snapshot.jobs.values() if job.job_id == job_id), None)
-    if job is None or job.stage != stage.name:
+def forget_action(study: Study, action: ActionName) -> None:
+    st.session_state.pop(_key(study, action), None)
+
+
+def action_outcome(study: Study, action: ActionName, kind: type[Outcome]) -> Outcome | None:
+    """What this tab's last action of that name gave. Until then, it shows the progress or the failure."""
+    job_id = st.session_state.get(_key(study, action))
+    if job_id is None:
         return None
-    if job.state in ACTIVE:
-        follow(plan.snapshot.study, lambda other: other.job_id == job_id)
-    elif job.state != "done":
-        st.error(as_list([job.error or "It was cancelled."]))
-    return plan.snapshot.results.get(job.key)
+    with mistakes_shown():
+        if outcome := study.outcome(job_id, kind):
+            return outcome
+        follow(study, lambda job: job.job_id == job_id)
+    return None
 
 
-def show_remarks(plan: Plan, stages: Sequence[Stage]) -> None:
-    noted = remarks(plan, stages)
+def _key(study: Study, action: ActionName) -> str:
+    return f"action-{action}-{study.folder}"
+
+
+def show_notes(study: Study, *stages: str) -> None:
+    """Shows what failed, is flagged or was skipped in those stages, or in all."""
+    notes = [note for note in study.status(*stages).notes if note.stage in stages or not stages]
     for kinds, box in ((("failed", "cancelled"), st.error), (("flagged",), st.warning)):
-        if lines := [remark for remark in noted if remark.kind in kinds]:
+        if lines := [note for note in notes if note.kind in kinds]:
             box(as_list(lines))
-    if skipped := [remark for remark in noted if remark.kind == "skipped"]:
+    if skipped := [note for note in notes if note.kind == "skipped"]:
         with st.expander("What was left out, and why"):
             st.markdown(as_list(skipped))

@@ -1,49 +1,94 @@
 """Checking every result against its checksums, and the raw data against its fingerprints."""
 
-from collections.abc import Iterable
-from pathlib import Path
+from typing import Any, ClassVar, Self
 
 from core.errors import MENDABLE, problems_of
 from core.progress import Progress
 from db import queue
 from db.records import Connection
 from db.result_folders import damage_to, discard
-from db.results import Summary
-from jobs.planning.plan import Plan, Stage
+from db.study import StudyStore
+from jobs.actions.action import Action
+from jobs.planning.plan import Plan
 from jobs.planning.raw_image import RawImage
 from jobs.planning.raw_scan import RawScan
-from jobs.planning.work import Work, Workspace
+from jobs.planning.work import Summary
+from jobs.stages.catalogue import STAGES
 
 
-class Check(Work):
-    results: dict[str, str]
-    """The stage of each result that the study should have, by key."""
+class CheckReport(Summary):
+    """What checking a study found."""
+
+    checked: int
+    damaged: list[str]
+    """Results that were missing or corrupt."""
+    lost: list[str]
+    """Raw data and photographs that are missing or changed."""
     stale: dict[str, int]
     """By stage."""
+    repair: list[str]
+    """The stages that have been asked for, to mend that."""
+
+    @property
+    def sound(self) -> bool:
+        return not (self.damaged or self.lost)
+
+    def lines(self) -> list[str]:
+        lines = [*self.damaged, *self.lost]
+        lines += [f"{stage}: {count} stale results." for stage, count in self.stale.items()]
+        if self.repair:
+            return [*lines, f"Queued for repair: {', '.join(self.repair)}."]
+        return lines or [
+            f"All {self.checked} results are whole and current, and the raw data is as it was imported."
+        ]
+
+
+class Check(Action[CheckReport, CheckReport]):
+    name: ClassVar[str] = "check"
+
+    results: dict[str, str]
+    """The stage of each result that the study should have, by key.
+
+    As any may be damaged, none is an input.
+    """
+    stale: dict[str, int]
     raw: list[RawScan | RawImage]
     photos: list[str]
     """Relative to the study."""
 
-    def inputs(self) -> list[str]:
-        return []
+    @classmethod
+    def of(cls, plan: Plan, **options: Any) -> Self:
+        snapshot = plan.snapshot
+        return cls(
+            results={
+                step.job.key: name
+                for name, stage in STAGES.items()
+                for step in plan.steps(stage).values()
+                if step.job and (step.result or (step.record and step.record.state == "done"))
+            },
+            stale={name: stale for name, stage in STAGES.items() if (stale := plan.counts(stage)["stale"])},
+            raw=[
+                *map(RawScan.model_validate, snapshot.scans),
+                *map(RawImage.model_validate, snapshot.thermal_images),
+            ],
+            photos=[f"{snapshot.study.photos.name}/{photo.file}" for photo in snapshot.photos],
+            **options,
+        )
 
-    def run(self, workspace: Workspace) -> Summary:
-        return self.examine(workspace.study_folder, workspace.results, workspace.progress)
-
-    def examine(self, study_folder: Path, results: Path, progress: Progress) -> Summary:
+    def perform(self, study: StudyStore, progress: Progress) -> CheckReport:
         """Deletes the damaged results, which makes the planner see them as missing."""
         damaged, stages = [], set(self.stale)
         for number, (key, stage) in enumerate(self.results.items()):
             progress(0.7 * number / len(self.results), "Checking results")
-            folder = results / key
+            folder = study.results / key
             if damage := damage_to(folder, "everything") if folder.exists() else f"{folder} is missing":
                 discard(folder)
                 damaged.append(f"{stage}: {damage}.")
                 stages.add(stage)
         lost = [
-            f"{study_folder / photo} is missing. Restore it from a backup, or import it again."
+            f"{study.folder / photo} is missing. Restore it from a backup, or import it again."
             for photo in self.photos
-            if not (study_folder / photo).is_file()
+            if not (study.folder / photo).is_file()
         ]
         for number, raw in enumerate(self.raw):
             progress(0.7 + 0.3 * number / len(self.raw), "Checking raw data")
@@ -51,45 +96,10 @@ class Check(Work):
                 raw.verify()
             except MENDABLE as error:
                 lost.extend(problems_of(error))
-        return {
-            "checked": len(self.results),
-            "damaged": damaged,
-            "lost": lost,
-            "stale": self.stale,
-            "repair": sorted(stages),
-        }
+        return CheckReport(
+            checked=len(self.results), damaged=damaged, lost=lost, stale=self.stale, repair=sorted(stages)
+        )
 
-    def record(self, db: Connection, summary: Summary) -> Summary:
-        queue.add_requests(db, summary["repair"])
-        return summary
-
-
-STAGE = Stage("check", (Check,))
-
-
-def check_of(plan: Plan, stages: Iterable[Stage]) -> Check:
-    snapshot, stages = plan.snapshot, list(stages)
-    return Check(
-        results={
-            step.job.key: stage.name
-            for stage in stages
-            for step in plan.steps(stage).values()
-            if step.job and (step.result or (step.record and step.record.state == "done"))
-        },
-        stale={stage.name: stale for stage in stages if (stale := plan.counts(stage)["stale"])},
-        raw=[
-            *map(RawScan.model_validate, snapshot.scans),
-            *map(RawImage.model_validate, snapshot.thermal_images),
-        ],
-        photos=[f"{snapshot.study.photos.name}/{photo.file}" for photo in snapshot.photos],
-    )
-
-
-def findings(summary: Summary) -> list[str]:
-    lines = [*summary["damaged"], *summary["lost"]]
-    lines += [f"{stage}: {count} stale results." for stage, count in summary["stale"].items()]
-    if summary["repair"]:
-        return [*lines, f"Queued for repair: {', '.join(summary['repair'])}."]
-    return lines or [
-        f"All {summary['checked']} results are whole and current, and the raw data is as it was imported."
-    ]
+    def record(self, db: Connection, found: CheckReport) -> CheckReport:
+        queue.add_requests(db, found.repair)
+        return found

@@ -1,21 +1,21 @@
 """A simulated trial, written as ordinary files and brought in by the ordinary importers."""
 
-from dataclasses import asdict, replace
 from pathlib import Path
+from typing import ClassVar
 
 from core.files import written_whole
 from core.progress import Progress, progress_between
 from db import queue
 from db.photos import Photo, add_photos
 from db.records import Connection
-from db.results import Summary
 from db.study import StudyStore
-from jobs.actions.calibrate import Calibrate
+from jobs.actions.action import Action
+from jobs.actions.calibrate import Calibrate, JuiceFit
 from jobs.actions.import_scans import ImportScans
 from jobs.actions.import_thermal import ImportThermal
-from jobs.actions.importing.scan_options import ScanImport
-from jobs.planning.plan import Stage
-from jobs.planning.work import Demand, Work, Workspace
+from jobs.actions.importing.scan_options import ScanImport, ScanSurvey
+from jobs.actions.importing.thermal import ThermalSurvey
+from jobs.planning.work import Demand, Summary
 
 VOXEL_MM = 1.3
 IMAGES_PER_APPLE = 10
@@ -23,53 +23,72 @@ NEW_APPLES = 3
 THERMAL, NEW_FRUIT = "thermal", "new fruit"
 
 
-class Simulate(Work):
+class TrialSurvey(Summary):
+    photos: list[Photo]
+    scans: ScanSurvey
+    thermal: ThermalSurvey
+    juice: JuiceFit
+
+
+class Simulate(Action[TrialSurvey, Summary]):
+    name: ClassVar[str] = "demo"
+
     folder: Path
     apples: int
     seed: int
     stages: list[str]
     """To be run once the trial is in."""
 
+    @property
+    def title(self) -> str:
+        return "a simulated trial"
+
     def demand(self) -> Demand:
         return Demand(all_cores=True, disk_gb=0.01 * self.apples)
 
-    def run(self, workspace: Workspace) -> Summary:
+    def perform(self, study: StudyStore, progress: Progress) -> TrialSurvey:
         from core.simulation.trial import PHOTOS, plan_trial
         from jobs.actions.importing.photos import keep_copies, survey_photos
 
         if not self.folder.exists():
             with written_whole(self.folder) as draft:
-                self._write_files(draft, progress_between(workspace.progress, 0, 0.8))
+                self._write_files(draft, progress_between(progress, 0, 0.8))
         apple_ids = [apple.apple_id for apple in plan_trial(apples=self.apples, seed=self.seed).apples]
         photos = survey_photos(self.folder / PHOTOS, apple_ids, apple_id=None, notes=[])
-        keep_copies(StudyStore(workspace.study_folder), photos)
-        importing = replace(workspace, progress=progress_between(workspace.progress, 0.8, 1))
-        return {
-            "photos": [asdict(photo) for photo in photos],
-            "imports": [work.run(importing) for work in self._imports()],
-        }
+        keep_copies(study, photos)
+        (scans, thermal, juice), importing = self._imports(), progress_between(progress, 0.8, 1)
+        return TrialSurvey(
+            photos=list(photos),
+            scans=scans.perform(study, importing),
+            thermal=thermal.perform(study, importing),
+            juice=juice.perform(study, importing),
+        )
 
-    def record(self, db: Connection, summary: Summary) -> Summary:
+    def record(self, db: Connection, found: TrialSurvey) -> Summary:
         from core.formats.sheets.apple_sheet import read_apple_sheet
         from core.simulation.trial import SHEET
         from jobs.actions.importing.sheet import add_sheet
 
         add_sheet(db, read_apple_sheet(self.folder / SHEET), dry_run=False)
-        for work, found in zip(self._imports(), summary["imports"], strict=True):
-            work.record(db, found)
-        add_photos(db, [Photo(**photo) for photo in summary["photos"]], source=str(self.folder))
+        scans, thermal, juice = self._imports()
+        scans.record(db, found.scans)
+        thermal.record(db, found.thermal)
+        juice.record(db, found.juice)
+        add_photos(db, found.photos, source=str(self.folder))
         queue.add_requests(db, self.stages)
-        return {}
+        return Summary()
 
-    def _imports(self) -> list[Work]:
+    def _imports(self) -> tuple[ImportScans, ImportThermal, Calibrate]:
         from core.simulation.thermal_trial import LABEL_SHEET
         from core.simulation.trial import JUICE, SCANS
 
-        return [
+        return (
             ImportScans(options=ScanImport(path=self.folder / SCANS)),
             ImportThermal(path=self.folder / THERMAL, labels=self.folder / THERMAL / LABEL_SHEET),
-            Calibrate(path=self.folder / JUICE, profile=None),
-        ]
+            Calibrate(
+                path=self.folder / JUICE,
+            ),
+        )
 
     def _write_files(self, folder: Path, progress: Progress) -> None:
         from core.formats.thermal.arrays import write_tiff
@@ -105,6 +124,3 @@ class Simulate(Work):
                 scan_date=apple.cut_date,
                 seed=number,
             )
-
-
-STAGE = Stage("demo", (Simulate,))

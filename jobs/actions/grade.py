@@ -1,11 +1,14 @@
 """Grading new fruit, one row for each. A file that cannot be graded says why, and the rest go on."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+
+from pydantic import AfterValidator
 
 from core.ct.density import Calibration
 from core.errors import MENDABLE, InputError, problems_of
@@ -13,19 +16,21 @@ from core.formats.thermal.thermogram import Unit
 from core.progress import Progress, no_progress
 from core.thermal.settings import ImageSettings
 from core.trial import Apple, StorageStage, Timing, timing_of
-from db.results import Summary
+from db.records import Connection
 from db.settings.ct import ReconstructSettings
+from db.study import StudyStore
+from jobs.actions.action import Action, GivenPath
+from jobs.actions.grading.grades import GradedFile, Grades
 from jobs.actions.grading.models import ChosenModel, ModelKind, current_models, default_model, model_named
 from jobs.actions.importing.scan_options import ReadOptions
-from jobs.planning.plan import Plan, Stage
-from jobs.planning.work import Demand, Work, Workspace
+from jobs.planning.plan import Plan
+from jobs.planning.work import Demand
 from jobs.stages.reconstruct import volume_from
 
 if TYPE_CHECKING:
     from core.formats.trees.scan_tree import FoundScan
     from core.learning.grading.grader import FruitScore, NetworkGrader
 
-Row = dict[str, Any]
 SUITED: dict[str, tuple[ModelKind, ...]] = {
     "scans": ("ct", "radiograph"),
     "radiographs": ("radiograph",),
@@ -36,20 +41,22 @@ SUITED: dict[str, tuple[ModelKind, ...]] = {
 
 @dataclass(frozen=True)
 class _Batch:
-    pending: dict[Path, Callable[[], Row]]
+    pending: dict[Path, Callable[[], GradedFile]]
     skipped: list[str]
     simulated: bool
     """Whether the model learned from simulated data."""
 
 
 class GradeOptions(ReadOptions):
-    path: Path
+    path: Annotated[GivenPath, AfterValidator(lambda path: Path(os.path.normpath(path)))]
     unit: Unit | None = None
     stage: StorageStage | None = None
     """When the fruit was scanned, so that a model from another stage can warn."""
 
 
-class Grade(Work):
+class Grade(Action[Grades, Grades]):
+    name: ClassVar[str] = "grade"
+
     options: GradeOptions
     chosen: ChosenModel | None
     models: list[ChosenModel]
@@ -60,13 +67,28 @@ class Grade(Work):
     """The study's own, whose dates give a scan's stage."""
     tolerance_days: int
 
+    @classmethod
+    def of(cls, plan: Plan, *, model: str | None = None, **options: Any) -> Self:
+        snapshot, settings = plan.snapshot, plan.snapshot.settings
+        return cls(
+            options=GradeOptions(**options),
+            chosen=model_named(plan, model) if model else None,
+            models=list(current_models(plan).values()),
+            reconstruction=settings.reconstruct,
+            calibration=snapshot.calibration.calibration if snapshot.calibration else None,
+            image_settings=settings.thermal.for_images(),
+            apples=snapshot.apples,
+            tolerance_days=settings.trial.tolerance_days,
+        )
+
+    @property
+    def title(self) -> str:
+        return self.options.path.name
+
     def demand(self) -> Demand:
         return Demand(memory_gb=5, all_cores=True, gpu=True)
 
-    def run(self, workspace: Workspace) -> Summary:
-        return self.graded(workspace.progress)
-
-    def graded(self, progress: Progress) -> Summary:
+    def perform(self, study: StudyStore, progress: Progress) -> Grades:
         from jobs.actions.grading.inputs import kind_of
 
         path = self.options.path
@@ -84,21 +106,24 @@ class Grade(Work):
             progress(done / len(batch.pending), f"Grading fruit {done + 1} of {len(batch.pending)}")
             name = file.name if file == path else file.relative_to(path).as_posix()
             try:
-                rows.append({"file": name} | grade())
+                rows.append(replace(grade(), file=name))
             except MENDABLE as error:
                 failed += problems_of(error)
-                rows.append({"file": name, "warning": f"not graded: {' '.join(problems_of(error))}"})
-        if all(row.keys() == {"file", "warning"} for row in rows):
+                rows.append(GradedFile(file=name, warning=f"not graded: {' '.join(problems_of(error))}"))
+        if not any(row.is_graded for row in rows):
             raise InputError(*failed)
-        return {
-            "rows": rows,
-            "failed": failed,
-            "model": model.name,
-            "model_file": str(model.file),
-            "kind": model.kind,
-            "simulated": batch.simulated,
-            "skipped": batch.skipped,
-        }
+        return Grades(
+            rows=rows,
+            failed=failed,
+            model=model.name,
+            model_file=model.file,
+            kind=model.kind,
+            simulated=batch.simulated,
+            skipped=batch.skipped,
+        )
+
+    def record(self, db: Connection, found: Grades) -> Grades:
+        return found
 
     def _thermal(self, model: ChosenModel) -> _Batch:
         from core.formats.thermal.collection import find_thermal_images
@@ -115,17 +140,17 @@ class Grade(Work):
         }
         settings = replace(self.image_settings, **scales)
 
-        def grade(file: Path) -> Row:
+        def grade(file: Path) -> GradedFile:
             found = analyse(read_thermal(file, unit=self.options.unit), settings)
             (verdict,) = grader.verdicts([found.features])
             if verdict.grade is None:
                 raise InputError(f"{file}: {verdict.warning.removeprefix('not graded: ')}.")
-            return {
-                "predicted_grade": verdict.grade,
-                "grade_name": grader.grade_names[verdict.grade],
-                "quality_percent": verdict.quality_percent,
-                "warning": "; ".join(filter(None, [*found.flags, verdict.warning])),
-            }
+            return GradedFile(
+                predicted_grade=verdict.grade,
+                grade_name=grader.grade_names[verdict.grade],
+                quality_percent=verdict.quality_percent,
+                warning="; ".join(filter(None, [*found.flags, verdict.warning])),
+            )
 
         images = find_thermal_images(self.options.path)
         skipped = [f"skipped: {name}: {reason}" for name, reason in images.skipped.items()]
@@ -141,7 +166,7 @@ class Grade(Work):
 
         grader, options = NetworkGrader(read_model(model.file)), self.options
 
-        def of_radiograph(file: Path) -> Row:
+        def of_radiograph(file: Path) -> GradedFile:
             return _row(
                 grader.grade_radiograph(file, pixel_mm=options.voxel_mm, timing=self._timing(None, None))
             )
@@ -162,7 +187,7 @@ class Grade(Work):
             grader.card.simulated,
         )
 
-    def _of_scan(self, grader: "NetworkGrader", found: "FoundScan", alone: bool) -> Row:
+    def _of_scan(self, grader: "NetworkGrader", found: "FoundScan", alone: bool) -> GradedFile:
         from core.ct.anatomy.labelling import find_anatomy
         from jobs.actions.importing.scan_survey import describe_scan
 
@@ -185,28 +210,6 @@ class Grade(Work):
         return timing_of(apple, day, tolerance_days=self.tolerance_days) if apple and day else None
 
 
-def _row(grade: "FruitScore", flags: tuple[str, ...] = ()) -> Row:
+def _row(grade: "FruitScore", flags: tuple[str, ...] = ()) -> GradedFile:
     warning = " ".join((*flags, *grade.warnings))
-    return {
-        "predicted_score": grade.score,
-        "output": grade.output,
-        "spread": grade.spread,
-        "warning": warning,
-    }
-
-
-STAGE = Stage("grade", (Grade,))
-
-
-def grade_of(plan: Plan, options: GradeOptions, model: str | None) -> Grade:
-    snapshot, settings = plan.snapshot, plan.snapshot.settings
-    return Grade(
-        options=options,
-        chosen=model_named(plan, model) if model else None,
-        models=list(current_models(plan).values()),
-        reconstruction=settings.reconstruct,
-        calibration=snapshot.calibration.calibration if snapshot.calibration else None,
-        image_settings=settings.thermal.for_images(),
-        apples=snapshot.apples,
-        tolerance_days=settings.trial.tolerance_days,
-    )
+    return GradedFile(predicted_score=grade.score, output=grade.output, spread=grade.spread, warning=warning)

@@ -1,7 +1,6 @@
 """Importing thermal images. Every file is read first, with no database, and then all are written at once."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from core.errors import MENDABLE, InputError, problems_of
 from core.formats.dates import DateOrder
@@ -9,28 +8,31 @@ from core.formats.thermal.thermogram import Unit
 from core.parallel import in_threads
 from core.progress import Progress
 from db.records import Connection
-from db.results import Summary
+from db.study import StudyStore
+from jobs.actions.action import Action, GivenPath
+from jobs.actions.importing.report import ImportReport
 from jobs.actions.importing.thermal import SurveyedImage, ThermalSurvey, add_images
 from jobs.planning.fingerprint import fingerprint
-from jobs.planning.plan import Stage
-from jobs.planning.work import Work, Workspace
 
 if TYPE_CHECKING:
     from core.formats.thermal.collection import ThermalFile
 
 
-class ImportThermal(Work):
-    path: Path
-    labels: Path | None = None
+class ImportThermal(Action[ThermalSurvey, ImportReport]):
+    name: ClassVar[str] = "import thermal"
+
+    path: GivenPath
+    labels: GivenPath | None = None
     unit: Unit | None = None
     date_order: DateOrder | None = None
     skip_bad: bool = False
     dry_run: bool = False
 
-    def run(self, workspace: Workspace) -> Summary:
-        return self.survey(workspace.progress).model_dump(mode="json")
+    @property
+    def title(self) -> str:
+        return self.path.name
 
-    def survey(self, progress: Progress) -> ThermalSurvey:
+    def perform(self, study: StudyStore, progress: Progress) -> ThermalSurvey:
         from core.formats.thermal.collection import find_thermal_images
 
         found = find_thermal_images(self.path, labels=self.labels, date_order=self.date_order)
@@ -46,15 +48,15 @@ class ImportThermal(Work):
         images = [outcome for outcome in outcomes if isinstance(outcome, SurveyedImage)]
         problems = [problem for outcome in outcomes if isinstance(outcome, tuple) for problem in outcome]
         if problems and not (self.skip_bad and images):
-            advice = ["Nothing was imported. To import only the readable images, add --skip-bad."]
-            raise InputError(*problems, *advice * bool(images))
+            if images:
+                problems.append("Nothing was imported. To import only the readable images, add --skip-bad.")
+            raise InputError(*problems)
         skipped = [*problems, *(f"{name}: {reason}" for name, reason in found.skipped.items())]
         notes = [*found.notes, *(f"skipped: {line}" for line in skipped)]
         return ThermalSurvey(images=images, grade_names=found.grade_names, notes=notes)
 
-    def record(self, db: Connection, summary: Summary) -> Summary:
-        survey = ThermalSurvey.model_validate(summary)
-        return add_images(db, survey, dry_run=self.dry_run, source=str(self.labels or self.path)).model_dump()
+    def record(self, db: Connection, found: ThermalSurvey) -> ImportReport:
+        return add_images(db, found, dry_run=self.dry_run, source=str(self.labels or self.path))
 
     def _surveyed(self, file: "ThermalFile") -> SurveyedImage:
         from core.formats.thermal.reader import read_thermal, source_files
@@ -73,6 +75,3 @@ class ImportThermal(Work):
             simulated=read.simulated,
             has_temperatures=read.has_temperatures,
         )
-
-
-STAGE = Stage("import thermal", (ImportThermal,))

@@ -1,1 +1,1 @@
-"""The `pomescope` command. Commands import what they need when called, so that help is instant."""
+"""The `pomescope` command. Each command calls the library and prints what comes back."""

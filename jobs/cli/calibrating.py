@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from core.errors import InputError
-from jobs.cli.context import message, result, study_of
+from jobs.cli.context import study_of
 from jobs.cli.options import Profile
+from pomescope.terminal import message, result
 
 
 def calibrate(
@@ -25,27 +25,8 @@ def calibrate(
 
     Example: pomescope calibrate /data/juice
     """
-    from core.ct.density import PRESETS
-    from db.calibrations import read_active_calibration, use_calibration
-    from db.changes import COMMAND_LINE
-    from jobs.actions.calibrate import Calibrate, cupping_in, described
-    from jobs.cli.progress import progress_bar
-
-    if (path is None) == (preset is None):
-        raise InputError("Give either the folder of a juice scan, or --preset.")
     study = study_of(context)
-    if path:
-        work = Calibrate(path=path.expanduser().resolve(), profile=profile)
-        with progress_bar() as progress:
-            summary = work.fit(progress)
-        result(cupping_in(summary))
-    with study.writing() as db:
-        if preset:
-            use_calibration(db, preset, PRESETS.get(preset), source=COMMAND_LINE)
-        else:
-            work.record(db, summary)
-        active = read_active_calibration(db)
-    result(
-        f"Using {active.name}: {described(active.calibration)}." if active else "The study is uncalibrated."
-    )
+    if fit := study.calibrate(path, preset=preset, profile=profile):
+        result(fit)
+    result(f"Using {study.calibration}." if study.calibration else "The study is uncalibrated.")
     message("Scans that were reconstructed otherwise are stale until the next `pomescope run`.")

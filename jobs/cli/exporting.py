@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from core.errors import InputError
-from jobs.cli.context import command_group, message, plan_of, result, study_of
-from jobs.cli.options import AppleId, Day, typed_date
+from jobs.cli.context import command_group, study_of
+from jobs.cli.options import AppleId, Day
+from pomescope.terminal import result
 
 app = command_group("Write tables and volumes for other software.")
 
@@ -20,13 +20,7 @@ def table(context: typer.Context, name: Annotated[str, typer.Argument(metavar="N
 
     Example: pomescope export table scans scans.csv
     """
-    from pomescope.exporting import export_table
-    from pomescope.tables.catalogue import shortfall
-
-    plan = plan_of(study_of(context))
-    rows = export_table(plan, name, out)
-    message(*filter(None, [shortfall(plan, name)]))
-    result(f"Wrote {rows} rows to {out}.")
+    result(f"Wrote {study_of(context).export_table(name, out)} rows to {out}.")
 
 
 @app.command()
@@ -43,13 +37,7 @@ def volume(
 
     Example: pomescope export volume pepper 2021-04-21 pepper.nii.gz
     """
-    from pomescope.editing import find_scan
-    from pomescope.exporting import export_volume
-
-    plan = plan_of(study_of(context))
-    written = export_volume(
-        plan, find_scan(plan.snapshot, apple, typed_date(day)), out, registered=registered
-    )
+    written = study_of(context).export_volume(apple, day, out, registered=registered)
     size = " x ".join(map(str, written.shape[::-1]))
     result(f"Wrote {size} voxels of {written.voxel_mm:.4g} mm ({written.units}) to {out}.")
 
@@ -60,9 +48,7 @@ def thermal(context: typer.Context, name: Annotated[str, typer.Argument(metavar=
 
     Example: pomescope export thermal good/IR_0012.is2 IR_0012.csv
     """
-    from pomescope.exporting import export_thermal
-
-    export_thermal(plan_of(study_of(context)), name, out)
+    study_of(context).export_thermal(name, out)
     result(f"Wrote {out}.")
 
 
@@ -72,9 +58,7 @@ def model(context: typer.Context, name: Annotated[str, typer.Argument(metavar="N
 
     Example: pomescope export model radiograph-detection line.safetensors
     """
-    from pomescope.exporting import export_model
-
-    export_model(plan_of(study_of(context)), name, out)
+    study_of(context).export_model(name, out)
     result(f"Wrote {out}.")
 
 
@@ -89,11 +73,5 @@ def report(
 
     Example: pomescope report braeburn.html
     """
-    from pomescope.exporting import write_export
-    from pomescope.report.document import report_html
-
-    if out.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{out}: end the report's name in .html.")
-    plan = plan_of(study_of(context))
-    write_export(plan, out, report_html(plan, without_stale=without_stale).encode())
+    study_of(context).report(out, without_stale=without_stale)
     result(f"Wrote {out}.")

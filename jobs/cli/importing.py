@@ -1,17 +1,15 @@
 """`pomescope import`."""
 
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import pomescope
 from core.errors import InputError
-from jobs.cli.context import command_group, message, result, study_of
-from jobs.cli.options import DateOrder, DryRun, Profile, Unit, Units, VoxelMm, typed_date
-
-if TYPE_CHECKING:
-    from jobs.actions.importing.report import ImportReport
+from jobs.cli.context import command_group, study_of
+from jobs.cli.options import DateOrder, DryRun, Profile, Unit, Units, VoxelMm
+from pomescope.terminal import result
 
 app = command_group("Bring files into the study. An import is all or nothing, and can safely be repeated.")
 
@@ -38,13 +36,9 @@ def sheet(
 
     Example: pomescope import sheet apples.xlsx --map "Tree block=orchard"
     """
-    from core.formats.sheets.apple_sheet import read_apple_sheet
-    from jobs.actions.importing.sheet import import_sheet
-
-    study = study_of(context)
     mapping = dict(map(_header_and_column, mappings or ()))
-    read = partial(read_apple_sheet, file, mapping=mapping, date_order=date_order, worksheet=worksheet)
-    _print(import_sheet(study, read, dry_run=dry_run))
+    study = study_of(context)
+    _print(study.import_sheet(file, map=mapping, date_order=date_order, worksheet=worksheet, dry_run=dry_run))
 
 
 @app.command()
@@ -66,16 +60,10 @@ def scans(
 
     Example: pomescope import scans /data/pepper --apple pepper
     """
-    from jobs.actions.importing.scan_options import ScanImport
-    from jobs.actions.importing.scan_survey import survey_scans
-    from jobs.actions.importing.scans import add_scans
-    from jobs.cli.progress import progress_bar
-
-    study = study_of(context)
-    options = ScanImport(
-        path=path.expanduser().absolute(),
-        apple_id=apple,
-        scan_date=None if day is None else typed_date(day),
+    report = study_of(context).import_scans(
+        path,
+        apple=apple,
+        date=day,
         voxel_mm=voxel_mm,
         units=units,
         profile=profile,
@@ -83,10 +71,6 @@ def scans(
         skip_bad=skip_bad,
         dry_run=dry_run,
     )
-    with progress_bar() as progress:
-        survey = survey_scans(options, progress)
-    with study.writing() as db:
-        report = add_scans(db, survey, options)
     _print(report)
 
 
@@ -107,19 +91,10 @@ def thermal(
 
     Example: pomescope import thermal /data/thermal --labels grades.xlsx
     """
-    from jobs.actions.import_thermal import ImportThermal
-    from jobs.actions.importing.report import ImportReport
-    from jobs.cli.progress import progress_bar
-
-    study = study_of(context)
-    work = ImportThermal(
-        path=path, labels=labels, unit=unit, date_order=date_order, skip_bad=skip_bad, dry_run=dry_run
+    report = study_of(context).import_thermal(
+        path, labels=labels, unit=unit, date_order=date_order, skip_bad=skip_bad, dry_run=dry_run
     )
-    with progress_bar() as progress:
-        survey = work.survey(progress)
-    with study.writing() as db:
-        report = work.record(db, survey.model_dump())
-    _print(ImportReport.model_validate(report))
+    _print(report)
 
 
 @app.command()
@@ -128,9 +103,7 @@ def photos(context: typer.Context, path: PathArgument, apple: Apple = None, dry_
 
     Example: pomescope import photos /data/cut-fruit
     """
-    from jobs.actions.importing.photos import import_photos
-
-    _print(import_photos(study_of(context), path, apple_id=apple, dry_run=dry_run, source=str(path)))
+    _print(study_of(context).import_photos(path, apple=apple, dry_run=dry_run))
 
 
 def _header_and_column(text: str) -> tuple[str, str]:
@@ -140,6 +113,5 @@ def _header_and_column(text: str) -> tuple[str, str]:
     return header.strip(), column.strip()
 
 
-def _print(report: "ImportReport") -> None:
-    message(*report.notes)
+def _print(report: "pomescope.ImportReport") -> None:
     result(*report.details(), report.headline())

@@ -9,14 +9,23 @@ from typing import Annotated
 
 import typer
 
+import pomescope
 from core.errors import MENDABLE, problems_of
 from jobs.cli import calibrating, demo, exporting, grading, importing, queue, running, scans, study, upkeep
-from jobs.cli.context import STUDY_VARIABLE, command_group, message
+from jobs.cli.context import command_group
+from pomescope.serving import STUDY_VARIABLE
+from pomescope.terminal import message, result
 
 COLLECT_AFTER_OBJECTS = 200_000
 """A large study's plan is that many small objects. Python's default spends a quarter of the time on them."""
 
 app = command_group("Follow stored apples with X-ray CT and a thermal camera.")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        result(f"pomescope {pomescope.__version__}")
+        raise typer.Exit
 
 
 @app.callback()
@@ -25,6 +34,9 @@ def choose_study(
     folder: Annotated[
         Path, typer.Option("--study", envvar=STUDY_VARIABLE, metavar="DIR", help="The study's folder.")
     ] = Path(),
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
 ) -> None:
     context.obj = folder
 

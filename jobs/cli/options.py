@@ -1,11 +1,8 @@
 """Arguments and flags that several commands take."""
 
-from datetime import date
 from typing import Annotated, Literal
 
 import typer
-
-from core.errors import InputError
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and change nothing.")]
 AppleId = Annotated[str, typer.Argument(metavar="APPLE")]
@@ -29,14 +26,3 @@ Profile = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="A FleX-ray profile, instead of the one of the scan's date."),
 ]
-
-
-def typed_date(text: str) -> date:
-    """In any spelling that has only one reading."""
-    from core.formats.dates import parse_date
-
-    written = parse_date(text.strip())
-    readings = set(written.readings.values()) if written else set()
-    if len(readings) != 1:
-        raise InputError(f"{text!r} is not a date, or can be read in two ways. Write it as YYYY-MM-DD.")
-    return readings.pop()

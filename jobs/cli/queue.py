@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from core.errors import InputError
-from jobs.cli.context import NO_WORKER, aligned, command_group, message, result, study_of
+from jobs.cli.context import command_group, study_of
+from pomescope.terminal import aligned, result
 
 app = command_group("List, read, cancel and retry jobs.")
 
@@ -18,20 +18,13 @@ def list_jobs(context: typer.Context) -> None:
 
     Example: pomescope jobs list
     """
-    from db.queue import read_jobs
-    from jobs.queue.attempt import current_report
-
-    study = study_of(context)
-    with study.reading() as db:
-        jobs = read_jobs(db)
     rows: list[tuple[object, ...]] = [("job", "stage", "state", "attempts", "seconds", "about", "note")]
-    for job in jobs:
-        note = " ".join((job.error or "").splitlines())
-        if job.state == "running":
-            report = current_report(study, job)
-            note = f"{report.fraction:.0%} {report.step}"
+    for job in study_of(context).list_jobs():
+        note = f"{job.fraction:.0%} {job.step}" if job.state == "running" else (job.error or "")
         seconds = None if job.seconds is None else f"{job.seconds:.1f}"
-        rows.append((job.job_id, job.stage, job.state, job.attempts, seconds, job.title, note))
+        rows.append(
+            (job.job_id, job.stage, job.state, job.attempts, seconds, job.title, " ".join(note.splitlines()))
+        )
     result(*aligned(rows))
 
 
@@ -41,13 +34,7 @@ def log(context: typer.Context, job_id: Annotated[int, typer.Argument(metavar="J
 
     Example: pomescope jobs log 12
     """
-    from jobs.queue.attempt import full_log
-    from jobs.queue.control import find_job
-
-    study = study_of(context)
-    with study.reading() as db:
-        job = find_job(db, job_id)
-    result(full_log(study, job))
+    result(study_of(context).job_log(job_id))
 
 
 @app.command()
@@ -60,11 +47,7 @@ def cancel(
 
     Example: pomescope jobs cancel 12 13
     """
-    from jobs.queue.control import cancel_jobs
-
-    if bool(job_ids) == everything:
-        raise InputError("Give either the numbers of the jobs to cancel, or --all.")
-    result(f"Cancelled {len(cancel_jobs(study_of(context), job_ids or None))} jobs.")
+    result(f"Cancelled {study_of(context).cancel_jobs(*job_ids or (), all=everything)} jobs.")
 
 
 @app.command()
@@ -73,11 +56,4 @@ def retry(context: typer.Context, job_ids: JobIds = None) -> None:
 
     Example: pomescope jobs retry 12
     """
-    from jobs.queue.control import retry_jobs
-    from jobs.queue.service import has_dispatcher
-
-    study = study_of(context)
-    jobs = retry_jobs(study, job_ids or None)
-    result(f"Queued {len(jobs)} jobs again.")
-    if jobs and not has_dispatcher(study):
-        message(NO_WORKER)
+    result(f"Queued {study_of(context).retry_jobs(*job_ids or ())} jobs again.")

@@ -1,15 +1,12 @@
 """`pomescope scans`: putting single scans right."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from jobs.cli.context import command_group, plan_of, result, study_of
-from jobs.cli.options import AppleId, Day, typed_date
-
-if TYPE_CHECKING:
-    from db.scans import Scan
-    from jobs.planning.plan import Plan
+from jobs.cli.context import command_group, study_of
+from jobs.cli.options import AppleId, Day
+from pomescope.terminal import result
 
 app = command_group("Accept, move, choose or remove a scan.")
 
@@ -29,11 +26,7 @@ def accept(
 
     Example: pomescope scans accept B12 2023-01-30
     """
-    from db.changes import COMMAND_LINE
-    from pomescope.editing import accept_scan
-
-    plan, scan = _named(context, apple, day)
-    accept_scan(plan, scan, not undo, source=COMMAND_LINE)
+    scan = study_of(context).accept_scan(apple, day, undo=undo)
     result(f"The scan of {scan.title} is {'flagged again' if undo else 'accepted'}.")
 
 
@@ -52,11 +45,7 @@ def move(
 
     Example: pomescope scans move B12 2023-01-30 --to B13 --swap
     """
-    from db.changes import COMMAND_LINE
-    from pomescope.editing import move_scan
-
-    plan, scan = _named(context, apple, day, scan_id)
-    move_scan(plan.snapshot.study, scan.scan_id, to, swap=swap, source=COMMAND_LINE)
+    scan = study_of(context).move_scan(apple, day, to=to, swap=swap, scan_id=scan_id)
     result(f"The scan of {scan.title} is now apple {to}'s{', and the other way round' if swap else ''}.")
 
 
@@ -66,11 +55,7 @@ def choose(context: typer.Context, apple: AppleId, day: Day, scan_id: ScanId = N
 
     Example: pomescope scans choose B12 2023-01-30 --scan-id 41
     """
-    from db.changes import COMMAND_LINE
-    from pomescope.editing import choose_scan
-
-    plan, scan = _named(context, apple, day, scan_id)
-    choose_scan(plan.snapshot.study, scan.scan_id, source=COMMAND_LINE)
+    scan = study_of(context).choose_scan(apple, day, scan_id=scan_id)
     result(f"Scan {scan.scan_id} counts for {scan.title}.")
 
 
@@ -80,16 +65,5 @@ def remove(context: typer.Context, apple: AppleId, day: Day, scan_id: ScanId = N
 
     Example: pomescope scans remove B12 2023-01-30
     """
-    from db.changes import COMMAND_LINE
-    from pomescope.editing import remove_scan
-
-    plan, scan = _named(context, apple, day, scan_id)
-    remove_scan(plan.snapshot.study, scan.scan_id, source=COMMAND_LINE)
+    scan = study_of(context).remove_scan(apple, day, scan_id=scan_id)
     result(f"Removed the scan of {scan.title}. Its files stay at {scan.path}.")
-
-
-def _named(context: typer.Context, apple: str, day: str, scan_id: int | None = None) -> "tuple[Plan, Scan]":
-    from pomescope.editing import find_scan
-
-    plan = plan_of(study_of(context))
-    return plan, find_scan(plan.snapshot, apple, typed_date(day), scan_id)

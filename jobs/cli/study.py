@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from jobs.cli.context import aligned, plan_of, result, study_of
+import pomescope
+from jobs.cli.context import study_of
+from pomescope.terminal import result
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
@@ -13,10 +15,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
 
     Example: pomescope init braeburn-2026
     """
-    from db.study import create_study
-
-    study = create_study(folder)
-    result(f"Made a study in {study.folder}. Next: go there, and use `pomescope import`.")
+    result(f"Made a study in {pomescope.create(folder).folder}. Next: go there, and use `pomescope import`.")
 
 
 def status(context: typer.Context) -> None:
@@ -24,14 +23,4 @@ def status(context: typer.Context) -> None:
 
     Example: pomescope --study braeburn-2026 status
     """
-    from jobs.stages.catalogue import PLANNED
-    from pomescope.status import SIMULATED_NOTICE, holdings, next_step, remarks, stage_states
-
-    plan = plan_of(study_of(context))
-    result(f"Study {plan.snapshot.study.folder}")
-    if plan.snapshot.simulated:
-        result(SIMULATED_NOTICE)
-    result(*aligned([*holdings(plan).items(), *stage_states(plan, PLANNED.values()).items()]))
-    result(*map(str, remarks(plan, PLANNED.values())))
-    step = next_step(plan)
-    result(f"Next: {step.advice} (pomescope {step.command})")
+    result(study_of(context).status())

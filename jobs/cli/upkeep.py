@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from jobs.cli.context import message, plan_of, result, study_of
+from jobs.cli.context import study_of
 from jobs.cli.options import DryRun
+from pomescope.terminal import result
 
 
 def check(context: typer.Context) -> None:
@@ -14,19 +15,9 @@ def check(context: typer.Context) -> None:
 
     Example: pomescope check
     """
-    from jobs.actions.check import check_of, findings
-    from jobs.cli.progress import progress_bar
-    from jobs.queue.control import request_stages
-    from jobs.stages.catalogue import PLANNED
-
-    study = study_of(context)
-    with progress_bar() as progress:
-        summary = check_of(plan_of(study), PLANNED.values()).examine(study.folder, study.results, progress)
-    result(*findings(summary))
-    if summary["repair"]:
-        request_stages(study, summary["repair"])
-        message("`pomescope run` carries the repair out, unless a worker or the dashboard already does.")
-    if summary["damaged"] or summary["lost"]:
+    report = study_of(context).check()
+    result(*report.lines())
+    if not report.sound:
         raise typer.Exit(1)
 
 
@@ -35,9 +26,7 @@ def backup(context: typer.Context, out: Annotated[Path, typer.Argument(metavar="
 
     Example: pomescope backup /safe/braeburn-2027-01-15
     """
-    from db.backup import back_up
-
-    back_up(study_of(context), out)
+    study_of(context).backup(out)
     result(f"Backed up the records, settings and photographs to {out}. Raw scans and results are not in it.")
 
 
@@ -50,10 +39,7 @@ def relink(
 
     Example: pomescope relink /media/old-disk/scans /data/scans
     """
-    from db.changes import COMMAND_LINE
-    from pomescope import upkeep
-
-    result(f"Relinked {upkeep.relink(study_of(context), old, new, source=COMMAND_LINE)} paths.")
+    result(f"Relinked {study_of(context).relink(old, new)} paths.")
 
 
 def clean(context: typer.Context, dry_run: DryRun = False) -> None:
@@ -61,9 +47,7 @@ def clean(context: typer.Context, dry_run: DryRun = False) -> None:
 
     Example: pomescope clean --dry-run
     """
-    from pomescope.upkeep import clear_superseded
-
-    cleared = clear_superseded(study_of(context), dry_run=dry_run)
+    cleared = study_of(context).clean(dry_run=dry_run)
     result(
         f"{'Would delete' if dry_run else 'Deleted'} {cleared.results} results ({cleared.size_gb:.2f} GB)."
     )

@@ -11,10 +11,17 @@ import psutil
 from core.parallel import core_count
 from db.settings.executor import LocalSettings
 from jobs.planning.work import Demand
-from jobs.queue.executors.executor import Order
 
 MEMORY_SHARE = 0.75
 GPUS_VARIABLE = "CUDA_VISIBLE_DEVICES"
+
+
+@dataclass(frozen=True)
+class Order:
+    stage: str
+    demand: Demand
+    urgent: bool = False
+    """Somebody is watching it, so it does not wait for a core."""
 
 
 @dataclass(frozen=True)

@@ -11,22 +11,21 @@ from core.errors import InputError
 from db.queue import JobRecord
 from db.records import Connection
 from db.result_folders import Scrutiny, damage_to
-from db.results import Result
+from db.results import Result, ResultKey
 from db.snapshot import Snapshot
 from db.study import StudyStore
-from jobs.planning.work import Job, Skipped, Waiting, Work
+from jobs.planning.work import Job, PlannedJob, Skipped, Waiting, Work
 
 StepState = Literal["current", "to do", "queued", "running", "waiting", "failed", "cancelled", "skipped"]
 Derived = TypeVar("Derived")
-Wish = Job | Waiting | Skipped
 
 
 @dataclass(frozen=True, eq=False)
 class Stage:
     name: str
-    works: tuple[type[Work], ...]
-    wishes: Callable[["Plan"], Iterable[Wish]] | None = None
-    """None for errands, such as an import, which are queued once by a person instead of being planned."""
+    works: tuple[type[Work[Any]], ...]
+    planned_jobs: Callable[["Plan"], Iterable[PlannedJob]]
+    """Says which jobs the study needs of it, whether or not they are done."""
     needs: tuple["Stage", ...] = ()
     flags: Callable[["Plan", "Step"], list[str]] = lambda _, step: step.flags
     """What the user should look at. A stage whose flags can be accepted leaves those out."""
@@ -59,14 +58,14 @@ class Step:
         return self.state not in ("current", "failed", "skipped")
 
     @property
-    def key(self) -> str:
-        """Of a step that is known to be current."""
+    def key(self) -> ResultKey:
+        """The key of its result. Ask only a step that is current."""
         assert self.result
         return self.result.key
 
     @property
     def flags(self) -> list[str]:
-        return list(self.result.summary.get("flags", ())) if self.result else []
+        return list(self.job.work.summary_of(self.result).flags) if self.job and self.result else []
 
 
 class Plan:
@@ -78,16 +77,15 @@ class Plan:
         self._derived: dict[object, Any] = {}
 
     def once(self, derive: "Callable[[Plan], Derived]") -> Derived:
-        """For what several stages and pages work out from the same plan."""
+        """Remembers what several stages and tables work out from the same plan."""
         if derive not in self._derived:
             self._derived[derive] = derive(self)
         return cast(Derived, self._derived[derive])
 
     def steps(self, stage: Stage) -> dict[str, Step]:
-        """By subject."""
+        """Plans the stage, and gives its steps by subject."""
         if stage.name not in self._steps:
-            wishes = stage.wishes(self) if stage.wishes else ()
-            self._steps[stage.name] = {wish.subject: self.step_for(wish) for wish in wishes}
+            self._steps[stage.name] = {job.subject: self.step_for(job) for job in stage.planned_jobs(self)}
         return self._steps[stage.name]
 
     def result(self, stage: Stage, subject: object) -> Result | None:
@@ -110,22 +108,22 @@ class Plan:
         )
 
     def stale_count(self, stage: Stage) -> int:
-        """Also those whose new job is under way, or has failed."""
+        """Counts the outdated results, also those whose new job is under way or has failed."""
         steps = (step for step in self.steps(stage).values() if step.state not in ("current", "skipped"))
         return sum((stage.name, step.subject) in self._once_computed for step in steps)
 
-    def step_for(self, wish: Wish) -> Step:
+    def step_for(self, planned: PlannedJob) -> Step:
         """Also lets a stage see how far its own earlier jobs are, while it plans the later ones."""
-        if isinstance(wish, Waiting):
-            return Step(wish.subject, wish.title, "waiting")
-        if isinstance(wish, Skipped):
-            return Step(wish.subject, wish.title, "skipped", reason=wish.reason)
-        record = self.snapshot.jobs.get(wish.key)
-        if result := self.snapshot.results.get(wish.key):
-            return Step(wish.subject, wish.title, "current", wish, record, result)
+        if isinstance(planned, Waiting):
+            return Step(planned.subject, planned.title, "waiting")
+        if isinstance(planned, Skipped):
+            return Step(planned.subject, planned.title, "skipped", reason=planned.reason)
+        record = self.snapshot.jobs.get(planned.key)
+        if result := self.snapshot.results.get(planned.key):
+            return Step(planned.subject, planned.title, "current", planned, record, result)
         if record is None or record.state == "done" or record.try_again:
-            return Step(wish.subject, wish.title, "to do", wish, record)
-        return Step(wish.subject, wish.title, record.state, wish, record, reason=record.error)
+            return Step(planned.subject, planned.title, "to do", planned, record)
+        return Step(planned.subject, planned.title, record.state, planned, record, reason=record.error)
 
     @cached_property
     def _once_computed(self) -> set[tuple[str, str]]:
@@ -133,7 +131,7 @@ class Plan:
 
 
 def held_up(subject: str, inputs: Iterable[Step], title: str | None = None) -> Waiting | Skipped | None:
-    """For a job that needs every one of those steps."""
+    """What stands in for a job that needs every one of those steps, until all are current."""
     lacking = [step for step in inputs if step.result is None]
     if lost := next((step for step in lacking if not step.pending), None):
         return Skipped(subject, title or subject, f"It needs {lost.title}, which is {lost.state}.")

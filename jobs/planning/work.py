@@ -1,19 +1,16 @@
 """What a job is: a frozen specification that can run anywhere the study folder can be seen."""
 
 import hashlib
-import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
 from core.progress import Progress
-from db.records import Connection
-from db.results import Summary
-
-KEY_IN_JSON = re.compile(r'"([a-z]+-[0-9a-f]{20})"')
+from db.results import Result, ResultKey
 
 
 @dataclass(frozen=True)
@@ -41,10 +38,28 @@ class Workspace:
     progress: Progress
 
 
-class Work(BaseModel):
-    """Everything that decides a result: the keys of its inputs, and its settings."""
+class Summary(BaseModel):
+    """The few numbers of a result that plans and tables need without opening its folder.
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    Stored summaries are read by later releases, so a new field needs a default or a new `Work.version`.
+    """
+
+    model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants", defer_build=True)
+
+    flags: tuple[str, ...] = ()
+    """What a person should look at."""
+
+
+Found = TypeVar("Found", bound=Summary)
+
+
+class Work(BaseModel, Generic[Found]):
+    """Everything that decides a result: the keys of its inputs, and its settings.
+
+    The class's name and its fields, in order, make the result's key. Renaming one makes stored results stale.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     version: ClassVar[int] = 1
     """Raised when the code gives different results, which makes the stored ones stale."""
@@ -54,17 +69,40 @@ class Work(BaseModel):
     def demand(self) -> Demand:
         return Demand()
 
-    def inputs(self) -> list[str]:
-        """The earlier results that are checked for damage before it runs: all whose keys it holds."""
-        return list(dict.fromkeys(KEY_IN_JSON.findall(self.model_dump_json())))
-
-    def run(self, workspace: Workspace) -> Summary:
-        """Imports its science here, so that planning stays light. A summary's "flags" reach the user."""
+    def run(self, workspace: Workspace) -> Found:
+        """Computes the result. It imports its science here, so that planning stays light."""
         raise NotImplementedError
 
-    def record(self, db: Connection, summary: Summary) -> Summary:
-        """For errands that change the study. It runs in the dispatcher, and raises before it writes."""
-        return summary
+    def inputs(self) -> list[ResultKey]:
+        """The earlier results that are checked for damage before it runs: every `ResultKey` it holds."""
+        return list(dict.fromkeys(_keys_in(self)))
+
+    @classmethod
+    def summary_type(cls) -> type[Found]:
+        return _summary_type(cls)
+
+    @classmethod
+    def summary_of(cls, result: Result) -> Found:
+        """Reads the summary of a result that this kind of work made."""
+        return result.summary_as(cls.summary_type())
+
+
+@cache
+def _summary_type(work: type[Work[Any]]) -> Any:
+    arguments = (getattr(base, "__pydantic_generic_metadata__", {}).get("args") for base in work.__mro__)
+    return next(filter(None, arguments))[0]
+
+
+def _keys_in(value: object) -> Iterator[ResultKey]:
+    if isinstance(value, ResultKey):
+        yield value
+    elif isinstance(value, BaseModel):
+        yield from _keys_in(vars(value))
+    elif isinstance(value, dict):
+        yield from _keys_in(list(value.values()))
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _keys_in(item)
 
 
 @dataclass(frozen=True)
@@ -72,13 +110,13 @@ class Job:
     subject: str
     """What the result is about, unique within its stage: a scan's id, an apple, a network's name."""
     title: str
-    work: Work
+    work: Work[Any]
 
     @cached_property
-    def key(self) -> str:
+    def key(self) -> ResultKey:
         work, kind = self.work, type(self.work).__name__
         identity = f"{self.subject}\n{work.version}\n{work.model_dump_json(exclude=work.not_in_key or None)}"
-        return f"{kind.lower()}-{hashlib.sha256(identity.encode()).hexdigest()[:20]}"
+        return ResultKey(f"{kind.lower()}-{hashlib.sha256(identity.encode()).hexdigest()[:20]}")
 
 
 @dataclass(frozen=True)
@@ -96,3 +134,6 @@ class Skipped:
     subject: str
     title: str
     reason: str
+
+
+PlannedJob = Job | Waiting | Skipped

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from core.files import written_whole
 from db.queue import JobRecord
 from db.study import StudyStore
 
@@ -69,7 +70,7 @@ class Attempt:
         fields = self._read("outcome.json")
         return Outcome(**fields) if fields else None
 
-    def report(self) -> Headway:
+    def headway(self) -> Headway:
         return Headway(**self._read("progress.json"))
 
     def log(self) -> str:
@@ -87,8 +88,8 @@ class Attempt:
     def beat(self) -> None:
         (self.folder / "heartbeat").touch()
 
-    def write_report(self, report: Headway) -> None:
-        self._write("progress.json", report)
+    def write_headway(self, headway: Headway) -> None:
+        self._write("progress.json", headway)
 
     def write_outcome(self, outcome: Outcome) -> None:
         self._write("outcome.json", outcome)
@@ -97,9 +98,8 @@ class Attempt:
         shutil.rmtree(self.output, ignore_errors=True)
 
     def _write(self, name: str, message: Specification | Outcome | Headway) -> None:
-        draft = self.folder / f"{name}.draft"
-        draft.write_text(json.dumps(asdict(message)))
-        draft.replace(self.folder / name)
+        with written_whole(self.folder / name, durable=False) as draft:
+            draft.write_text(json.dumps(asdict(message)))
 
     def _read(self, name: str) -> dict[str, Any]:
         try:
@@ -118,14 +118,12 @@ def latest_attempt(study: StudyStore, key: str) -> Attempt | None:
     return next(reversed(attempts_at(study, key)), None)
 
 
-def current_report(study: StudyStore, job: JobRecord) -> Headway:
+def current_headway(study: StudyStore, job: JobRecord) -> Headway:
     attempt = Attempt(study.attempts / job.key / str(job.attempts))
-    report, silent = attempt.report(), attempt.silent_seconds()
-    return (
-        report
-        if silent < SILENCE_SECONDS
-        else Headway(report.fraction, f"no sign of life for {silent / 60:.0f} minutes")
-    )
+    headway, silent = attempt.headway(), attempt.silent_seconds()
+    if silent < SILENCE_SECONDS:
+        return headway
+    return Headway(headway.fraction, f"no sign of life for {silent / 60:.0f} minutes")
 
 
 def full_log(study: StudyStore, job: JobRecord) -> str:

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from core.errors import InputError
 from db import queue
@@ -11,11 +12,12 @@ from db.records import Connection
 from db.result_folders import discard
 from db.snapshot import read_snapshot
 from db.study import StudyStore
+from jobs.actions.action import Action
 from jobs.planning.plan import Plan, Stage
-from jobs.planning.work import Job, Work
+from jobs.planning.work import Job
 from jobs.queue.attempt import latest_attempt
 from jobs.queue.executors.slurm import cancel_on_cluster
-from jobs.stages.catalogue import PLANNED, stages_for
+from jobs.stages.catalogue import STAGES, stages_for
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,10 @@ def advance(study: StudyStore, db: Connection) -> Plan:
     return plan
 
 
-def queue_errand(study: StudyStore, stage: Stage, title: str, work: Work) -> int:
-    """Returns the job's number."""
+def queue_action(study: StudyStore, action: Action[Any, Any]) -> int:
+    """Queues it once, and returns the job's number."""
     with study.writing() as db:
-        return queue.enqueue(db, [_queued(stage, Job(uuid.uuid4().hex, title, work))])[0]
+        return queue.enqueue(db, [_queued(action.name, Job(uuid.uuid4().hex, action.title, action))])[0]
 
 
 def cancel_jobs(study: StudyStore, job_ids: Collection[int] | None) -> list[JobRecord]:
@@ -67,7 +69,7 @@ def cancel_jobs(study: StudyStore, job_ids: Collection[int] | None) -> list[JobR
     with study.writing() as db:
         if job_ids is None:
             jobs = queue.read_active_jobs(db)
-            queue.drop_requests(db, PLANNED)
+            queue.drop_requests(db, STAGES)
         else:
             jobs = _jobs_in(db, job_ids, ACTIVE, "cancelled")
         queue.update_jobs(db, [replace(job, state="cancelled", error=None) for job in jobs])
@@ -84,16 +86,16 @@ def retry_jobs(study: StudyStore, job_ids: Collection[int] | None) -> list[JobRe
             jobs = [job for job in plan.snapshot.jobs.values() if job.state == "failed"]
         else:
             jobs = _jobs_in(db, job_ids, ("failed", "cancelled"), "retried")
-        errands = [job for job in jobs if job.stage not in PLANNED]
+        actions = [job for job in jobs if job.stage not in STAGES]
         # Planned jobs are specified afresh, as their raw files may have moved since they failed.
-        planned = {job: wish for job in jobs if job not in errands and (wish := _wanted_job(job, plan))}
-        if job_ids is not None and (outdated := [job for job in jobs if job not in [*errands, *planned]]):
+        planned = {job: anew for job in jobs if job not in actions and (anew := _wanted_job(job, plan))}
+        if job_ids is not None and (outdated := [job for job in jobs if job not in [*actions, *planned]]):
             raise InputError(f"The inputs of job {outdated[0].job_id} have changed. Use `pomescope run`.")
-        for job in errands:
+        for job in actions:
             discard(study.results / job.key)  # What it found last time is what the user has since mended.
-        queue.update_jobs(db, [replace(job, state="queued", error=None, seconds=None) for job in errands])
-        queue.enqueue(db, [_queued(PLANNED[job.stage], wish) for job, wish in planned.items()])
-    return [*errands, *planned]
+        queue.update_jobs(db, [replace(job, state="queued", error=None, seconds=None) for job in actions])
+        queue.enqueue(db, [_queued(job.stage, anew) for job, anew in planned.items()])
+    return [*actions, *planned]
 
 
 def find_job(db: Connection, job_id: int) -> JobRecord:
@@ -112,23 +114,25 @@ def _jobs_in(db: Connection, job_ids: Iterable[int], states: Collection[str], ac
 
 def _ready_jobs(plan: Plan, stage: Stage) -> list[QueuedJob]:
     return [
-        _queued(stage, step.job) for step in plan.steps(stage).values() if step.job and step.state == "to do"
+        _queued(stage.name, step.job)
+        for step in plan.steps(stage).values()
+        if step.job and step.state == "to do"
     ]
 
 
-def _queued(stage: Stage, job: Job) -> QueuedJob:
+def _queued(stage: str, job: Job) -> QueuedJob:
     kind, work = type(job.work).__name__, job.work.model_dump_json()
-    return QueuedJob(0, job.key, stage.name, job.subject, job.title, kind=kind, work=work)
+    return QueuedJob(0, job.key, stage, job.subject, job.title, kind=kind, work=work)
 
 
 def _wanted_job(record: JobRecord, plan: Plan) -> Job | None:
-    step = plan.steps(PLANNED[record.stage]).get(record.subject)
+    step = plan.steps(STAGES[record.stage]).get(record.subject)
     return step.job if step and step.job and step.job.key == record.key else None
 
 
 def _is_superseded(record: JobRecord, plan: Plan) -> bool:
-    if record.state not in ACTIVE or record.stage not in PLANNED:
+    if record.state not in ACTIVE or record.stage not in STAGES:
         return False
-    step = plan.steps(PLANNED[record.stage]).get(record.subject)
+    step = plan.steps(STAGES[record.stage]).get(record.subject)
     # A step that waits again may well come back to the same job, so hours of training are not thrown away.
     return not (step and step.state == "waiting") and _wanted_job(record, plan) is None

@@ -4,7 +4,6 @@ A transaction costs more than many a small job, so the dispatcher works from a c
 with the database a few times a second. If it dies in between, the result folders tell its successor the rest.
 """
 
-import json
 import threading
 import time
 from collections.abc import Collection
@@ -19,19 +18,21 @@ from db import queue
 from db.queue import JobRecord
 from db.records import Connection
 from db.result_folders import published_summary
-from db.results import Result, Summary, save_results
+from db.results import Result, ResultKey, save_results
 from db.settings import read_settings
 from db.settings.executor import LocalSettings, SlurmSettings
 from db.study import StudyStore
-from jobs.planning.machine import this_machine
+from jobs.actions.action import Action
+from jobs.planning.machine import Order, this_machine
 from jobs.planning.work import Work
 from jobs.queue.attempt import Attempt, Specification, begin_attempt, latest_attempt, resume_folder
 from jobs.queue.control import advance
-from jobs.queue.executors.executor import Ended, Executor, Order
+from jobs.queue.executors.executor import Ended, Executor
 from jobs.queue.executors.local import LocalExecutor
 from jobs.queue.executors.slurm import SlurmExecutor
+from jobs.queue.loading import load_work
 from jobs.queue.runner import described
-from jobs.stages.catalogue import PLANNED, load_work
+from jobs.stages.catalogue import STAGES
 
 SETTLE_SECONDS = 0.4
 POLL_SECONDS = 5
@@ -48,9 +49,9 @@ class _Held:
 
     record: JobRecord
     specification: Specification
-    work: Work | None = None
+    work: Work[Any] | None = None
     attempt: Attempt | None = None
-    summary: Summary | None = None
+    summary_json: str | None = None
     interruptions: int = 0
     furthest: float = 0.0
 
@@ -60,7 +61,7 @@ class Dispatcher:
 
     def __init__(self, study: StudyStore, stages: Collection[str] | None = None) -> None:
         self._study = study
-        self._ignored = set() if stages is None else set(PLANNED) - set(stages)
+        self._ignored = set() if stages is None else set(STAGES) - set(stages)
         self._settings = _executor_settings(study)
         self._executor = _executor_for(study, *self._settings)
         self._waiting: dict[str, _Held] = {}
@@ -128,10 +129,10 @@ class Dispatcher:
             record = held.record
             if key not in active:
                 continue  # Cancelled meanwhile. A finished folder is taken up if it is asked for again.
-            if held.summary is not None and held.work:
+            if held.summary_json is not None and held.work:
                 try:
-                    summary = held.work.record(db, held.summary)
-                    results.append(Result(key, record.stage, record.subject, json.dumps(summary)))
+                    summary_json = _recorded(db, held.work, held.summary_json)
+                    results.append(Result(ResultKey(key), record.stage, record.subject, summary_json))
                 except duckdb.Error:
                     raise
                 except Exception as error:
@@ -154,7 +155,7 @@ class Dispatcher:
         }
         waiting = sorted(
             (job for key, job in active.items() if key not in self._running),
-            key=lambda job: job.stage in PLANNED,
+            key=lambda job: job.stage in STAGES,
         )
         work = queue.read_work(db, [job.job_id for job in waiting if job.key not in known])
         self._waiting = {
@@ -185,7 +186,7 @@ class Dispatcher:
         if self._take_result(held, attempt):
             return True
         if not (attempt and held.attempt is None and self._executor.adopt(attempt)):
-            order = Order(stage, held.work.demand(), urgent=stage not in PLANNED)
+            order = Order(stage, held.work.demand(), urgent=stage not in STAGES)
             if not self._executor.has_room(order):
                 return False
             attempt = begin_attempt(self._study, key, held.specification)
@@ -201,7 +202,7 @@ class Dispatcher:
         if self._take_result(held, attempt):
             return
         outcome = attempt.outcome()
-        if outcome and outcome.lost_input and held.record.stage in PLANNED:
+        if outcome and outcome.lost_input and held.record.stage in STAGES:
             self._note(held, state="cancelled", error=outcome.error, try_again=True)
         elif outcome and outcome.error:
             self._note(held, state="failed", error=outcome.error, seconds=outcome.seconds)
@@ -211,7 +212,7 @@ class Dispatcher:
             self._after_interruption(held, attempt)
 
     def _after_interruption(self, held: _Held, attempt: Attempt) -> None:
-        reached = attempt.report().fraction
+        reached = attempt.headway().fraction
         resumes_further = reached > held.furthest and resume_folder(self._study, attempt.key).exists()
         held.interruptions = 0 if resumes_further else held.interruptions + 1
         held.furthest = max(held.furthest, reached)
@@ -223,8 +224,8 @@ class Dispatcher:
             self._note(held, state="failed", error=reason)
 
     def _take_result(self, held: _Held, attempt: Attempt | None) -> bool:
-        held.summary = published_summary(self._study.results / held.record.key)
-        if held.summary is None:
+        held.summary_json = published_summary(self._study.results / held.record.key)
+        if held.summary_json is None:
             return False
         outcome = attempt.outcome() if attempt else None
         attempts = attempt.number if attempt else held.record.attempts
@@ -250,20 +251,27 @@ class Dispatcher:
                 self._record(db)
 
 
+def _recorded(db: Connection, work: Work[Any], summary_json: str) -> str:
+    """An action changes the study only now, and what it then reports takes the place of its summary."""
+    if not isinstance(work, Action):
+        return summary_json
+    return str(work.record(db, work.summary_type().model_validate_json(summary_json)).model_dump_json())
+
+
 def _executor_settings(study: StudyStore) -> tuple[LocalSettings, SlurmSettings]:
     settings = read_settings(study.settings_file)
     return settings.local, settings.slurm
 
 
 def _executor_for(study: StudyStore, local: LocalSettings, slurm: SlurmSettings) -> Executor:
-    if unknown := sorted(set(slurm.stages) - set(PLANNED)):
-        raise InputError(f"{study.settings_file}: slurm.stages.{unknown[0]} is none of {', '.join(PLANNED)}.")
+    if unknown := sorted(set(slurm.stages) - set(STAGES)):
+        raise InputError(f"{study.settings_file}: slurm.stages.{unknown[0]} is none of {', '.join(STAGES)}.")
     here = LocalExecutor(this_machine(local))
     return SlurmExecutor(study, slurm, here) if slurm.enabled else here
 
 
-def _loaded(specification: Specification) -> Work:
+def _loaded(specification: Specification) -> Work[Any]:
     try:
-        return load_work(specification.stage, specification.kind, specification.work)
+        return load_work(specification)
     except (KeyError, ValidationError) as error:
         raise InputError("It was queued by another version of Pomescope. Ask for it again.") from error

@@ -1,6 +1,5 @@
 """Runs one attempt, the same way under every executor."""
 
-import json
 import os
 import re
 import shutil
@@ -17,7 +16,7 @@ from core.progress import Progress
 from db.result_folders import damage_to, discard, publish
 from jobs.planning.work import Workspace
 from jobs.queue.attempt import Attempt, Headway, Outcome, resume_folder
-from jobs.stages.catalogue import load_work
+from jobs.queue.loading import load_work
 
 HEARTBEAT_SECONDS = 10
 REPORT_SECONDS = 0.2
@@ -58,8 +57,7 @@ def described(error: Exception) -> str:
 
 
 def _run(attempt: Attempt) -> None:
-    study, specification = attempt.study, attempt.specification()
-    work = load_work(specification.stage, specification.kind, specification.work)
+    study, work = attempt.study, load_work(attempt.specification())
     _check_room(study.folder, work.demand().disk_gb)
     for key in work.inputs():
         if damage := damage_to(study.results / key, "touched"):
@@ -68,9 +66,9 @@ def _run(attempt: Attempt) -> None:
     resume = resume_folder(study, attempt.key)
     attempt.output.mkdir()
     summary = work.run(Workspace(attempt.output, resume, study.folder, study.results, _reporter(attempt)))
-    for flag in summary.get("flags", ()):
+    for flag in summary.flags:
         _log(f"flag: {flag}")
-    publish(attempt.output, study.results / attempt.key, json.loads(json.dumps(summary)))
+    publish(attempt.output, study.results / attempt.key, summary.model_dump_json())
     shutil.rmtree(resume, ignore_errors=True)
 
 
@@ -96,7 +94,7 @@ def _reporter(attempt: Attempt) -> Progress:
                 _log(step)
                 last_words, logged_at = words, now
             if now - reported_at >= REPORT_SECONDS:
-                attempt.write_report(Headway(min(max(float(fraction), 0.0), 1.0), step))
+                attempt.write_headway(Headway(min(max(float(fraction), 0.0), 1.0), step))
                 reported_at = now
 
     return report

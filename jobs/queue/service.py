@@ -51,7 +51,7 @@ def serve_in_background(study: StudyStore) -> None:
     atexit.register(stop.set)
 
 
-def see_through(study: StudyStore, stages: Collection[str], stop: threading.Event) -> None:
+def run_until_done(study: StudyStore, stages: Collection[str], stop: threading.Event) -> None:
     """Returns when those stages have nothing left to run, dispatching them if nobody else does."""
     while not stop.is_set():
         try:

@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict
 
 from core.learning.recipe import Modality, Recipe
 from db.result_folders import published_summary
-from db.results import Summary
-from jobs.planning.plan import Plan, Stage, Step, Wish, held_up
-from jobs.planning.work import Demand, Job, Skipped, Waiting, Work, Workspace
+from db.results import ResultKey
+from jobs.planning.plan import Plan, Stage, Step, held_up
+from jobs.planning.work import Demand, Job, PlannedJob, Skipped, Summary, Waiting, Work, Workspace
 from jobs.stages import measure, train
 from jobs.stages.experiment import Network, experiment_of
 from jobs.stages.prepare import cache_in, prepared_subject
@@ -23,10 +23,10 @@ if TYPE_CHECKING:
 COMPARISON = "comparison"
 
 
-class Predict(Work):
-    model: str
+class Predict(Work[Summary]):
+    model: ResultKey
     recipe: Recipe
-    images: dict[int, str]
+    images: dict[int, ResultKey]
     """`Prepare` results by scan."""
 
     def demand(self) -> Demand:
@@ -48,7 +48,7 @@ class Predict(Work):
             for image, output in enumerate(own.tolist())
         ]
         pd.DataFrame(rows, columns=["scan_id", "image", "output"]).to_parquet(outputs_in(workspace.output))
-        return {}
+        return Summary()
 
 
 class Facts(BaseModel):
@@ -58,7 +58,7 @@ class Facts(BaseModel):
     score: int
     storage_days: int | None
     shelf_days: int | None
-    measured: str
+    measured: ResultKey
 
 
 class Exam(BaseModel):
@@ -69,12 +69,12 @@ class Exam(BaseModel):
     modality: Modality
     trained_on: str
     fold: str
-    outputs: str
+    outputs: ResultKey
     training: list[int]
     tested: dict[str, list[int]]
 
 
-class Compare(Work):
+class Compare(Work[Summary]):
     exams: list[Exam]
     scans: dict[int, Facts]
 
@@ -102,7 +102,7 @@ class Compare(Work):
             ]
         for name, table in vars(evaluate(examinations)).items():
             table.to_parquet(workspace.output / f"{name}.parquet")
-        return {}
+        return Summary()
 
 
 def _with_measurements(scan: Facts, results: Path) -> "ScanFacts":
@@ -111,18 +111,18 @@ def _with_measurements(scan: Facts, results: Path) -> "ScanFacts":
     from core.ct.anatomy.measurements import Measurements
     from core.learning.evaluation.simple_predictors import ScanFacts
 
-    measurements = TypeAdapter(Measurements).validate_python(published_summary(results / scan.measured))
+    measurements = TypeAdapter(Measurements).validate_json(published_summary(results / scan.measured) or "")
     return ScanFacts(scan.apple_id, scan.score, scan.storage_days, scan.shelf_days, measurements)
 
 
-def wishes(plan: Plan) -> Iterator[Wish]:
+def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
     steps: dict[Network, Step] = {}
     networks = experiment_of(plan).networks
     for network in networks:
         if plan.steps(train.STAGE)[network.name].state != "skipped":
-            wish = _prediction(plan, network)
-            steps[network] = plan.step_for(wish)
-            yield wish
+            planned = _prediction(plan, network)
+            steps[network] = plan.step_for(planned)
+            yield planned
     if any(step.pending for step in steps.values()):
         yield Waiting(COMPARISON, COMPARISON)
         return
@@ -149,7 +149,7 @@ def wishes(plan: Plan) -> Iterator[Wish]:
         )
 
 
-def _prediction(plan: Plan, network: Network) -> Wish:
+def _prediction(plan: Plan, network: Network) -> PlannedJob:
     trained = plan.steps(train.STAGE)
     if hold := held_up(network.name, [trained[network.name]]):
         return hold
@@ -169,7 +169,7 @@ def _tested(plan: Plan, network: Network) -> dict[str, list[int]]:
     }
 
 
-def _exam(plan: Plan, network: Network, outputs: str) -> Exam:
+def _exam(plan: Plan, network: Network, outputs: ResultKey) -> Exam:
     return Exam(
         modality=network.modality,
         trained_on=network.task,
@@ -193,7 +193,7 @@ def _facts(plan: Plan, scan_id: int) -> Facts:
     )
 
 
-STAGE = Stage("benchmark", (Predict, Compare), wishes, needs=(train.STAGE,))
+STAGE = Stage("benchmark", (Predict, Compare), planned_jobs, needs=(train.STAGE,))
 
 
 def outputs_in(folder: Path) -> Path:

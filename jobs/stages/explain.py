@@ -13,13 +13,13 @@ from core.explain.earlier_days import Occasion, earlier_days
 from core.learning.recipe import Recipe
 from core.learning.tasks import scans_for
 from db.heatmaps import HeatmapRequest
-from db.results import Summary
+from db.results import ResultKey
 from db.scans import Scan
-from jobs.planning.plan import Plan, Stage, Wish, held_up
+from jobs.planning.plan import Plan, Stage, held_up
 from jobs.planning.projector import Projector, projector_of
-from jobs.planning.work import Demand, Job, Skipped, Waiting, Work, Workspace
+from jobs.planning.work import Demand, Job, PlannedJob, Skipped, Summary, Waiting, Work, Workspace
 from jobs.stages import measure, reconstruct, register, train
-from jobs.stages.experiment import Network, experiment_of
+from jobs.stages.experiment import Network, experiment_of, network_named
 from jobs.stages.measure import Earlier, anatomy_in, earlier_than
 from jobs.stages.prepare import Prepare, cache_in, preparation
 from jobs.stages.reconstruct import volume_in
@@ -28,14 +28,19 @@ from jobs.stages.train import model_in, network_demand
 NOT_CONVERGED = "Its longitudinal map did not converge, and is marked so."
 
 
-class Explain(Work):
-    model: str
+class Explained(Summary):
+    rows: list[dict[str, Any]]
+    image_labels: tuple[str, ...]
+
+
+class Explain(Work[Explained]):
+    model: ResultKey
     recipe: Recipe
     apple_id: str
     day: date
-    volume: str
-    measured: str
-    images: str
+    volume: ResultKey
+    measured: ResultKey
+    images: ResultKey
     earlier: list[tuple[date, Earlier]]
     """The baseline, and then the scans that the chain goes through."""
     calibration: Calibration | None
@@ -52,7 +57,7 @@ class Explain(Work):
         demand = network_demand(self.recipe, 2)
         return replace(demand, memory_gb=demand.memory_gb + 1)
 
-    def run(self, workspace: Workspace) -> Summary:
+    def run(self, workspace: Workspace) -> Explained:
         from core.explain.explanation import explain
         from core.explain.result import write_explanation
         from core.explain.scans import EarlierScan, LaterScan
@@ -87,12 +92,16 @@ class Explain(Work):
             progress=workspace.progress,
         )
         write_explanation(found, explanation_in(workspace.output))
-        flags = [] if found.heatmaps["longitudinal"].converged else [NOT_CONVERGED]
-        return {"rows": heatmap_rows(found), "image_labels": found.image_labels, "flags": flags}
+        flags = () if found.heatmaps["longitudinal"].converged else (NOT_CONVERGED,)
+        return Explained(rows=heatmap_rows(found), image_labels=found.image_labels, flags=flags)
 
 
 def default_requests(plan: Plan) -> list[HeatmapRequest]:
     """Each trainable network's own test apples."""
+    return plan.once(_default_requests)
+
+
+def _default_requests(plan: Plan) -> list[HeatmapRequest]:
     return [
         HeatmapRequest(network.name, apple_id, averaged=plan.snapshot.settings.explain.averaged)
         for network in experiment_of(plan).networks
@@ -101,14 +110,14 @@ def default_requests(plan: Plan) -> list[HeatmapRequest]:
     ]
 
 
-def wishes(plan: Plan) -> Iterator[Wish]:
+def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
     networks = {network.name: network for network in experiment_of(plan).networks}
     for request in dict.fromkeys([*default_requests(plan), *plan.snapshot.heatmap_requests]):
         if request.network in networks:
-            yield from wishes_for(plan, networks[request.network], request)
+            yield from jobs_for(plan, networks[request.network], request)
 
 
-def wishes_for(plan: Plan, network: Network, request: HeatmapRequest) -> list[Wish]:
+def jobs_for(plan: Plan, network: Network, request: HeatmapRequest) -> list[PlannedJob]:
     """The last is the heatmap itself. Before it comes the preparing of a scan that no task uses."""
     subject, title = subject_of(request), f"{network.name}, apple {request.apple_id}"
     trained, series = plan.steps(train.STAGE), plan.snapshot.series.get(request.apple_id, [])
@@ -124,12 +133,12 @@ def wishes_for(plan: Plan, network: Network, request: HeatmapRequest) -> list[Wi
     if hold := held_up(subject, [measured[scan] for scan in (*earlier, later)], title):
         return [hold]
     images = preparation(plan, later, network.recipe.framing(network.modality))
-    before: list[Wish] = [] if images.subject in trained else [images]
+    before: list[PlannedJob] = [] if images.subject in trained else [images]
     prepared = plan.step_for(images)
     if hold := held_up(subject, [prepared], title):
         return [*before, hold]
     assert prepared.result
-    if (request.image_index or 0) >= (count := prepared.result.summary["images"]):
+    if (request.image_index or 0) >= (count := Prepare.summary_of(prepared.result).images):
         return [
             *before,
             Skipped(subject, title, f"It has no image {request.image_index}. Choose from 0 to {count - 1}."),
@@ -155,6 +164,20 @@ def wishes_for(plan: Plan, network: Network, request: HeatmapRequest) -> list[Wi
     return [*before, Job(subject, title, work)]
 
 
+def obstacle_to(plan: Plan, request: HeatmapRequest) -> str | None:
+    """Why that heatmap cannot be made now. No other baseline or network is ever taken instead."""
+    network = network_named(plan, request.network)
+    if request.apple_id not in plan.snapshot.apples:
+        return f"The study has no apple {request.apple_id}."
+    trained = plan.steps(train.STAGE)[network.name]
+    if trained.result is None:
+        return (
+            trained.reason or f"The network {network.name} is stale or not trained yet. Run the train stage."
+        )
+    planned = jobs_for(plan, network, request)[-1]
+    return planned.reason if isinstance(planned, Skipped) else None
+
+
 def explained_scan(plan: Plan, network: Network, apple_id: str) -> Scan:
     """The one that the network's task would grade, whether or not the apple qualifies for the task."""
     series = {scan.scan_id: scan for scan in plan.snapshot.series.get(apple_id, [])}
@@ -178,7 +201,7 @@ def _scans_compared(plan: Plan, network: Network, request: HeatmapRequest) -> li
     return [*(scans[day] for day in days), later]
 
 
-STAGE = Stage("explain", (Prepare, Explain), wishes, needs=(train.STAGE,))
+STAGE = Stage("explain", (Prepare, Explain), planned_jobs, needs=(train.STAGE,))
 
 
 def subject_of(request: HeatmapRequest) -> str:

@@ -10,12 +10,13 @@ from pydantic import BaseModel, ConfigDict
 
 from core.ct.anatomy.regions import Anatomy, read_anatomy, write_anatomy
 from core.ct.transform import Similarity
-from db.results import Summary
+from core.ct.volume import Units
+from db.results import ResultKey
 from db.scans import Scan
-from jobs.planning.plan import Plan, Stage, Step, Wish
-from jobs.planning.work import Demand, Job, Skipped, Waiting, Work, Workspace
+from jobs.planning.plan import Plan, Stage, Step
+from jobs.planning.work import Demand, Job, PlannedJob, Skipped, Summary, Waiting, Work, Workspace
 from jobs.stages import reconstruct, register
-from jobs.stages.reconstruct import scan_demand, volume_in
+from jobs.stages.reconstruct import Reconstruct, scan_demand, volume_in
 from jobs.stages.register import Fit, transform_in
 
 ANATOMY = "anatomy.npz"
@@ -28,9 +29,9 @@ class Earlier(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    volume: str
-    measured: str
-    registration: str
+    volume: ResultKey
+    measured: ResultKey
+    registration: ResultKey
     scan_ids: tuple[int, int]
     """The earlier scan, then the later."""
     digests: tuple[str, str]
@@ -42,8 +43,28 @@ class Earlier(BaseModel):
         return to_later @ to_earlier.inverse()
 
 
-class Measure(Work):
-    volume: str
+class Measured(Summary):
+    """The fields of `core.ct.anatomy.measurements.Measurements`, and what has changed."""
+
+    units: Units
+    fruit_ml: float
+    core_ml: float
+    inner_ml: float
+    outer_ml: float
+    cavity_ml: float
+    fruit_mean: float
+    core_mean: float | None
+    inner_mean: float | None
+    outer_mean: float | None
+    radial_profile: tuple[float | None, ...]
+    levels: tuple[float, float]
+    """Air and flesh."""
+    darkened_ml: float | None = None
+    brightened_ml: float | None = None
+
+
+class Measure(Work[Measured]):
+    volume: ResultKey
     voxels: int
     before: Earlier | None
 
@@ -52,7 +73,7 @@ class Measure(Work):
     def demand(self) -> Demand:
         return scan_demand(self.voxels, 5)
 
-    def run(self, workspace: Workspace) -> Summary:
+    def run(self, workspace: Workspace) -> Measured:
         from core.ct.anatomy.changes import changes
         from core.ct.anatomy.labelling import find_anatomy
         from core.ct.anatomy.measurements import measure
@@ -63,26 +84,31 @@ class Measure(Work):
         anatomy = find_anatomy(volume)
         write_anatomy(anatomy, workspace.output / ANATOMY)
         workspace.progress(0.5, "Measuring")
-        summary = asdict(measure(volume, anatomy)) | {"levels": (anatomy.air, anatomy.flesh)}
-        summary["flags"] = [CUT_OFF] * anatomy.reaches_edge_of(volume)
+        summary = Measured(
+            **asdict(measure(volume, anatomy)),
+            levels=(anatomy.air, anatomy.flesh),
+            flags=(CUT_OFF,) if anatomy.reaches_edge_of(volume) else (),
+        )
         if before := self.before:
             workspace.progress(0.7, "Comparing with the earlier scan")
             earlier = volume_in(results / before.volume), anatomy_in(results / before.measured)
             found = changes(*earlier, volume, anatomy, before.transform(results))
-            summary |= {"darkened_ml": found.darkened_ml, "brightened_ml": found.brightened_ml}
+            return summary.model_copy(
+                update={"darkened_ml": found.darkened_ml, "brightened_ml": found.brightened_ml}
+            )
         return summary
 
 
-def wishes(plan: Plan) -> Iterator[Wish]:
+def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
     for apple_id, scans in plan.snapshot.series.items():
         fits = register.fits_of(plan, apple_id)
         baseline = baseline_of(plan, apple_id, fits)
         first: tuple[Fit, Step] | None = None
         for scan in scans:
-            wish = _wish_for(plan, scan, fits.get(scan.scan_id), first)
+            planned = _job_for(plan, scan, fits.get(scan.scan_id), first)
             if baseline and scan is baseline.scan:
-                first = baseline, plan.step_for(wish)
-            yield wish
+                first = baseline, plan.step_for(planned)
+            yield planned
 
 
 def baseline_of(plan: Plan, apple_id: str, fits: dict[int, Fit]) -> Fit | None:
@@ -91,7 +117,7 @@ def baseline_of(plan: Plan, apple_id: str, fits: dict[int, Fit]) -> Fit | None:
     return first if first and plan.snapshot.timing(first.scan).stage in ("before storage", None) else None
 
 
-def earlier_than(plan: Plan, later: Fit, earlier: Fit, measured: str) -> Earlier:
+def earlier_than(plan: Plan, later: Fit, earlier: Fit, measured: ResultKey) -> Earlier:
     return Earlier(
         volume=reconstruct.key_of(plan, earlier.scan.scan_id),
         measured=measured,
@@ -101,7 +127,7 @@ def earlier_than(plan: Plan, later: Fit, earlier: Fit, measured: str) -> Earlier
     )
 
 
-def _wish_for(plan: Plan, scan: Scan, fit: Fit | None, first: tuple[Fit, Step] | None) -> Wish:
+def _job_for(plan: Plan, scan: Scan, fit: Fit | None, first: tuple[Fit, Step] | None) -> PlannedJob:
     subject, title = str(scan.scan_id), scan.title
     volume = plan.result(reconstruct.STAGE, scan.scan_id)
     if plan.snapshot.apples[scan.apple_id].excluded:
@@ -115,11 +141,15 @@ def _wish_for(plan: Plan, scan: Scan, fit: Fit | None, first: tuple[Fit, Step] |
             subject, title, "Its registration is flagged. Accept the scan, or move it to its apple."
         )
     before = earlier_than(plan, fit, first[0], first[1].result.key) if first and first[1].result else None
-    return Job(subject, title, Measure(volume=volume.key, voxels=volume.summary["voxels"], before=before))
+    return Job(
+        subject,
+        title,
+        Measure(volume=volume.key, voxels=Reconstruct.summary_of(volume).voxels, before=before),
+    )
 
 
 def _flags(plan: Plan, step: Step) -> list[str]:
-    return step.flags + [NO_BASELINE] * (step.subject in plan.once(_first_without_baseline))
+    return [*step.flags, NO_BASELINE] if step.subject in plan.once(_first_without_baseline) else step.flags
 
 
 def _first_without_baseline(plan: Plan) -> set[str]:
@@ -132,7 +162,12 @@ def _first_without_baseline(plan: Plan) -> set[str]:
     return firsts
 
 
-STAGE = Stage("measure", (Measure,), wishes, needs=(register.STAGE,), flags=_flags)
+STAGE = Stage("measure", (Measure,), planned_jobs, needs=(register.STAGE,), flags=_flags)
+
+
+def measurement_of(plan: Plan, scan: Scan) -> Measured | None:
+    result = plan.result(STAGE, scan.scan_id)
+    return Measure.summary_of(result) if result else None
 
 
 def anatomy_in(folder: Path) -> Anatomy:

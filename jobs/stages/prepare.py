@@ -5,22 +5,28 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from core.learning.recipe import Framing
-from db.results import Summary
+from db.results import ResultKey
 from db.scans import Scan
 from jobs.planning.plan import Plan
 from jobs.planning.projector import Projector, projector_of
 from jobs.planning.raw_scan import RawScan
-from jobs.planning.work import Demand, Job, Work, Workspace
+from jobs.planning.work import Demand, Job, Summary, Work, Workspace
 from jobs.stages import measure, reconstruct
 from jobs.stages.measure import Measure, anatomy_in
 from jobs.stages.reconstruct import LARGE_VOXELS, geometry_in, volume_in
 
 
-class Prepare(Work):
+class Cached(Summary):
+    source: str
+    """What the images are, such as measured or projected radiographs."""
+    images: int
+
+
+class Prepare(Work[Cached]):
     framing: Framing
     raw: RawScan
-    volume: str
-    measured: str
+    volume: ResultKey
+    measured: ResultKey
     projector: Projector
     anatomy_version: int = Measure.version
     """Stands for `measured` in the key: a scan's anatomy follows from its volume alone."""
@@ -37,7 +43,7 @@ class Prepare(Work):
             disk_gb=size_gb,
         )
 
-    def run(self, workspace: Workspace) -> Summary:
+    def run(self, workspace: Workspace) -> Cached:
         from core.learning.inputs.prepared import write_prepared
         from core.learning.inputs.radiographs import prepare_measured, prepare_projected
         from core.learning.inputs.slices import prepare_slices
@@ -54,15 +60,13 @@ class Prepare(Work):
             )
             prepared = prepare(volume_in(folder), anatomy_in(workspace.results / self.measured), self.framing)
         write_prepared(prepared, cache_in(workspace.output))
-        return {
-            "source": prepared.origin.source,
-            "images": len(prepared.images),
-            "flags": prepared.origin.flags,
-        }
+        return Cached(
+            source=prepared.origin.source, images=len(prepared.images), flags=tuple(prepared.origin.flags)
+        )
 
 
 def preparation(plan: Plan, scan: Scan, framing: Framing) -> Job:
-    """For a scan that has been measured."""
+    """The job that prepares a scan's images. The scan must have been measured."""
     measured = plan.result(measure.STAGE, scan.scan_id)
     assert measured
     volume = reconstruct.key_of(plan, scan.scan_id)

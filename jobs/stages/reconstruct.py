@@ -13,24 +13,35 @@ import numpy as np
 from core.ct.density import Calibration, as_density
 from core.ct.geometry import ConeGeometry
 from core.ct.reconstruction.engines import Engine
-from core.ct.volume import Volume
+from core.ct.volume import Units, Volume
 from core.formats.volumes.stored import read_stored_volume, write_stored_volume
 from core.progress import Progress, progress_between
-from db.results import Summary
+from db.results import Result, ResultKey
 from db.scans import Scan
 from jobs.planning.plan import Plan, Stage, Step
 from jobs.planning.projector import Projector, projector_of
 from jobs.planning.raw_scan import RawScan
-from jobs.planning.work import Demand, Job, Work, Workspace
+from jobs.planning.work import Demand, Job, Summary, Work, Workspace
 
 PREVIEW_SIDE = 128
 LARGE_VOXELS = 200**3
 """Below this, scans side by side use the cores better than threads within one."""
 BYTES_PER_VOXEL = 7
 """The float32 volume, its uint16 copy, and the views in hand."""
+FILED_TWICE = "Its files are also filed as another scan. Remove one, or they count twice."
 
 
-class Reconstruct(Work):
+class Reconstructed(Summary):
+    voxel_mm: float
+    voxels: int
+    units: Units
+    calibration: str | None
+    """The name of the one that was applied."""
+    window: tuple[float, float]
+    """The values to show as black and as white."""
+
+
+class Reconstruct(Work[Reconstructed]):
     raw: RawScan
     margin_mm: float | None
     calibration: Calibration | None
@@ -45,7 +56,7 @@ class Reconstruct(Work):
             scan_demand(voxels, BYTES_PER_VOXEL), disk_gb=2 * voxels / 1e9, gpu=self.projector.on_gpu
         )
 
-    def run(self, workspace: Workspace) -> Summary:
+    def run(self, workspace: Workspace) -> Reconstructed:
         from core.ct.reduction import reduced
 
         volume, geometry, flags = volume_from(
@@ -62,14 +73,14 @@ class Reconstruct(Work):
             write_stored_volume(preview, workspace.output / "preview.npy")
         if geometry:
             (workspace.output / "geometry.json").write_text(json.dumps(asdict(geometry)))
-        return {
-            "voxel_mm": volume.voxel_mm,
-            "voxels": volume.stored.size,
-            "units": volume.units,
-            "calibration": self.calibration_name,
-            "window": np.percentile(preview.stored[::2, ::2, ::2], (1, 99.9)).tolist(),
-            "flags": flags,
-        }
+        return Reconstructed(
+            voxel_mm=volume.voxel_mm,
+            voxels=volume.stored.size,
+            units=volume.units,
+            calibration=self.calibration_name,
+            window=np.percentile(preview.stored[::2, ::2, ::2], (1, 99.9)).tolist(),
+            flags=flags,
+        )
 
 
 def volume_from(
@@ -96,7 +107,7 @@ def volume_from(
 
 
 def _work_for(plan: Plan, raw: RawScan) -> Reconstruct:
-    """Under the study's settings. What cannot affect this scan is left out, so it never makes it stale."""
+    """Settings that cannot affect this scan are left out, so that changing them leaves it current."""
     stored = plan.snapshot.calibration if raw.units == "attenuation" else None
     return Reconstruct(
         raw=raw,
@@ -111,14 +122,13 @@ def scan_demand(voxels: int, bytes_per_voxel: float) -> Demand:
     return Demand(memory_gb=0.5 + voxels * bytes_per_voxel / 1e9, all_cores=voxels > LARGE_VOXELS)
 
 
-def wishes(plan: Plan) -> Iterator[Job]:
+def planned_jobs(plan: Plan) -> Iterator[Job]:
     for scan in plan.snapshot.scans:
         yield Job(str(scan.scan_id), scan.title, _work_for(plan, RawScan.model_validate(scan)))
 
 
 def _flags(plan: Plan, step: Step) -> list[str]:
-    twice = ["Its files are also filed as another scan. Remove one, or they count twice."]
-    return step.flags + twice * (step.subject in plan.once(_filed_twice))
+    return [*step.flags, FILED_TWICE] if step.subject in plan.once(_filed_twice) else step.flags
 
 
 def _filed_twice(plan: Plan) -> set[str]:
@@ -126,7 +136,7 @@ def _filed_twice(plan: Plan) -> set[str]:
     return {str(scan.scan_id) for scan in plan.snapshot.counted_scans if counts[scan.fingerprint] > 1}
 
 
-STAGE = Stage("reconstruct", (Reconstruct,), wishes, flags=_flags)
+STAGE = Stage("reconstruct", (Reconstruct,), planned_jobs, flags=_flags)
 
 
 def volume_in(folder: Path) -> Volume:
@@ -140,14 +150,16 @@ def preview_in(folder: Path) -> Volume:
 
 
 def geometry_in(folder: Path) -> ConeGeometry:
-    """Of a scan that came as projections."""
+    """Reads the geometry that was used. Only a scan that came as projections has one."""
     return ConeGeometry(**json.loads((folder / "geometry.json").read_text()))
 
 
 def current_volume(plan: Plan, scan: Scan) -> Volume | None:
     result = plan.result(STAGE, scan.scan_id)
-    if result is None:
-        return None
+    return open_volume(plan, result) if result else None
+
+
+def open_volume(plan: Plan, result: Result) -> Volume:
     folder = plan.folder(result)
     return _kept_open(folder, folder.stat().st_mtime_ns)
 
@@ -158,8 +170,11 @@ def _kept_open(folder: Path, published_ns: int) -> Volume:
     return volume_in(folder)
 
 
-def key_of(plan: Plan, scan_id: object) -> str:
-    """For a scan that is known to have a current reconstruction."""
-    result = plan.result(STAGE, scan_id)
-    assert result
-    return result.key
+def reconstruction_of(plan: Plan, scan: Scan) -> Reconstructed | None:
+    result = plan.result(STAGE, scan.scan_id)
+    return Reconstruct.summary_of(result) if result else None
+
+
+def key_of(plan: Plan, scan_id: int) -> ResultKey:
+    """The key of a scan's reconstruction, which must be current."""
+    return plan.steps(STAGE)[str(scan_id)].key

@@ -8,22 +8,39 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from pydantic import BaseModel, ConfigDict
 
 from core.ct.transform import Similarity
 from core.errors import InputError
 from core.formats.volumes.itk_transform import read_itk_transform, write_itk_transform
-from db.results import Result, Summary
+from db.results import Result, ResultKey
 from db.scans import Scan
-from jobs.planning.plan import Plan, Stage, Step, Wish
-from jobs.planning.work import Demand, Job, Skipped, Waiting, Work, Workspace
+from jobs.planning.plan import Plan, Stage, Step
+from jobs.planning.work import Demand, Job, PlannedJob, Skipped, Summary, Waiting, Work, Workspace
 from jobs.stages import reconstruct
-from jobs.stages.reconstruct import key_of, preview_in, scan_demand, volume_in
+from jobs.stages.reconstruct import Reconstruct, key_of, preview_in, scan_demand, volume_in
 
 IDENTIFYING = "likely apples"
 
 
-class Register(Work):
-    volumes: dict[int, str]
+class Alignment(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    rotation_deg: float
+    scale: float
+    correlation: float
+    problem: str
+    digest: str
+
+
+class Registered(Summary):
+    reference: int
+    fits: dict[int, Alignment]
+    """By scan."""
+
+
+class Register(Work[Registered]):
+    volumes: dict[int, ResultKey]
     """Reconstructions by scan, in date order."""
     method: Literal["fast", "paper"]
     voxels: int
@@ -31,7 +48,7 @@ class Register(Work):
     def demand(self) -> Demand:
         return scan_demand(self.voxels, 40 if self.method == "paper" else 6)
 
-    def run(self, workspace: Workspace) -> Summary:
+    def run(self, workspace: Workspace) -> Registered:
         from core.ct.registration.identity import signature
         from core.ct.registration.series import register_series
 
@@ -41,28 +58,30 @@ class Register(Work):
         for scan_id, fit in zip(self.volumes, series.registrations, strict=True):
             file = workspace.output / f"{scan_id}.tfm"
             write_itk_transform(fit.transform, file)
-            fits[scan_id] = {
-                "rotation_deg": fit.transform.rotation_deg,
-                "scale": fit.transform.scale,
-                "correlation": fit.correlation,
-                "problem": fit.problem,
-                "digest": hashlib.sha256(file.read_bytes()).hexdigest()[:16],
-            }
+            fits[scan_id] = Alignment(
+                rotation_deg=fit.transform.rotation_deg,
+                scale=fit.transform.scale,
+                correlation=fit.correlation,
+                problem=fit.problem,
+                digest=hashlib.sha256(file.read_bytes()).hexdigest()[:16],
+            )
         with suppress(InputError):  # Without a fruit it is no candidate for a mislabelled scan.
             np.save(workspace.output / "signature.npy", signature(preview_in(folders[series.reference])))
-        return {"reference": list(self.volumes)[series.reference], "fits": fits}
+        return Registered(reference=list(self.volumes)[series.reference], fits=fits)
 
 
-class Identify(Work):
-    flagged: dict[int, tuple[str, str]]
+class Identified(Summary):
+    likely: dict[int, str]
+    """By flagged scan: the apple that it seems to show."""
+
+
+class Identify(Work[Identified]):
+    flagged: dict[int, tuple[str, ResultKey]]
     """By scan: its present apple, and its reconstruction."""
-    references: dict[str, tuple[str, str]]
+    references: dict[str, tuple[ResultKey, ResultKey]]
     """By apple: its registration, and the reconstruction of its reference scan."""
 
-    def inputs(self) -> list[str]:
-        return [registration for registration, _ in self.references.values()]
-
-    def run(self, workspace: Workspace) -> Summary:
+    def run(self, workspace: Workspace) -> Identified:
         from core.ct.registration.identity import likely_apple
 
         results = workspace.results
@@ -72,12 +91,14 @@ class Identify(Work):
         for number, (scan_id, (own, volume)) in enumerate(self.flagged.items()):
             workspace.progress(number / len(self.flagged), "Comparing flagged scans with other apples")
             others = {apple: numbers for apple, numbers in signatures.items() if apple != own}
-            likely[scan_id] = others and likely_apple(
+            if not others:
+                continue
+            likely[scan_id] = likely_apple(
                 preview_in(results / volume),
                 others,
                 lambda apple: preview_in(results / self.references[apple][1]),
             )
-        return {"likely": {scan_id: apple for scan_id, apple in likely.items() if apple}}
+        return Identified(likely={scan_id: apple for scan_id, apple in likely.items() if apple})
 
 
 @dataclass(frozen=True)
@@ -100,16 +121,16 @@ class Fit:
         return not self.problem or self.accepted
 
 
-def wishes(plan: Plan) -> Iterator[Wish]:
+def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
     steps = {}
     for apple_id, scans in plan.snapshot.series.items():
-        wish = _wish_for(plan, apple_id, scans)
-        steps[apple_id] = plan.step_for(wish)
-        yield wish
+        planned = _job_for(plan, apple_id, scans)
+        steps[apple_id] = plan.step_for(planned)
+        yield planned
     yield from _identifying(plan, steps)
 
 
-def _wish_for(plan: Plan, apple_id: str, scans: list[Scan]) -> Wish:
+def _job_for(plan: Plan, apple_id: str, scans: list[Scan]) -> PlannedJob:
     subject = title = _subject(apple_id)
     steps = {scan.scan_id: plan.steps(reconstruct.STAGE)[str(scan.scan_id)] for scan in scans}
     if any(step.pending for step in steps.values()):
@@ -120,18 +141,18 @@ def _wish_for(plan: Plan, apple_id: str, scans: list[Scan]) -> Wish:
     work = Register(
         volumes={scan_id: result.key for scan_id, result in done.items()},
         method=plan.snapshot.settings.registration.method,
-        voxels=max(result.summary["voxels"] for result in done.values()),
+        voxels=max(Reconstruct.summary_of(result).voxels for result in done.values()),
     )
     return Job(subject, title, work)
 
 
-def _identifying(plan: Plan, steps: dict[str, Step]) -> Iterator[Wish]:
+def _identifying(plan: Plan, steps: dict[str, Step]) -> Iterator[PlannedJob]:
     done = {apple_id: step.result for apple_id, step in steps.items() if step.result}
     flagged = {
-        int(scan_id): (apple_id, key_of(plan, scan_id))
+        scan_id: (apple_id, key_of(plan, scan_id))
         for apple_id, result in done.items()
-        for scan_id, fit in result.summary["fits"].items()
-        if fit["problem"]
+        for scan_id, fit in Register.summary_of(result).fits.items()
+        if fit.problem
     }
     if not flagged or len(steps) == 1:
         return
@@ -140,7 +161,8 @@ def _identifying(plan: Plan, steps: dict[str, Step]) -> Iterator[Wish]:
         yield Waiting(IDENTIFYING, title)
         return
     references = {
-        apple: (result.key, key_of(plan, result.summary["reference"])) for apple, result in done.items()
+        apple: (result.key, key_of(plan, Register.summary_of(result).reference))
+        for apple, result in done.items()
     }
     yield Job(IDENTIFYING, title, Identify(flagged=flagged, references=references))
 
@@ -152,7 +174,7 @@ def _open_flags(plan: Plan, step: Step) -> list[str]:
     return [flag_of(plan, fit) for fit in fits.values() if not fit.usable]
 
 
-STAGE = Stage("register", (Register, Identify), wishes, needs=(reconstruct.STAGE,), flags=_open_flags)
+STAGE = Stage("register", (Register, Identify), planned_jobs, needs=(reconstruct.STAGE,), flags=_open_flags)
 
 
 def step_of(plan: Plan, apple_id: str) -> Step:
@@ -176,11 +198,12 @@ def _fits(plan: Plan, apple_id: str) -> dict[int, Fit]:
     if result is None:
         return {}
     scans = {scan.scan_id: scan for scan in plan.snapshot.series[apple_id]}
-    reference, accepted = scans[result.summary["reference"]], plan.snapshot.accepted_checks
+    summary = Register.summary_of(result)
+    reference, accepted = scans[summary.reference], plan.snapshot.accepted_checks
     return {
-        scan_id: Fit(scan, reference, result, **fit, accepted=check_key(scan, reference) in accepted)
+        scan_id: Fit(scan, reference, result, **vars(fit), accepted=check_key(scan, reference) in accepted)
         for scan_id, scan in scans.items()
-        if (fit := result.summary["fits"].get(str(scan_id)))
+        if (fit := summary.fits.get(scan_id))
     }
 
 
@@ -191,7 +214,7 @@ def check_key(scan: Scan, reference: Scan) -> str:
 
 def likely_apple_of(plan: Plan, scan: Scan) -> str | None:
     result = plan.result(STAGE, IDENTIFYING)
-    return result.summary["likely"].get(str(scan.scan_id)) if result else None
+    return Identify.summary_of(result).likely.get(scan.scan_id) if result else None
 
 
 def flag_of(plan: Plan, fit: Fit) -> str:

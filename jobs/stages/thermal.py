@@ -11,11 +11,12 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from core.thermal.settings import ImageSettings, ModelSettings
-from db.results import Result, Summary
+from core.wording import listed
+from db.results import Result, ResultKey
 from db.thermal import ThermalImage
-from jobs.planning.plan import Plan, Stage, Wish, held_up
+from jobs.planning.plan import Plan, Stage, held_up
 from jobs.planning.raw_image import RawImage
-from jobs.planning.work import Demand, Job, Skipped, Work, Workspace
+from jobs.planning.work import Demand, Job, PlannedJob, Skipped, Summary, Work, Workspace
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +29,7 @@ DEFAULT_GRADER = "anfis"
 BYTES_PER_PIXEL = 30
 
 
-class Analyse(Work):
+class Analyse(Work[Summary]):
     images: list[RawImage]
     settings: ImageSettings
 
@@ -42,19 +43,18 @@ class Analyse(Work):
 
         from core.thermal.analysis import NO_TEMPERATURES, analyse
 
-        rows, masks, doubtful = [], {}, []
+        rows, masks, flagged = [], {}, []
         for done, image in enumerate(self.images):
             workspace.progress(done / len(self.images), f"Measuring image {done + 1} of {len(self.images)}")
             found = analyse(image.read(), self.settings)
             rows.append({"image_id": image.image_id, "flag": "; ".join(found.flags), **found.features})
-            doubtful += [Path(image.path).name] * bool(set(found.flags) - {NO_TEMPERATURES})
+            if set(found.flags) - {NO_TEMPERATURES}:
+                flagged.append(Path(image.path).name)
             masks[str(image.image_id)] = found.mask
         pd.DataFrame(rows).to_parquet(workspace.output / "features.parquet")
         np.savez_compressed(workspace.output / "masks.npz", allow_pickle=False, **masks)
-        named = ", ".join(doubtful[:3]) + ", ..." * (len(doubtful) > 3)
-        return {
-            "flags": [f"{len(doubtful)} are worth a look, and their flags say why: {named}"] * bool(doubtful)
-        }
+        flag = f"{len(flagged)} are worth a look, and their flags say why: {listed(flagged, most=3)}"
+        return Summary(flags=(flag,) if flagged else ())
 
 
 class Labelled(BaseModel):
@@ -68,14 +68,18 @@ class Labelled(BaseModel):
     simulated: bool
 
 
-class TrainGraders(Work):
-    batches: list[str]
+class GradersTrained(Summary):
+    graders: list[str]
+
+
+class TrainGraders(Work[GradersTrained]):
+    batches: list[ResultKey]
     images: list[Labelled]
     grade_names: dict[int, str]
     settings: ModelSettings
     image_settings: ImageSettings
 
-    def run(self, workspace: Workspace) -> Summary:
+    def run(self, workspace: Workspace) -> GradersTrained:
         from core.thermal.evaluation import Sample, evaluate
 
         features = {
@@ -96,10 +100,10 @@ class TrainGraders(Work):
             vars(found.scores) | {"predictions": found.predictions, "metrics": found.scores.metrics}
         ).items():
             table.to_parquet(workspace.output / f"{name}.parquet")
-        return {"graders": list(found.graders), "flags": found.warnings}
+        return GradersTrained(graders=list(found.graders), flags=tuple(found.warnings))
 
 
-def wishes(plan: Plan) -> Iterator[Wish]:
+def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
     snapshot, settings = plan.snapshot, plan.snapshot.settings.thermal
     batches = defaultdict(list)
     for image in snapshot.thermal_images:
@@ -135,7 +139,7 @@ def wishes(plan: Plan) -> Iterator[Wish]:
     yield held_up(GRADERS, map(plan.step_for, jobs)) or Job(GRADERS, GRADERS, work)
 
 
-STAGE = Stage("thermal", (Analyse, TrainGraders), wishes)
+STAGE = Stage("thermal", (Analyse, TrainGraders), planned_jobs)
 
 
 def analysis_of(plan: Plan, image: ThermalImage) -> Result | None:

@@ -10,13 +10,14 @@ from pydantic import BaseModel, ConfigDict
 from core.learning.recipe import QUICK, Modality, Recipe
 from core.trial import Timing
 from db.records import Connection
-from db.results import Summary
+from db.results import ResultKey
 from db.settings import read_settings, save_settings
 from db.splits import remember_folds
 from db.study import StudyStore
 from jobs.planning.fingerprint import fingerprint
-from jobs.planning.plan import Plan, Stage, Step, Wish, held_up
-from jobs.planning.work import Demand, Job, Skipped, Waiting, Work, Workspace
+from jobs.planning.machine import this_machine
+from jobs.planning.plan import Plan, Stage, Step, held_up
+from jobs.planning.work import Demand, Job, PlannedJob, Skipped, Summary, Waiting, Work, Workspace
 from jobs.stages import measure
 from jobs.stages.experiment import Network, experiment_of
 from jobs.stages.prepare import Prepare, cache_in, preparation, prepared_subject
@@ -32,12 +33,21 @@ class ScoredScan(BaseModel):
 
     apple_id: str
     score: int
-    images: str
+    images: ResultKey
     """Its `Prepare` result."""
     timing: Timing
 
 
-class Train(Work):
+class Learned(Summary):
+    validation_mae: float
+    best_step: int
+    threshold: float
+    """The suggested line between passing and discarding a fruit."""
+    sources: tuple[str, ...]
+    """The kinds of image that it learned from."""
+
+
+class Train(Work[Learned]):
     recipe: Recipe
     weights_fingerprint: str | None
     task: str
@@ -55,7 +65,7 @@ class Train(Work):
     def demand(self) -> Demand:
         return network_demand(self.recipe, 0 if self.on_gpu else self.recipe.batch)
 
-    def run(self, workspace: Workspace) -> Summary:
+    def run(self, workspace: Workspace) -> Learned:
         from core.formats.model_file import write_model
         from core.learning.inputs.examples import Example
         from core.learning.training.curve import write_curve
@@ -87,13 +97,13 @@ class Train(Work):
             f"It learned from images of several kinds ({', '.join(card.sources)}), and may tell those apart "
             "instead of the browning."
         )
-        return {
-            "validation_mae": card.validation_mae,
-            "best_step": card.best_step,
-            "threshold": card.threshold,
-            "sources": card.sources,
-            "flags": [mixed] * (len(card.sources) > 1),
-        }
+        return Learned(
+            validation_mae=card.validation_mae,
+            best_step=card.best_step,
+            threshold=card.threshold,
+            sources=card.sources,
+            flags=(mixed,) if len(card.sources) > 1 else (),
+        )
 
 
 def network_demand(recipe: Recipe, batch: int) -> Demand:
@@ -103,7 +113,7 @@ def network_demand(recipe: Recipe, batch: int) -> Demand:
     return Demand(memory_gb, all_cores=not is_small, gpu=True)
 
 
-def wishes(plan: Plan) -> Iterator[Wish]:
+def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
     experiment = experiment_of(plan)
     if not experiment.settled:
         yield from (Waiting(network.name, network.name) for network in experiment.networks)
@@ -121,10 +131,10 @@ def wishes(plan: Plan) -> Iterator[Wish]:
             prepared[job.subject] = plan.step_for(job)
             yield job
     for network in experiment.networks:
-        yield _wish_for(plan, network, prepared)
+        yield _job_for(plan, network, prepared)
 
 
-def _wish_for(plan: Plan, network: Network, prepared: dict[str, Step]) -> Wish:
+def _job_for(plan: Plan, network: Network, prepared: dict[str, Step]) -> PlannedJob:
     name, settings = network.name, plan.snapshot.settings
     if network.obstacle:
         return Skipped(name, name, network.obstacle)
@@ -182,8 +192,6 @@ def _settle(study: StudyStore) -> None:
 
 def _size_to_hardware(study: StudyStore) -> None:
     """Once, so that another command or another machine finds the same networks current."""
-    from jobs.planning.machine import this_machine
-
     settings = read_settings(study.settings_file)
     if settings.learning.sized_for_cores:
         return
@@ -208,7 +216,7 @@ def _remember_split(plan: Plan, db: Connection) -> None:
 STAGE = Stage(
     "train",
     (Prepare, Train),
-    wishes,
+    planned_jobs,
     needs=(measure.STAGE,),
     on_request=_settle,
     on_queueing=_remember_split,

@@ -8,16 +8,17 @@ from importlib.metadata import PackageNotFoundError, version
 
 import pandas as pd
 
+from core.errors import InputError
 from jobs.planning.plan import Plan
-from jobs.stages.catalogue import PLANNED
+from jobs.stages.catalogue import STAGES, stages_for
+from pomescope import __version__
 from pomescope.report import findings
 from pomescope.report.markup import Markup
 from pomescope.report.methods import methods
-from pomescope.status import SIMULATED_NOTICE, holdings, refuse_stale, remarks
+from pomescope.status import SIMULATED_NOTICE, Status
 from pomescope.tables import ct, study
 
 LIBRARIES = (
-    "pomescope",
     "numpy",
     "scipy",
     "numba",
@@ -32,21 +33,21 @@ CONDITIONS = ["cultivar", "temperature_c", "o2_kpa", "co2_kpa", "storage_start",
 
 
 def report_html(plan: Plan, *, without_stale: bool = False) -> str:
-    if not without_stale:
-        refuse_stale(plan)
+    status = Status(plan, stages_for(()))
+    if status.stale and not without_stale:
+        stale = ", ".join(f"{count} of {name}" for name, count in status.stale.items())
+        raise InputError(f"Some results are stale ({stale}). Run the study first, or add --without-stale.")
     snapshot = plan.snapshot
-    page = Markup(f"Pomescope report: {snapshot.study.folder.name}", simulated=snapshot.simulated)
+    page = Markup(f"Pomescope report: {snapshot.study.folder.name}")
     page.paragraph(f"Made on {date.today()}.")
     if snapshot.simulated:
         page.notice(SIMULATED_NOTICE)
-    for stage in PLANNED.values():
-        lacking = {
-            state: count for state, count in plan.counts(stage).items() if state not in ("current", "skipped")
-        }
+    for stage, states in status.counts.items():
+        lacking = {state: count for state, count in states.items() if state not in ("current", "skipped")}
         if lacking:
             counts = ", ".join(f"{count} {state}" for state, count in lacking.items())
-            page.notice(f"Results of the {stage.name} stage that are not in this report: {counts}.")
-    _design(page, plan)
+            page.notice(f"Results of the {stage} stage that are not in this report: {counts}.")
+    _design(page, plan, status)
     for section in (findings.trends, findings.benchmark, findings.heatmaps, findings.thermal):
         section(page, plan)
     page.heading("Methods")
@@ -56,10 +57,17 @@ def report_html(plan: Plan, *, without_stale: bool = False) -> str:
     return page.html()
 
 
-def _design(page: Markup, plan: Plan) -> None:
+def report_digest(plan: Plan) -> str:
+    keys = [step.key for stage in STAGES.values() for step in plan.steps(stage).values() if step.result]
+    held = plan.snapshot
+    typed = held.apples, held.scans, held.thermal_images, held.grade_names, sorted(held.accepted_checks)
+    return _digest(repr((keys, typed, held.settings.model_dump_json())))
+
+
+def _design(page: Markup, plan: Plan, status: Status) -> None:
     page.heading("Design")
     page.paragraph(
-        "The study holds " + ", ".join(f"{name}: {count}" for name, count in holdings(plan).items()) + "."
+        "The study holds " + ", ".join(f"{name}: {count}" for name, count in status.holdings.items()) + "."
     )
     apples = study.apples(plan)
     if conditions := [column for column in CONDITIONS if apples[column].notna().any()]:
@@ -72,9 +80,9 @@ def _design(page: Markup, plan: Plan) -> None:
         )
     page.table(study.raters(plan))
     page.heading("Exclusions and flags", 3)
-    excluded, noted = apples[apples.excluded.astype(bool)], remarks(plan, PLANNED.values())
+    excluded, noted = apples[apples.excluded.astype(bool)], status.notes
     page.table(excluded[["apple_id", "exclusion_reason"]])
-    rows = [(remark.kind, remark.stage, "; ".join(remark.titles), remark.reason) for remark in noted]
+    rows = [(note.kind, note.stage, "; ".join(note.titles), note.reason) for note in noted]
     page.table(pd.DataFrame(rows, columns=["what", "stage", "about", "why"]))
     accepted = ct.registrations(plan).query("accepted")
     if len(accepted):
@@ -88,7 +96,9 @@ def _provenance(page: Markup, plan: Plan) -> None:
     snapshot = plan.snapshot
     page.heading("Provenance")
     versions = ", ".join(f"{name} {_version(name)}" for name in LIBRARIES)
-    page.paragraph(f"This report was made with Python {platform.python_version()}, {versions}.")
+    page.paragraph(
+        f"This report was made with Pomescope {__version__}, Python {platform.python_version()}, {versions}."
+    )
     settings = snapshot.settings
     seeds = {
         "split of apples": settings.split.seed,
@@ -112,7 +122,7 @@ def _provenance(page: Markup, plan: Plan) -> None:
 def _version(package: str) -> str:
     try:
         return version(package)
-    except PackageNotFoundError:  # The dashboard also runs from a checkout.
+    except PackageNotFoundError:
         return "(not installed)"
 
 

@@ -3,10 +3,9 @@
 from html import escape
 
 import pandas as pd
-import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from core.figures.style import figure_config, marked_simulated
+from pomescope.topics.topic import Exhibit, Listing
 
 STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; }
@@ -24,8 +23,8 @@ NOTHING_FROM_OUTSIDE = (
 
 
 class Markup:
-    def __init__(self, title: str, *, simulated: bool) -> None:
-        self._title, self._simulated, self._figures = title, simulated, 0
+    def __init__(self, title: str) -> None:
+        self._title, self._figures = title, 0
         self._parts = [f"<h1>{escape(title)}</h1>"]
 
     def heading(self, text: str, level: int = 2) -> None:
@@ -42,15 +41,20 @@ class Markup:
             cells = table.astype(object).where(table.notna(), "").map(_cell)
             self._parts.append(cells.to_html(index=False, border=0, escape=True))
 
-    def figure(self, figure: go.Figure, caption: str) -> None:
+    def listing(self, listing: Listing) -> None:
+        if len(listing.worded):
+            self.table(listing.worded)
+            self.paragraph(listing.caption)
+
+    def figure(self, exhibit: Exhibit) -> None:
         self._figures += 1
-        figure = marked_simulated(figure) if self._simulated else figure
-        drawing = figure.update_layout(template="plotly_white").to_html(
+        caption = " ".join([exhibit.caption, *exhibit.omissions])
+        drawing = exhibit.figure.update_layout(template="plotly_white").to_html(
             full_html=False,
             include_plotlyjs=False,
             div_id=f"figure-{self._figures}",
             default_height="420px",
-            config=figure_config(f"figure-{self._figures}"),
+            config=exhibit.toolbar(f"figure-{self._figures}"),
         )
         self._parts.append(
             f"<figure>{drawing}<figcaption>Figure {self._figures}. {escape(caption)}</figcaption></figure>"

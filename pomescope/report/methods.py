@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from core.learning.recipe import Recipe
 from core.learning.splits import INNER_SHARES
 from core.thermal.scoring import TEST
-from db.results import Summary
 from db.scans import Scan
-from jobs.actions.calibrate import described
 from jobs.planning.plan import Plan, Stage
 from jobs.stages import benchmark, explain, measure, reconstruct, register, train
 from jobs.stages.experiment import experiment_of
+from jobs.stages.reconstruct import Reconstructed
 from pomescope.tables.thermal import report as thermal_report
 from pomescope.tables.wording import MODALITY_NAMES
 
@@ -28,14 +27,13 @@ def _has_results(plan: Plan, stage: Stage) -> bool:
 def _ct(plan: Plan) -> Iterator[str]:
     snapshot = plan.snapshot
     scans = {
-        scan: result.summary
+        scan: made
         for scan in snapshot.counted_scans
-        if not snapshot.apples[scan.apple_id].excluded
-        and (result := plan.result(reconstruct.STAGE, scan.scan_id))
+        if not snapshot.apples[scan.apple_id].excluded and (made := reconstruct.reconstruction_of(plan, scan))
     }
     if not scans:
         return
-    sizes = dict.fromkeys(f"{size(made['voxel_mm'] for made in scans.values()):.4g}" for size in (min, max))
+    sizes = dict.fromkeys(f"{size(made.voxel_mm for made in scans.values()):.4g}" for size in (min, max))
     fruit = len({scan.apple_id for scan in scans})
     yield f"{len(scans)} CT scans of {fruit} included fruit had voxels of {' to '.join(sizes)} mm."
     if projected := [scan for scan in scans if scan.kind == "projections"]:
@@ -63,15 +61,15 @@ def _ct(plan: Plan) -> Iterator[str]:
         )
 
 
-def _calibration(plan: Plan, scans: dict[Scan, Summary]) -> Iterator[str]:
-    calibrated = [scan for scan, made in scans.items() if made["calibration"]]
+def _calibration(plan: Plan, scans: dict[Scan, Reconstructed]) -> Iterator[str]:
+    calibrated = [scan for scan, made in scans.items() if made.calibration]
     if calibrated and (used := plan.snapshot.calibration):
-        yield f"{len(calibrated)} were calibrated with {used.name}: {described(used.calibration)}."
+        yield f"{len(calibrated)} were calibrated with {used}."
         if ready := sum(scan.kind != "projections" for scan in calibrated):
             yield f"{ready} of those came as ready volumes, and got the density scale alone."
     if given := sum(scan.units == "density" for scan in scans):
         yield f"{given} came as densities."
-    if others := sum(made["units"] != "density" for made in scans.values()):
+    if others := sum(made.units != "density" for made in scans.values()):
         yield f"{others} were not calibrated, so no porosity is given for them."
 
 

@@ -48,16 +48,20 @@ TABLES = {
 
 
 def exported_table(plan: Plan, name: str) -> pd.DataFrame:
-    if name not in TABLES:
-        raise InputError(f"There is no table called {name!r}. The tables are {', '.join(TABLES)}.")
-    return marked(plan, TABLES[name].build(plan))
+    return marked(plan, _table(name).build(plan))
 
 
 def shortfall(plan: Plan, name: str) -> str | None:
     """Says so when a table lacks rows because their results are stale, missing or failed."""
-    stage = TABLES[name].stage
+    stage = _table(name).stage
     steps = plan.steps(stage).values() if stage else ()
     lacking = sum(step.state not in ("current", "skipped") for step in steps)
     if stage and lacking:
         return f"Left out: {lacking} results that are not up to date. Run the {stage.name} stage for them."
     return None
+
+
+def _table(name: str) -> Table:
+    if name not in TABLES:
+        raise InputError(f"There is no table called {name!r}. The tables are {', '.join(TABLES)}.")
+    return TABLES[name]

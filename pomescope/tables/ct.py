@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from core.ct.anatomy.regions import REGIONS
-from db.results import Summary
 from jobs.planning.plan import Plan
 from jobs.stages import measure, register
+from jobs.stages.measure import Measured
 from pomescope.tables.building import typed_table
 
 SCAN = {"apple_id": "str", "scan_date": "object"}
@@ -41,7 +41,7 @@ def registrations(plan: Plan) -> pd.DataFrame:
 
 def measurements(plan: Plan, apple_ids: Collection[str] | None = None) -> pd.DataFrame:
     """The `_mean` columns are in `units`, whatever those are. Density and porosity need a calibrated scan."""
-    rows = (about | summary | _on_density_scale(summary) for about, summary in _measured(plan, apple_ids))
+    rows = (vars(found) | _on_density_scale(found) | about for about, found in _measured(plan, apple_ids))
     numbers = dict.fromkeys(MEASURES, "float64")
     return typed_table(rows, SCAN | numbers | {"units": "str", "compared_with": "object"} | TIMING)
 
@@ -49,34 +49,33 @@ def measurements(plan: Plan, apple_ids: Collection[str] | None = None) -> pd.Dat
 def radial_profiles(plan: Plan) -> pd.DataFrame:
     """`radius` runs from 0 at the core's centre to 1 at the skin."""
     rows = (
-        about
-        | {"radius": (shell + 0.5) / len(summary["radial_profile"]), "mean": mean, "units": summary["units"]}
-        for about, summary in _measured(plan)
-        for shell, mean in enumerate(summary["radial_profile"])
+        about | {"radius": (shell + 0.5) / len(found.radial_profile), "mean": mean, "units": found.units}
+        for about, found in _measured(plan)
+        for shell, mean in enumerate(found.radial_profile)
     )
     return typed_table(rows, SCAN | {"radius": "float64", "mean": "float64", "units": "str"} | TIMING)
 
 
 def _measured(
     plan: Plan, apple_ids: Collection[str] | None = None
-) -> Iterator[tuple[dict[str, Any], Summary]]:
+) -> Iterator[tuple[dict[str, Any], Measured]]:
     for apple_id in plan.snapshot.series if apple_ids is None else apple_ids:
         baseline = measure.baseline_of(plan, apple_id, register.fits_of(plan, apple_id))
         for scan in plan.snapshot.series[apple_id]:
-            if result := plan.result(measure.STAGE, scan.scan_id):
+            if found := measure.measurement_of(plan, scan):
                 about = {"apple_id": apple_id, "scan_date": scan.scan_date} | vars(plan.snapshot.timing(scan))
                 if baseline and scan is baseline.scan:
                     about |= {"darkened_ml": 0.0, "brightened_ml": 0.0, "compared_with": scan.scan_date}
-                elif baseline and "darkened_ml" in result.summary:
+                elif baseline and found.darkened_ml is not None:
                     about["compared_with"] = baseline.scan.scan_date
-                yield about, result.summary
+                yield about, found
 
 
-def _on_density_scale(summary: Summary) -> dict[str, float]:
-    if summary["units"] != "density":
+def _on_density_scale(found: Measured) -> dict[str, float]:
+    if found.units != "density":
         return {}
-    columns = {"mean_density": summary["fruit_mean"], "porosity": 1 - summary["fruit_mean"]}
+    columns = {"mean_density": found.fruit_mean, "porosity": 1 - found.fruit_mean}
     for region in REGIONS:
-        if (density := summary[f"{region}_mean"]) is not None:
+        if (density := getattr(found, f"{region}_mean")) is not None:
             columns |= {f"{region}_density": density, f"{region}_porosity": 1 - density}
     return columns

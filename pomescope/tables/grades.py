@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from db.results import Summary
+from core.trial import HEALTHY, WORST
+from jobs.actions.grading.grades import Grades
 from pomescope.tables.building import typed_table
 
 NETWORK_COLUMNS = {"predicted_score": "Int64", "warning": "str", "output": "float64", "spread": "float64"}
@@ -14,11 +15,12 @@ THERMAL_COLUMNS = {
 }
 
 
-def grade_table(summary: Summary) -> pd.DataFrame:
+def grade_table(grades: Grades, threshold: float | None) -> pd.DataFrame:
     """`simulated` says whether the model learned from simulated data."""
-    columns = {"file": "str"} | (THERMAL_COLUMNS if summary["kind"] == "thermal" else NETWORK_COLUMNS)
-    return (
-        typed_table(summary["rows"], columns)
-        .round(3)
-        .assign(model=summary["model"], simulated=summary["simulated"])
-    )
+    columns = {"file": "str"} | (THERMAL_COLUMNS if grades.kind == "thermal" else NETWORK_COLUMNS)
+    table = typed_table(map(vars, grades.rows), columns).round(3)
+    table = table.assign(model=grades.model, simulated=grades.simulated)
+    if threshold is not None:
+        discarded = table.output.clip(HEALTHY, WORST) >= threshold
+        table["verdict"] = discarded.map({True: "discard", False: "pass"}).where(table.output.notna())
+    return table

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from core.name_order import natural_order
 from core.trial import BROWN_FROM, Apple
-from db.apples import id_order
 from jobs.planning.plan import Plan
 from pomescope.tables.building import typed_table
 
@@ -27,7 +27,7 @@ def grouped_apples(plan: Plan, column: str) -> pd.DataFrame:
             "apple_id": apple.apple_id,
             "group": _group_of(apple, column),
             "browning_score": apple.browning_score,
-            "storage_weeks": _storage_weeks(apple),
+            "storage_weeks": apple.storage_weeks,
         }
         for apple in plan.snapshot.apples.values()
         if not apple.excluded
@@ -43,11 +43,11 @@ def with_groups(scans: pd.DataFrame, apples: pd.DataFrame) -> pd.DataFrame:
 
 def group_sizes(rows: pd.DataFrame) -> dict[str, int]:
     sizes = rows.groupby("group").apple_id.nunique()
-    return {group: int(sizes[group]) for group in sorted(sizes.index, key=id_order)}
+    return {group: int(sizes[group]) for group in sorted(sizes.index, key=natural_order)}
 
 
 def _group_of(apple: Apple, column: str) -> str:
-    score, weeks = apple.browning_score, _storage_weeks(apple)
+    score, weeks = apple.browning_score, apple.storage_weeks
     if column in BY_SCORE and score is None:
         return "not scored"
     derived = {
@@ -58,8 +58,3 @@ def _group_of(apple: Apple, column: str) -> str:
     }
     value = (derived | {name: getattr(apple, name) for name in SHEET_COLUMNS} | {**apple.extra}).get(column)
     return "not given" if value is None else str(value)
-
-
-def _storage_weeks(apple: Apple) -> int | None:
-    start, end = apple.storage_start, apple.storage_end
-    return round((end - start).days / 7) if start and end else None

@@ -7,6 +7,7 @@ import pandas as pd
 from core.explain.tables import BASELINE_COLUMNS, HEATMAP_COLUMNS, Row, baseline_rows
 from jobs.planning.plan import Plan
 from jobs.stages import explain
+from jobs.stages.explain import Explain
 from pomescope.tables.building import typed_table
 
 
@@ -26,10 +27,15 @@ def baselines(plan: Plan) -> pd.DataFrame:
     return typed_table(baseline_rows(held_out_rows(plan), scores), BASELINE_COLUMNS)
 
 
+def heatmap_table(rows: Iterable[Row]) -> pd.DataFrame:
+    return typed_table(rows, HEATMAP_COLUMNS)
+
+
 def held_out_rows(plan: Plan) -> list[Row]:
     return _rows(plan, map(explain.subject_of, explain.default_requests(plan)))
 
 
 def _rows(plan: Plan, subjects: Iterable[str]) -> list[Row]:
-    results = (plan.result(explain.STAGE, subject) for subject in subjects)
-    return [row for result in results if result for row in result.summary.get("rows", ())]
+    steps = filter(None, map(plan.steps(explain.STAGE).get, subjects))
+    made = (step.result for step in steps if step.result and step.job and isinstance(step.job.work, Explain))
+    return [row for result in made for row in Explain.summary_of(result).rows]

@@ -24,7 +24,7 @@ def networks(plan: Plan) -> pd.DataFrame:
     rows = []
     for network in experiment_of(plan).networks:
         step, own = plan.steps(train.STAGE)[network.name], network.fold.within(network.selection)
-        summary = step.result.summary if step.result else {}
+        learned = train.Train.summary_of(step.result) if step.result else None
         rows.append(
             {
                 "name": network.name,
@@ -34,7 +34,7 @@ def networks(plan: Plan) -> pd.DataFrame:
             }
             | {"state": step.state, "reason": step.reason, "backbone": network.recipe.backbone}
             | {f"n_{side}": len(getattr(own, side)) for side in SIDES}
-            | {"images": " and ".join(summary.get("sources", ())) or None, **summary}
+            | (vars(learned) | {"images": " and ".join(learned.sources)} if learned else {})
         )
     words = dict.fromkeys(("name", "modality", "task", "fold", "state", "backbone", "images"), "str")
     counts = {f"n_{side}": "int64" for side in SIDES}

@@ -1,13 +1,10 @@
 """Tables of what was imported, typed and queued."""
 
-from collections.abc import Iterable
-
 import pandas as pd
 
 from core.statistics.agreement import Agreement, rater_agreement
 from db.apples import PLAIN_FIELDS
 from db.changes import Change, read_changes
-from db.queue import JobRecord
 from jobs.planning.plan import Plan
 from jobs.stages import reconstruct
 from pomescope.tables.building import record_table, typed_table
@@ -63,25 +60,22 @@ def scans(plan: Plan) -> pd.DataFrame:
     rows = []
     for scan in sorted(snapshot.scans, key=lambda scan: position[scan.apple_id]):
         step = plan.steps(reconstruct.STAGE)[str(scan.scan_id)]
-        summary = step.result.summary if step.result else {}
+        made = reconstruct.reconstruction_of(plan, scan)
         rows.append(
             vars(scan)
             | vars(snapshot.timing(scan))
-            | {name: summary[name] for name in ("voxel_mm", "units", "calibration") if name in summary}
+            | (vars(made) if made else {})
             | {"in_use": scan.scan_id in in_use, "flag": " ".join(reconstruct.STAGE.flags(plan, step))}
         )
     return typed_table(rows, SCAN_COLUMNS)
 
 
-def changes(plan: Plan) -> pd.DataFrame:
+def changes(plan: Plan, apple_id: str | None = None) -> pd.DataFrame:
     with plan.snapshot.study.reading() as db:
-        return record_table(read_changes(db), Change)
+        return record_table(read_changes(db, apple_id), Change)
 
 
 def jobs(plan: Plan) -> pd.DataFrame:
-    return job_table(plan.snapshot.jobs.values())
-
-
-def job_table(records: Iterable[JobRecord]) -> pd.DataFrame:
+    records = plan.snapshot.jobs.values()
     columns = {"job_id": "int64", "stage": "str", "state": "str", "attempts": "int64", "seconds": "float64"}
     return typed_table(map(vars, records), columns | {"title": "str", "error": "str"}).round({"seconds": 2})

@@ -47,12 +47,12 @@ def with_interval(table: pd.DataFrame, column: str, style: str) -> list[str]:
     return [f"{value:{style}} ({low:{style}} to {high:{style}})" for value, low, high in ends]
 
 
-def earliest_in_words(looks: pd.DataFrame) -> str:
-    if looks.empty:
+def earliest_in_words(occasions: pd.DataFrame) -> str:
+    if occasions.empty:
         return "This needs at least about four brown and four healthy fruit scanned on one occasion."
-    if not looks.differs.any():
-        return f"Fruit that end brown do not clearly differ at any of the {len(looks)} occasions."
-    first = looks[looks.differs].iloc[0]
+    if not occasions.differs.any():
+        return f"Fruit that end brown do not clearly differ at any of the {len(occasions)} occasions."
+    first = occasions[occasions.differs].iloc[0]
     shelf = f" and {first.shelf_days} days of shelf life" if first.shelf_days else ""
     return (
         f"Fruit that end brown first differ on {first.first_date}, after {first.storage_weeks} weeks of "
@@ -61,7 +61,7 @@ def earliest_in_words(looks: pd.DataFrame) -> str:
     )
 
 
-def worded_looks(looks: pd.DataFrame) -> pd.DataFrame:
+def worded_differences(occasions: pd.DataFrame) -> pd.DataFrame:
     headings = {
         "storage_weeks": "Weeks in storage",
         "shelf_days": "Days of shelf life",
@@ -74,7 +74,9 @@ def worded_looks(looks: pd.DataFrame) -> pd.DataFrame:
         "p_corrected": "Corrected p",
         "differs": "Differs",
     }
-    return looks.assign(differs=looks.differs.map({True: "yes", False: "no"})).rename(columns=headings)
+    return occasions.assign(differs=occasions.differs.map({True: "yes", False: "no"})).rename(
+        columns=headings
+    )
 
 
 def worded_benchmark(rows: pd.DataFrame, *, by: dict[str, str]) -> pd.DataFrame:

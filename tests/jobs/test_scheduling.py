@@ -14,7 +14,7 @@ from db.settings.executor import LocalSettings
 from jobs.planning.machine import Machine, this_machine
 from jobs.planning.work import Demand
 from jobs.queue.control import cancel_jobs, request_stages, retry_jobs
-from jobs.queue.executors.executor import Order
+from jobs.planning.machine import Order
 from jobs.stages import reconstruct
 from tests.raw_scans import small_scan
 from tests.studies import new_study

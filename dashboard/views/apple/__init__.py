@@ -1,18 +1,16 @@
 """The Apple page: one fruit through time."""
 
-from datetime import date
+from contextlib import suppress
 
 import streamlit as st
 
-from core.figures.timeline import timeline_figure
 from core.trial import Apple
 from dashboard.navigation import link_to
 from dashboard.views.apple import radiographs, record, scans, slices, thermal, through_time
 from dashboard.widgets.exhibits import show_figure
 from dashboard.widgets.messages import as_text
 from dashboard.widgets.tabs import show_tabs
-from jobs.planning.plan import Plan
-from jobs.stages import register
+from pomescope import NothingToShow, Study
 
 TABS = {
     "Slices": slices.show,
@@ -23,8 +21,8 @@ TABS = {
 }
 
 
-def show(plan: Plan) -> None:
-    apples = plan.snapshot.apples
+def show(study: Study) -> None:
+    apples = study.apples.by_id
     if not apples:
         st.title("Apple")
         st.write("There are no apples yet. Import a sheet or scans first.")
@@ -39,14 +37,13 @@ def show(plan: Plan) -> None:
         st.warning(
             as_text(f"Excluded from all results: {apple.exclusion_reason or 'no reason is recorded'}.")
         )
-    for fit in register.fits_of(plan, apple.apple_id).values():
-        if not fit.usable:
-            st.warning(
-                as_text(f"{register.flag_of(plan, fit)} It stays out of the results; see the Scans tab.")
-            )
-    _timeline(plan, apple)
-    has_images = any(image.apple_id == apple.apple_id for image in plan.snapshot.thermal_images)
-    show_tabs(TABS | ({"Thermal": thermal.show} if has_images else {}), plan, apple)
+    for state in study.scans.of(apple.apple_id):
+        if state.fit and not state.fit.usable:
+            st.warning(as_text(f"{state.fit_flag} It stays out of the results; see the Scans tab."))
+    with suppress(NothingToShow):
+        show_figure(study.apples.timeline(apple=apple.apple_id), name="timeline")
+    has_images = len(study.thermal_images.of(apple.apple_id).data)
+    show_tabs(TABS | ({"Thermal": thermal.show} if has_images else {}), study, apple)
 
 
 def _facts(apple: Apple) -> list[str]:
@@ -60,14 +57,3 @@ def _facts(apple: Apple) -> list[str]:
     }
     known = [wording.format(value) for wording, value in values.items() if value is not None]
     return known + [f"{name}: {value}" for name, value in apple.extra.items()]
-
-
-def _timeline(plan: Plan, apple: Apple) -> None:
-    series = plan.snapshot.series.get(apple.apple_id, [])
-    events: dict[str, list[tuple[date, str]]] = {
-        "CT scan": [(scan.scan_date, plan.snapshot.timing(scan).stage or scan.label) for scan in series]
-    }
-    images = thermal.images_of(plan, apple).dropna(subset="date")
-    events["thermal image"] = [(row.date, thermal.grade_in_words(row)) for row in images.itertuples()]
-    if len(series) > 1 or len(images) or apple.storage_start or apple.cut_date:
-        show_figure(plan, timeline_figure(apple, events), name="timeline")

@@ -4,37 +4,30 @@ import streamlit as st
 
 from core.trial import Apple
 from dashboard.widgets.messages import as_text, mistakes_shown
-from db.changes import DASHBOARD
-from db.scans import Scan
-from jobs.planning.plan import Plan
-from jobs.stages import reconstruct, register
-from jobs.stages.register import Fit
-from pomescope.editing import accept_scan, choose_scan, move_scan, remove_scan
+from pomescope import Study
+from pomescope.topics.scans import ScanState
 
 
-def show(plan: Plan, apple: Apple) -> None:
-    fits = register.fits_of(plan, apple.apple_id)
-    scans = [scan for scan in plan.snapshot.scans if scan.apple_id == apple.apple_id]
-    if not scans:
+def show(study: Study, apple: Apple) -> None:
+    states = study.scans.of(apple.apple_id)
+    if not states:
         st.write("This apple has no scans yet.")
-    for scan in scans:
+    for state in states:
         with st.container(border=True):
-            fit = fits.get(scan.scan_id)
-            st.markdown(f"**{scan.scan_date}** {as_text(scan.label)}")
-            st.caption(as_text(" · ".join(_facts(plan, scan, fit))))
-            if fit and fit.problem:
-                st.warning(
-                    as_text(register.flag_of(plan, fit) + (" It has been accepted." if fit.accepted else ""))
-                )
+            st.markdown(f"**{state.scan.scan_date}** {as_text(state.scan.label)}")
+            st.caption(as_text(" · ".join(_facts(state))))
+            if state.fit and state.fit_flag:
+                st.warning(as_text(state.fit_flag + (" It has been accepted." if state.fit.accepted else "")))
             with mistakes_shown(), st.container(horizontal=True):
-                if _acted_on(plan, scan, fit):
+                if _acted_on(study, state):
                     st.rerun()
 
 
-def _facts(plan: Plan, scan: Scan, fit: Fit | None) -> list[str]:
+def _facts(state: ScanState) -> list[str]:
+    scan, fit = state.scan, state.fit
     facts = [f"scan {scan.scan_id}", scan.path, f"voxels of {scan.voxel_mm:.4g} mm"]
-    if result := plan.result(reconstruct.STAGE, scan.scan_id):
-        facts.append(f"calibration: {result.summary['calibration'] or 'none'}")
+    if state.reconstruction:
+        facts.append(f"calibration: {state.reconstruction.calibration or 'none'}")
     if fit and fit.reference is scan:
         facts.append("the reference scan")
     elif fit:
@@ -44,31 +37,29 @@ def _facts(plan: Plan, scan: Scan, fit: Fit | None) -> list[str]:
     return facts
 
 
-def _acted_on(plan: Plan, scan: Scan, fit: Fit | None) -> bool:
-    study, key = plan.snapshot.study, scan.scan_id
+def _acted_on(study: Study, state: ScanState) -> bool:
+    apple, day, key, fit = state.scan.apple_id, state.scan.scan_date, state.scan.scan_id, state.fit
     if (
         fit
         and fit.problem
         and st.button("Flag it again" if fit.accepted else "Accept this scan", key=f"accept-{key}")
     ):
-        accept_scan(plan, scan, not fit.accepted, source=DASHBOARD)
+        study.accept_scan(apple, day, undo=fit.accepted)
         return True
-    unused = scan not in plan.snapshot.series[scan.apple_id]
-    if unused and st.button("Use this scan instead of the day's other", key=f"choose-{key}"):
-        choose_scan(study, scan.scan_id, source=DASHBOARD)
+    if not state.in_use and st.button("Use this scan instead of the day's other", key=f"choose-{key}"):
+        study.choose_scan(apple, day, scan_id=key)
         return True
-    others = [apple_id for apple_id in plan.snapshot.apples if apple_id != scan.apple_id]
-    likely = register.likely_apple_of(plan, scan)
+    others, likely = [other for other in study.apples.by_id if other != apple], state.likely_apple
     with st.popover("Move to another apple", disabled=not others, key=f"moving-{key}"):
         to = st.selectbox(
             "It really shows", others, others.index(likely) if likely in others else None, key=f"to-{key}"
         )
         swap = st.checkbox("Also bring that apple's scan of the day here", key=f"swap-{key}")
         if st.button("Move", key=f"move-{key}", disabled=to is None) and to:
-            move_scan(study, scan.scan_id, to, swap=swap, source=DASHBOARD)
+            study.move_scan(apple, day, to=to, swap=swap, scan_id=key)
             return True
     with st.popover("Remove", key=f"removing-{key}"):
         if st.button("Remove it from the study; its files stay", key=f"remove-{key}"):
-            remove_scan(study, scan.scan_id, source=DASHBOARD)
+            study.remove_scan(apple, day, scan_id=key)
             return True
     return False

@@ -1,89 +1,61 @@
 """One scan as three linked orthogonal slices."""
 
-import tempfile
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
-from core.ct.volume import Volume
-from core.figures.slices import Picture, crosshair_figure, offsets_mm
 from core.trial import Apple
-from dashboard.views.apple.controls import choose_scan, scan_caption, window_input
-from dashboard.widgets.exhibits import offer_file, show_figure
-from dashboard.widgets.messages import as_list, as_text, mistakes_shown
-from db.results import Result
-from db.scans import Scan
-from jobs.planning.plan import Plan
-from jobs.stages import register
-from jobs.stages.reconstruct import current_volume
-from pomescope.exporting import export_volume
-
-AXES = "zyx"
-PLANES = {"z": ("From above", "x", "y"), "y": ("From the front", "x", "z"), "x": ("From the side", "y", "z")}
-"""By the axis that is held: its title, and the axes across and up."""
+from dashboard.views.apple.controls import choose_scan, window_input
+from dashboard.widgets.exhibits import offer_export, show_caption, show_figure
+from dashboard.widgets.messages import as_list, mistakes_shown
+from pomescope import Study
+from pomescope.topics.scans import ScanState
+from pomescope.topics.slices import AXES, PLANES, Axis
 
 
-def show(plan: Plan, apple: Apple) -> None:
-    if chosen := choose_scan(plan, apple):
-        scan, result = chosen
-        if flags := result.summary["flags"]:
+def show(study: Study, apple: Apple) -> None:
+    if (chosen := choose_scan(study, apple)) and chosen.reconstruction:
+        if flags := chosen.reconstruction.flags:
             st.warning(as_list(flags))
-        _viewer(plan, scan, result)
-        _export(plan, scan)
+        _viewer(study, chosen, chosen.reconstruction.voxel_mm)
+        _export(study, chosen)
 
 
 @st.fragment
 @mistakes_shown()
-def _viewer(plan: Plan, scan: Scan, result: Result) -> None:
-    volume = current_volume(plan, scan)
-    assert volume
-    sides = dict(zip(AXES, volume.shape, strict=True))
+def _viewer(study: Study, state: ScanState, voxel_mm: float) -> None:
+    apple, day = state.scan.apple_id, state.scan.scan_date
     columns = dict(zip(AXES, st.columns(3), strict=True))
-    at = {}
-    for axis, side in sides.items():
-        label, ends = f"{PLANES[axis][0]}, at {axis} (mm)", offsets_mm(side, volume.voxel_mm)
-        place_mm = columns[axis].slider(
-            label, *ends, 0.0, volume.voxel_mm, "%.1f", key=axis, bind="query-params"
+    z, y, x = (
+        columns[axis].slider(
+            f"{PLANES[axis][0]}, at {axis} (mm)", *ends, 0.0, voxel_mm, "%.1f", key=axis, bind="query-params"
         )
-        at[axis] = min(max(side // 2 + round(place_mm / volume.voxel_mm), 0), side - 1)
-    window = window_input(result, key="window")
-    for axis, (title, across, up) in PLANES.items():
-        values = volume.values((slice(None),) * AXES.index(axis) + (at[axis],))
-        figure = crosshair_figure(
-            Picture(title, values, volume.voxel_mm, window),
-            axis_names=(across, up),
-            crosshair_mm=(st.session_state[across], st.session_state[up]),
-            span_mm=max(volume.shape) * volume.voxel_mm,
-        )
+        for axis, ends in study.slices.extent_mm(apple, day).items()
+    )
+    window = window_input(state, key="window")
+    for axis in AXES:
+        shown = study.slices.slice(apple=apple, date=day, axis=axis, at_mm=(x, y, z), window=window)
         with columns[axis]:
-            show_figure(plan, figure, name=f"slice-{axis}", on_click=partial(_move_crosshair, axis, volume))
-    value = float(volume.values(tuple(slice(index, index + 1) for index in at.values())).item())
-    size = " × ".join(map(str, volume.shape[::-1]))
-    facts = [
-        scan_caption(plan, scan),
-        f"{size} voxels of {volume.voxel_mm:.4g} mm",
-        f"{value:.4g} at the cross",
-    ]
-    st.caption(as_text(" · ".join(filter(None, facts))) + ". Click in a slice to move the other two there.")
+            show_figure(
+                shown,
+                name=f"slice-{axis}",
+                on_click=partial(_move_crosshair, axis, voxel_mm),
+                captioned=False,
+            )
+    show_caption(shown.caption, "Click in a slice to move the other two there.")
 
 
-def _move_crosshair(axis: str, volume: Volume, point: dict[str, Any]) -> None:
+def _move_crosshair(axis: Axis, voxel_mm: float, point: dict[str, Any]) -> None:
     for moved, place_mm in zip(PLANES[axis][1:], (point["x"], point["y"]), strict=True):
-        st.session_state[moved] = round(place_mm / volume.voxel_mm) * volume.voxel_mm
+        st.session_state[moved] = round(place_mm / voxel_mm) * voxel_mm
 
 
-def _export(plan: Plan, scan: Scan) -> None:
-    fit = register.fits_of(plan, scan.apple_id).get(scan.scan_id)
+def _export(study: Study, state: ScanState) -> None:
+    apple, day = state.scan.apple_id, state.scan.scan_date
     with st.popover("Export this volume", icon=":material/download:"):
         ending = st.selectbox("Format", [".nii.gz", ".nii", ".mha", ".tif"])
-        registered = st.checkbox("Registered to the apple's other scans", disabled=not (fit and fit.usable))
-
-        def contents() -> bytes:
-            with tempfile.TemporaryDirectory() as folder:
-                file = Path(folder) / f"volume{ending}"
-                export_volume(plan, scan, file, registered=registered)
-                return file.read_bytes()
-
-        offer_file("Download", contents, f"{scan.apple_id}_{scan.scan_date}{ending}")
+        can_register = bool(state.fit and state.fit.usable)
+        registered = st.checkbox("Registered to the apple's other scans", disabled=not can_register)
+        export = partial(study.export_volume, apple, day, registered=registered)
+        offer_export("Download", export, f"{apple}_{day}{ending}")

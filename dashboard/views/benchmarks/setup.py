@@ -6,13 +6,8 @@ from core.learning.recipe import PRESETS
 from core.learning.splits import MOST_FOLDS
 from core.learning.tasks import MOMENTS, Task
 from dashboard.widgets.messages import as_text
-from dashboard.widgets.work import errand_result, start_errand
-from db.settings import save_settings
-from jobs.actions import estimate
-from jobs.actions.estimate import estimate_of
-from jobs.planning.plan import Plan
-from jobs.stages import benchmark
-from jobs.stages.experiment import experiment_of
+from dashboard.widgets.work import action_outcome, forget_action, start_action
+from pomescope import Study, TrainingTime
 
 PRESET_NAMES = {
     "quick": "Quick: minutes, small images",
@@ -26,50 +21,50 @@ SPLIT_NAMES = {
 }
 
 
-def show(plan: Plan) -> None:
-    if plan.result(benchmark.STAGE, benchmark.COMPARISON):
-        show_preset(plan)
-    _split(plan)
-    _tasks(plan)
+def show(study: Study) -> None:
+    if study.benchmarks.done:
+        show_preset(study)
+    _split(study)
+    _tasks(study)
 
 
-def show_preset(plan: Plan) -> None:
-    file, saved = plan.snapshot.study.settings_file, plan.snapshot.settings.learning.preset
+def show_preset(study: Study) -> None:
+    saved = study.settings.learning.preset
     with st.container(horizontal=True, vertical_alignment="bottom"):
         preset = st.selectbox(
             "Training", PRESETS, PRESETS.index(saved), format_func=PRESET_NAMES.__getitem__, width=360
         )
         if preset != saved:
-            save_settings(file, "learning", {"preset": preset})
-            st.session_state.pop(f"errand-{estimate.STAGE.name}", None)
+            study.configure("learning", preset=preset)
+            forget_action(study, "estimate")
             st.rerun()
-        if (work := estimate_of(plan)) and st.button("How long will it take?"):
-            start_errand(plan, estimate.STAGE, "training time", work)
-    if work and (result := errand_result(plan, estimate.STAGE)):
-        st.info(result.summary["estimate"])
+        if study.networks.await_training_here and st.button("How long will it take?"):
+            start_action(study, "estimate")
+    if study.networks.await_training_here and (time := action_outcome(study, "estimate", TrainingTime)):
+        st.info(str(time))
 
 
-def _split(plan: Plan) -> None:
+def _split(study: Study) -> None:
     st.subheader("Which apples test the networks")
-    saved, kinds = plan.snapshot.settings.split, list(SPLIT_NAMES)
+    saved, kinds = study.settings.split, list(SPLIT_NAMES)
     kind = st.selectbox("Split", kinds, kinds.index(saved.kind), format_func=SPLIT_NAMES.__getitem__)
     values: dict[str, object] = {"kind": kind}
     if kind == "k-fold":
         values["folds"] = st.number_input("Folds", 2, MOST_FOLDS, saved.folds)
     elif kind == "leave out":
-        own = (name for apple in plan.snapshot.apples.values() for name in apple.extra)
+        own = (name for apple in study.apples.by_id.values() for name in apple.extra)
         values["column"] = st.selectbox(
             "Group", list(dict.fromkeys([saved.column, "orchard", "season", "cultivar", *own]))
         )
     if st.button("Save split"):
-        save_settings(plan.snapshot.study.settings_file, "split", values)
+        study.configure("split", **values)
         st.rerun()
 
 
-def _tasks(plan: Plan) -> None:
+def _tasks(study: Study) -> None:
     st.subheader("When the fruit is scanned")
-    file, own = plan.snapshot.study.settings_file, plan.snapshot.settings.learning.tasks
-    for selection in experiment_of(plan).selections:
+    own = study.settings.learning.tasks
+    for selection in study.networks.tasks:
         task = selection.task
         with st.container(horizontal=True, vertical_alignment="center"):
             st.write(
@@ -77,7 +72,7 @@ def _tasks(plan: Plan) -> None:
                 f"{as_text(selection.exclusions)}"
             )
             if task.name in own and st.button("Remove", key=f"remove-{task.name}", type="tertiary"):
-                save_settings(file, "learning.tasks", {task.name: None})
+                study.configure("learning.tasks", **{task.name: None})
                 st.rerun()
     with st.form("task"):
         name, moment, day, least = st.columns(4)
@@ -93,9 +88,6 @@ def _tasks(plan: Plan) -> None:
         }
         if st.form_submit_button("Add task"):
             given = {key: value for key, value in values.items() if value is not None}
-            save_settings(
-                file,
-                "learning.tasks",
-                {"-".join(task_name.split()) or "-".join(str(values["moment"]).split()): given},
-            )
+            named = "-".join((task_name.strip() or str(values["moment"])).split())
+            study.configure("learning.tasks", **{named: given})
             st.rerun()

@@ -4,7 +4,7 @@ import streamlit as st
 
 from dashboard.views.importing import calibration, photos, scans, sheet, thermal
 from dashboard.widgets.tabs import show_tabs
-from jobs.planning.plan import Plan
+from pomescope import Study
 
 TABS = {
     "Scans": scans.show,
@@ -15,7 +15,7 @@ TABS = {
 }
 
 
-def show(plan: Plan) -> None:
+def show(study: Study) -> None:
     st.title("Import")
     st.caption("Your files are only read. An import is all or nothing, and can safely be repeated.")
-    show_tabs(TABS, plan)
+    show_tabs(TABS, study)

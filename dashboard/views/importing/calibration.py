@@ -1,26 +1,23 @@
 """Calibrating from a scan of juice."""
 
+from functools import partial
+from typing import Literal
+
 import streamlit as st
 
-from core.ct.density import PRESETS
 from dashboard.widgets.imports import profile_input
 from dashboard.widgets.messages import as_text
 from dashboard.widgets.paths import path_input
-from dashboard.widgets.work import errand_result, run_button, start_errand
-from db.calibrations import use_calibration
-from db.changes import DASHBOARD
-from jobs.actions.calibrate import STAGE, Calibrate, cupping_in, described
-from jobs.planning.plan import Plan
+from dashboard.widgets.work import action_outcome, run_button, start_action
+from pomescope import JuiceFit, Study
 
 
-def show(plan: Plan) -> None:
+def show(study: Study) -> None:
     st.write(
         "A scan of a cup of juice corrects beam hardening and sets the density scale, which porosity needs."
     )
-    active = plan.snapshot.calibration
-    st.info(
-        as_text(f"In use: {active.name}; {described(active.calibration)}.") if active else "Not calibrated."
-    )
+    active = study.calibration
+    st.info(as_text(f"In use: {active}.") if active else "Not calibrated.")
     path = path_input("Juice scan", key="juice-path", help="Its folder of projections.")
     profile = profile_input()
     with st.container(horizontal=True):
@@ -28,15 +25,14 @@ def show(plan: Plan) -> None:
             if path is None:
                 st.error("Type the juice scan's folder first.")
             else:
-                start_errand(plan, STAGE, path.name, Calibrate(path=path, profile=profile))
+                start_action(study, "calibrate", path=path, profile=profile)
         hint = "They hold for the FleX-ray scanner at 90 kV only."
-        st.button("Use the CT paper's values", help=hint, on_click=_use_preset, args=(plan, "paper"))
-        st.button("Use no calibration", disabled=not active, on_click=_use_preset, args=(plan, "none"))
-    if result := errand_result(plan, STAGE):
-        st.success(cupping_in(result.summary))
-    run_button(plan, ["measure"], "Bring the scans up to date")
+        st.button("Use the CT paper's values", help=hint, on_click=partial(_use_preset, study, "paper"))
+        st.button("Use no calibration", disabled=not active, on_click=partial(_use_preset, study, "none"))
+    if fit := action_outcome(study, "calibrate", JuiceFit):
+        st.success(str(fit))
+    run_button(study, ["measure"], "Bring the scans up to date")
 
 
-def _use_preset(plan: Plan, name: str) -> None:
-    with plan.snapshot.study.writing() as db:
-        use_calibration(db, name, PRESETS.get(name), source=DASHBOARD)
+def _use_preset(study: Study, preset: Literal["paper", "none"]) -> None:
+    study.calibrate(preset=preset)

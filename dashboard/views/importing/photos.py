@@ -1,18 +1,15 @@
 """Importing photographs of the cut fruit."""
 
+from functools import partial
+
 import streamlit as st
 
-from dashboard.widgets.imports import as_files, import_buttons, show_report
-from db.changes import DASHBOARD
-from jobs.actions.importing.photos import import_photos
-from jobs.planning.plan import Plan
+from dashboard.widgets.imports import as_files, import_at_once
+from pomescope import Study
 
 
-def show(plan: Plan) -> None:
+def show(study: Study) -> None:
     st.write("Each file's name starts with its apple's id. The Apple page takes a picture of any name.")
-    uploads = st.file_uploader("Photographs", accept_multiple_files=True)
-    if uploads and (dry_run := import_buttons("photographs")) is not None:
+    if uploads := st.file_uploader("Photographs", accept_multiple_files=True):
         with as_files(uploads) as folder:
-            show_report(
-                import_photos(plan.snapshot.study, folder, apple_id=None, dry_run=dry_run, source=DASHBOARD)
-            )
+            import_at_once("photographs", partial(study.import_photos, folder))

@@ -7,19 +7,17 @@ import pandas as pd
 import streamlit as st
 
 from core.formats.sheets.apple_columns import KNOWN_COLUMNS
-from core.formats.sheets.apple_sheet import preview_apple_sheet, read_apple_sheet
 from core.formats.sheets.reader import Sheet
-from dashboard.widgets.imports import as_files, date_order_input, import_buttons, show_report, upload_name
+from dashboard.widgets.imports import as_files, date_order_input, import_at_once, upload_name
 from dashboard.widgets.messages import as_text
-from jobs.actions.importing.sheet import import_sheet
-from jobs.planning.plan import Plan
+from pomescope import Study
 
 PREVIEW_ROWS = 8
 COLUMNS_MAPPED = 60
 MEANINGS = {"extra": "your own column", "ignore": "leave out"}
 
 
-def show(plan: Plan) -> None:
+def show(study: Study) -> None:
     st.write(
         "One row for each apple: its id, storage dates and conditions, score, and any columns of your own."
     )
@@ -27,31 +25,30 @@ def show(plan: Plan) -> None:
     if upload is None:
         return
     with as_files([upload]) as folder:
-        _preview_and_import(plan, folder / upload_name(upload), upload.file_id)
+        _preview_and_import(study, folder / upload_name(upload), upload.file_id)
 
 
-def _preview_and_import(plan: Plan, file: Path, upload_id: str) -> None:
+def _preview_and_import(study: Study, file: Path, upload_id: str) -> None:
     left, right = st.columns(2)
     with left:
         date_order = date_order_input()
-    preview = preview_apple_sheet(file)
+    preview = study.preview_sheet(file)
     worksheet = None
     if len(preview.worksheets) > 1:
         worksheet = right.selectbox(
             "Worksheet", preview.worksheets, index=None, placeholder=preview.worksheet
         )
     if worksheet:
-        preview = preview_apple_sheet(file, worksheet=worksheet)
+        preview = study.preview_sheet(file, worksheet=worksheet)
     headers = list(dict.fromkeys(column.header for column in preview.columns))
     cells = [
         [str(row.by_header.get(header, "")) for header in headers] for row in preview.rows[:PREVIEW_ROWS]
     ]
     st.dataframe(pd.DataFrame(cells, columns=headers), hide_index=True)
     mapping = _mapping_input(preview, key=f"{upload_id}-{worksheet}")
-    dry_run = import_buttons("sheet")
-    if dry_run is not None:
-        read = partial(read_apple_sheet, file, mapping=mapping, date_order=date_order, worksheet=worksheet)
-        show_report(import_sheet(plan.snapshot.study, read, dry_run=dry_run))
+    import_at_once(
+        "sheet", partial(study.import_sheet, file, map=mapping, date_order=date_order, worksheet=worksheet)
+    )
 
 
 def _mapping_input(preview: Sheet, *, key: str) -> dict[str, str]:

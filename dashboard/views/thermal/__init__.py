@@ -5,23 +5,21 @@ import streamlit as st
 from dashboard.navigation import link_to
 from dashboard.views.thermal import gallery, results, rules
 from dashboard.widgets.tabs import show_tabs
-from dashboard.widgets.work import run_button, show_remarks
-from jobs.planning.plan import Plan
-from jobs.stages import thermal
+from dashboard.widgets.work import run_button, show_notes
+from pomescope import Study
 
 
-def show(plan: Plan) -> None:
+def show(study: Study) -> None:
     st.title("Thermal")
-    if not plan.snapshot.thermal_images:
+    if not study.thermal_images.count:
         st.write("There are no thermal images yet.")
         link_to("importing", "Go to Import", tab="Thermal images")
         return
-    if plan.counts(thermal.STAGE)["stale"]:
+    if study.status("thermal").stale:
         st.warning("The earlier results are stale, because grades, images or settings have changed.")
-    run_button(plan, ["thermal"], "Measure the images and train the graders")
-    show_remarks(plan, [thermal.STAGE])
-    graders = plan.result(thermal.STAGE, thermal.GRADERS)
-    if graders and graders.summary["graders"]:
+    run_button(study, ["thermal"], "Measure the images and train the graders")
+    show_notes(study, "thermal")
+    if study.thermal_graders.with_rules:
         tabs = {
             "Results": results.show,
             "Images": gallery.show,
@@ -30,4 +28,4 @@ def show(plan: Plan) -> None:
         }
     else:
         tabs = {"Images": gallery.show}
-    show_tabs(tabs, plan)
+    show_tabs(tabs, study)

@@ -3,41 +3,37 @@
 import pandas as pd
 import streamlit as st
 
-from core.errors import MENDABLE, problems_of, shortened
-from core.figures.thermal_images import thumbnail_png
-from dashboard.views.thermal.image import read_with_mask, show_image
+from core.errors import MENDABLE, problems_of
+from core.wording import shortened
+from dashboard.views.thermal.image import show_image
 from dashboard.widgets.messages import as_list, as_text, mistakes_shown
-from jobs.planning.plan import Plan
-from pomescope.tables import thermal
+from pomescope import Study
+from pomescope.topics.thermal_images import Only
 
 ACROSS, PER_PAGE = 6, 18
-FILTERS = {
-    "All images": lambda images: images,
-    "Flagged for a look": lambda images: images[images.flag.fillna("") != ""],
-    "Graded wrongly": lambda images: images[(images.grade != images.predicted_grade).fillna(False)],
-    "Without a grade": lambda images: images[images.grade.isna()],
+FILTERS: dict[str, Only] = {
+    "All images": "all",
+    "Flagged for a look": "flagged",
+    "Graded wrongly": "graded wrongly",
+    "Without a grade": "without a grade",
 }
 
 
-def show(plan: Plan) -> None:
-    images = thermal.images(plan)
+def show(study: Study) -> None:
     left, right = st.columns(2)
-    images = FILTERS[left.selectbox("Show", list(FILTERS), key="only", bind="query-params")](images)
-    wanted = right.text_input("File or apple", key="find", bind="query-params").strip().casefold()
-    if wanted:
-        images = images[
-            images.file.str.casefold().str.contains(wanted, regex=False)
-            | (images.apple_id.str.casefold() == wanted)
-        ]
-    show_images(plan, images)
+    only = FILTERS[left.selectbox("Show", list(FILTERS), key="only", bind="query-params")]
+    text = right.text_input("File or apple", key="find", bind="query-params")
+    show_images(study, study.thermal_images.find(only=only, text=text))
 
 
-def show_images(plan: Plan, rows: pd.DataFrame) -> None:
-    images = {str(image.image_id): image for image in plan.snapshot.thermal_images}
-    if opened := images.get(st.query_params.get("image", "")):
+def show_images(study: Study, rows: pd.DataFrame) -> None:
+    images = study.thermal_images
+    everything = images.find()
+    opened = everything[everything.image_id.astype(str) == st.query_params.get("image", "")]
+    if len(opened):
         with st.container(border=True), mistakes_shown():
             st.button("Close", on_click=_open, args=(None,), type="tertiary", icon=":material/close:")
-            show_image(plan, opened)
+            show_image(study, opened.iloc[0])
         return
     pages = -(-len(rows) // PER_PAGE)
     first = PER_PAGE * (st.number_input(f"Page, of {pages}", 1, pages, width=160) - 1) if pages > 1 else 0
@@ -51,19 +47,16 @@ def show_images(plan: Plan, rows: pd.DataFrame) -> None:
             places = st.columns(ACROSS)
         with places[number % ACROSS]:
             try:
-                st.image(thumbnail_png(*read_with_mask(plan, images[str(row.image_id)])), width="stretch")
+                st.image(images.thumbnail(row.image_id), width="stretch")
             except MENDABLE as error:
                 unreadable += problems_of(error)
-            facts = [
-                row.file,
-                f"given {row.grade}" * pd.notna(row.grade),
-                f"predicted {row.predicted_grade}" * pd.notna(row.predicted_grade),
-            ]
-            st.caption(as_text(" · ".join(filter(None, facts))))
+            grades = {"given": row.grade, "predicted": row.predicted_grade}
+            facts = [f"{kind} {grade}" for kind, grade in grades.items() if pd.notna(grade)]
+            st.caption(as_text(" · ".join([row.file, *facts])))
             label = "Open (flagged)" if pd.notna(row.flag) and row.flag else "Open"
             st.button(label, key=f"open-{row.image_id}", on_click=_open, args=(row.image_id,))
     if unreadable:
-        above.error(as_list(shortened(list(dict.fromkeys(unreadable)))))
+        above.error(as_list(shortened(list(dict.fromkeys(unreadable)), rest="like these.")))
 
 
 def _open(image_id: int | None) -> None:

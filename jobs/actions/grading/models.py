@@ -33,7 +33,7 @@ def current_models(plan: Plan) -> dict[str, ChosenModel]:
         folder = plan.folder(result)
         models += [
             ChosenModel(name, "thermal", thermal.grader_in(folder, name))
-            for name in result.summary["graders"]
+            for name in thermal.TrainGraders.summary_of(result).graders
         ]
     return {model.name: model for model in models}
 

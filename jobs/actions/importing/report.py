@@ -1,11 +1,18 @@
 """What an import did, or would do."""
 
-from pydantic import BaseModel
+from pydantic import ConfigDict
+
+from core.wording import shortened
+from jobs.planning.work import Summary
 
 ADDED_SHOWN = 20
 
 
-class ImportReport(BaseModel):
+class ImportReport(Summary):
+    """What an import did or, in a dry run, would do. `added` and `updated` have a line for each item."""
+
+    model_config = ConfigDict(frozen=False)
+
     what: str
     """The plural noun for what is imported."""
     dry_run: bool
@@ -21,8 +28,8 @@ class ImportReport(BaseModel):
 
     def details(self) -> list[str]:
         """Every change to what the study held, and a sample of what is new."""
-        more = [f"and {len(self.added) - ADDED_SHOWN} more"] * (
-            len(self.added) > ADDED_SHOWN and not self.dry_run
-        )
-        added = self.added[:ADDED_SHOWN] + more if more else self.added
+        added = self.added if self.dry_run else shortened(self.added, most=ADDED_SHOWN)
         return [f"added: {line}" for line in added] + [f"updated: {line}" for line in self.updated]
+
+    def __str__(self) -> str:
+        return self.headline()

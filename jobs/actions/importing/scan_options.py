@@ -1,19 +1,20 @@
 """What a person says when importing scans, and what looking at the files then finds."""
 
 from datetime import date
-from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
 from core.ct.volume import Units
 from core.formats.dates import DateOrder
+from jobs.actions.action import GivenPath
 from jobs.planning.raw_scan import RawScan
+from jobs.planning.work import Summary
 
 
 class ReadOptions(BaseModel):
     """For what the files do not say themselves."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     voxel_mm: float | None = None
     units: Units | None = None
@@ -21,7 +22,7 @@ class ReadOptions(BaseModel):
 
 
 class ScanImport(ReadOptions):
-    path: Path
+    path: GivenPath
     apple_id: str | None = None
     scan_date: date | None = None
     date_order: DateOrder | None = None
@@ -37,7 +38,7 @@ class SurveyedScan(BaseModel):
     raw: RawScan
 
 
-class Survey(BaseModel):
+class ScanSurvey(Summary):
     scans: list[SurveyedScan] = []
     problems: list[str] = []
     notes: list[str] = []

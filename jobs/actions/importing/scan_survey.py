@@ -9,14 +9,14 @@ from core.formats.projections.reader import read_projection_scan
 from core.formats.trees.scan_tree import FoundScan, ScanTree, find_scans
 from core.formats.volumes.reader import describe_ready_volume
 from core.progress import Progress
-from jobs.actions.importing.scan_options import ReadOptions, ScanImport, Survey, SurveyedScan
+from jobs.actions.importing.scan_options import ReadOptions, ScanImport, ScanSurvey, SurveyedScan
 from jobs.planning.fingerprint import fingerprint
 from jobs.planning.raw_scan import RawScan
 
 
-def survey_scans(options: ScanImport, progress: Progress) -> Survey:
+def survey_scans(options: ScanImport, progress: Progress) -> ScanSurvey:
     tree = _tree_of(options)
-    survey = Survey(notes=[f"skipped: {entry.path}: {entry.reason}" for entry in tree.skipped])
+    survey = ScanSurvey(notes=[f"skipped: {entry.path}: {entry.reason}" for entry in tree.skipped])
     _check_flags_fit(options, tree.scans)
     for number, found in enumerate(tree.scans):
         progress(number / len(tree.scans), f"checking {found.path.name}")

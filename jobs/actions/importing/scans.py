@@ -11,12 +11,12 @@ from db.apples import add_unknown_apples, read_apples
 from db.records import Connection
 from db.scans import Scan, next_scan_id, read_scans, save_scans
 from jobs.actions.importing.report import ImportReport
-from jobs.actions.importing.scan_options import ScanImport, Survey, SurveyedScan
+from jobs.actions.importing.scan_options import ScanImport, ScanSurvey, SurveyedScan
 
 SIZE_FIELDS = ("voxel_mm", "stated_voxel_mm", "voxel_overrules", "voxels")
 
 
-def add_scans(db: Connection, survey: Survey, options: ScanImport) -> ImportReport:
+def add_scans(db: Connection, survey: ScanSurvey, options: ScanImport) -> ImportReport:
     apples, problems = read_apples(db), list(survey.problems)
     known = _Known(read_scans(db), next_scan_id(db))
     report = ImportReport(what="scans", dry_run=options.dry_run, notes=survey.notes)
@@ -31,7 +31,7 @@ def add_scans(db: Connection, survey: Survey, options: ScanImport) -> ImportRepo
             report.unchanged += 1
             continue
         (report.updated if old else report.added).append(f"{new.title} from {new.path}")
-        report.notes.extend(known.remarks_on(new) if old is None else ())
+        report.notes.extend(known.notes_on(new) if old is None else ())
         known.add(new)
         changed.append(new)
     if problems and not (options.skip_bad and (changed or report.unchanged)):
@@ -69,16 +69,16 @@ class _Known:
         same_files = [scan for scan in that_day if scan.fingerprint == surveyed.raw.fingerprint]
         return next(iter(same_path + same_files), None)
 
-    def remarks_on(self, new: Scan) -> list[str]:
-        remarks = []
+    def notes_on(self, new: Scan) -> list[str]:
+        notes = []
         if (new.filed_as, new.scan_date) in self._by_day:
-            remarks.append(f"{new.path}: {new.title} has another scan. This later one counts.")
+            notes.append(f"{new.path}: {new.title} has another scan. This later one counts.")
         if twin := self._by_contents.get(new.fingerprint):
-            remarks.append(
+            notes.append(
                 f"{new.path}: {new.title} has the same files as {twin.title}. If that was a mistake, remove "
                 "it with `pomescope scans remove`."
             )
-        return remarks
+        return notes
 
 
 def _reconciled(

@@ -11,7 +11,7 @@ from core.formats.sheets.apple_sheet import AppleRow, AppleSheet, FaultyRows, da
 from core.formats.trees.scan_tree import match_apple_id
 from core.trial import Apple, scan_problem
 from db.apples import changes_between, mark_simulated, read_apples, rename_apple, save_apples, score_field
-from db.changes import corrected_values
+from db.changes import Change, corrections
 from db.records import Connection
 from db.scans import read_scans
 from db.study import StudyStore
@@ -39,7 +39,7 @@ def add_sheet(db: Connection, sheet: AppleSheet, *, dry_run: bool) -> ImportRepo
     scan_dates = defaultdict(set)
     for scan in read_scans(db):
         scan_dates[scan.apple_id].add(scan.scan_date)
-    corrected = corrected_values(db)
+    corrected = corrections(db)
     report = ImportReport(what="apples", dry_run=dry_run, notes=list(sheet.notes))
     if renamed := [column for column in sheet.columns if column.header != column.name]:
         report.notes.append(
@@ -79,21 +79,23 @@ def _former_ids(stored: Mapping[str, Apple], sheet_ids: list[str]) -> dict[str, 
 
 
 def _merged(
-    old: Apple, row: AppleRow, corrected: Mapping[tuple[str | None, str], str | None], notes: list[str]
+    old: Apple, row: AppleRow, corrected: Mapping[tuple[str | None, str], Change], notes: list[str]
 ) -> Apple:
     def news(
         cells: Mapping[str, Any], held: Mapping[str, Any], field: Callable[[str], str] = str
     ) -> dict[str, Any]:
-        """A cell that still says what was later corrected in the dashboard does not undo the correction."""
-        outdated = [
-            name
+        """A cell that still says what a person later corrected does not undo the correction."""
+        outdated = {
+            name: "the dashboard" if typed.source == "dashboard" else typed.source
             for name, value in cells.items()
-            if corrected.get((old.apple_id, field(name))) == str(value) and held.get(name) != value
-        ]
+            if (typed := corrected.get((old.apple_id, field(name))))
+            and typed.old_value == str(value)
+            and held.get(name) != value
+        }
         notes.extend(
             f"Row {row.row}: apple {row.apple_id}'s {field(name)} was changed from {cells[name]} to "
-            f"{held.get(name, 'nothing')} in the dashboard, and that stands."
-            for name in outdated
+            f"{held.get(name, 'nothing')} in {place}, and that stands."
+            for name, place in outdated.items()
         )
         return {name: value for name, value in cells.items() if name not in outdated}
 

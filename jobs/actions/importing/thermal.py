@@ -23,6 +23,7 @@ from db.thermal import (
     save_images,
 )
 from jobs.actions.importing.report import ImportReport
+from jobs.planning.work import Summary
 
 
 class SurveyedImage(BaseModel):
@@ -39,7 +40,7 @@ class SurveyedImage(BaseModel):
     has_temperatures: bool
 
 
-class ThermalSurvey(BaseModel):
+class ThermalSurvey(Summary):
     images: list[SurveyedImage]
     grade_names: dict[int, str]
     notes: list[str]

@@ -3,16 +3,8 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from jobs.planning.work import Demand
+from jobs.planning.machine import Order
 from jobs.queue.attempt import Attempt
-
-
-@dataclass(frozen=True)
-class Order:
-    stage: str
-    demand: Demand
-    urgent: bool = False
-    """Somebody is watching it, so it does not wait for a core."""
 
 
 @dataclass(frozen=True)

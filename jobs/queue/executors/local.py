@@ -12,10 +12,10 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from core.parallel import CORES_VARIABLE
-from jobs.planning.machine import GPUS_VARIABLE, Machine
+from jobs.planning.machine import GPUS_VARIABLE, Machine, Order
 from jobs.planning.work import Demand
 from jobs.queue.attempt import Attempt
-from jobs.queue.executors.executor import Ended, Order
+from jobs.queue.executors.executor import Ended
 from jobs.queue.executors.local_worker import kill_children
 
 IDLE_SECONDS = 60

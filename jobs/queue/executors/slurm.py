@@ -14,8 +14,9 @@ from pathlib import Path
 from core.errors import InputError
 from db.settings.executor import Allocation, SlurmSettings
 from db.study import StudyStore
+from jobs.planning.machine import Order
 from jobs.queue.attempt import Attempt, Headway, latest_attempt
-from jobs.queue.executors.executor import Ended, Order
+from jobs.queue.executors.executor import Ended
 from jobs.queue.executors.local import WORKER_ENVIRONMENT, LocalExecutor
 
 JOB_ID_FILE = "slurm-job"
@@ -27,7 +28,7 @@ MEMORY_HEADROOM = 1.5
 
 
 class SlurmExecutor:
-    """Errands stay on this machine, where somebody is waiting for them."""
+    """Actions stay on this machine, where somebody is waiting for them."""
 
     def __init__(self, study: StudyStore, settings: SlurmSettings, local: LocalExecutor) -> None:
         if re.search(r"[%\\\x00-\x1f]", str(study.folder)):
@@ -49,7 +50,7 @@ class SlurmExecutor:
         if order.urgent:
             self._local.start(attempt, order)
             return
-        attempt.write_report(Headway(0, "waiting for a cluster node"))
+        attempt.write_headway(Headway(0, "waiting for a cluster node"))
         allocation = self._settings.allocation_for(order.stage)
         self._unsent[attempt] = allocation.model_copy(
             update={

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.errors import InputError
+from core.wording import shortened
 from db import queue
 from db.changes import change, record_changes
 from db.locations import moved_paths, replace_paths
@@ -17,7 +18,7 @@ from jobs.planning.plan import Plan
 from jobs.planning.raw_image import RawImage
 from jobs.planning.raw_scan import RawScan
 from jobs.queue.control import advance
-from jobs.stages.catalogue import PLANNED
+from jobs.stages.catalogue import STAGES
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,8 @@ def relink(study: StudyStore, old: Path, new: Path, *, source: str) -> int:
                 f"None of the study's raw data lay under {old}. The scans table shows the paths."
             )
         if absent := [target for target in moves.values() if not Path(target).exists()]:
-            more = f", nor are {len(absent) - 1} more" if len(absent) > 1 else ""
-            raise InputError(
-                f"{absent[0]} is not there{more}. Check the new path, or relink a smaller folder."
-            )
+            missing = shortened([f"{target} is not there." for target in absent], rest="like these.")
+            raise InputError(*missing, "Check the new path, or relink a smaller folder.")
     for scan in [scan for scan in snapshot.scans if scan.path in moves][:1]:
         RawScan.model_validate(replace(scan, path=moves[scan.path])).verify()
     for image in [image for image in snapshot.thermal_images if image.path in moves][:1]:
@@ -49,9 +48,7 @@ def relink(study: StudyStore, old: Path, new: Path, *, source: str) -> int:
         replace_paths(db, moves)
         record_changes(db, [change(None, "raw data", old, new, source)])
         # Queued jobs carry the old paths, so they are specified afresh.
-        waiting = [
-            job for job in queue.read_active_jobs(db) if job.state == "queued" and job.stage in PLANNED
-        ]
+        waiting = [job for job in queue.read_active_jobs(db) if job.state == "queued" and job.stage in STAGES]
         queue.update_jobs(db, [replace(job, state="cancelled", try_again=True) for job in waiting])
         queue.add_requests(db, {job.stage for job in waiting})
         advance(study, db)
@@ -81,11 +78,11 @@ def clear_superseded(study: StudyStore, *, dry_run: bool) -> Cleared:
 
 def _superseded(plan: Plan) -> list[str]:
     """Only what a current result has replaced, or whose subject is gone from a stage that is up to date."""
-    steps = {name: plan.steps(stage) for name, stage in PLANNED.items()}
+    steps = {name: plan.steps(stage) for name, stage in STAGES.items()}
     wanted = {step.job.key for own in steps.values() for step in own.values() if step.job}
     settled = {
         name
-        for name, stage in PLANNED.items()
+        for name, stage in STAGES.items()
         if all(
             step.state in ("current", "skipped")
             for needed in stage.with_needs

@@ -14,8 +14,8 @@ from core.errors import MENDABLE
 from core.progress import Progress
 from db.queue import JobRecord, read_active_jobs
 from db.study import StudyStore
-from jobs.cli.context import message
-from jobs.queue.attempt import current_report
+from jobs.queue.attempt import current_headway
+from pomescope.terminal import message
 
 REFRESH_SECONDS = 1.0
 LOG_LINE_SECONDS = 10
@@ -23,7 +23,7 @@ LOG_LINE_SECONDS = 10
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    console = Console(stderr=True)
+    console = Console(stderr=True, force_jupyter=False)
     columns = BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     words = TextColumn("{task.description}", markup=False)
     last_line = time.monotonic()
@@ -61,9 +61,9 @@ def watching(study: StudyStore, stages: Collection[str]) -> Iterator[None]:
                     done = (
                         total
                         - len(alike)
-                        + sum(current_report(study, job).fraction for job in alike if job.state == "running")
+                        + sum(current_headway(study, job).fraction for job in alike if job.state == "running")
                     )
-                    step = current_report(study, first).step
+                    step = current_headway(study, first).step
                     show(done / total, f"{first.stage} ({len(alike)} to go) {first.title}: {step}")
 
     with progress_bar() as show:

@@ -1,0 +1,121 @@
+"""Asking the study's models about single fruit."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import Field
+
+from core.ct.volume import Units
+from core.errors import InputError
+from core.formats.thermal.thermogram import Unit
+from core.trial import StorageStage
+from db.heatmaps import HeatmapRequest, add_heatmap_request
+from jobs.actions.grade import Grade
+from jobs.actions.grading.grades import Grades
+from jobs.actions.grading.models import ModelKind, current_models
+from jobs.queue.control import request_stages
+from jobs.stages import explain
+from pomescope.arguments import Day, Location, as_date, as_path, checked
+from pomescope.status import SIMULATED_MODEL_NOTICE
+from pomescope.study.exporting import Exporting
+from pomescope.study.running import Running
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from core.explain.result import Explanation
+
+
+class Grading(Exporting, Running):
+    @property
+    def models(self) -> dict[str, ModelKind]:
+        """The up-to-date models by name, each with the kind of image that it takes."""
+        return {name: model.kind for name, model in current_models(self._plan).items()}
+
+    @checked
+    def grade(
+        self,
+        path: Location,
+        *,
+        model: Location | None = None,
+        out: Location | None = None,
+        stage: StorageStage | None = None,
+        voxel_mm: float | None = None,
+        units: Units | None = None,
+        profile: str | None = None,
+        unit: Unit | None = None,
+    ) -> "pd.DataFrame":
+        """Scores the new fruit at `path`, from a scan, radiograph or thermal image each, and returns a table.
+
+        A file that cannot be graded has no score, and its `warning` says why. `model` is a name or a file;
+        without it, the detection network or the ANFIS grades. `stage` says when the fruit was scanned.
+        `voxel_mm`, `units`, `profile` and `unit` are as for importing. With `out`, the table is also written.
+        """
+        from core.formats.sheets.export import encoder_for
+
+        encode = encoder_for(self._destination(out)) if out else None
+        action = Grade.of(
+            self._plan,
+            path=as_path(path),
+            model=str(model) if model else None,
+            stage=stage,
+            voxel_mm=voxel_mm,
+            units=units,
+            profile=profile,
+            unit=unit,
+        )
+        with self._progress() as progress:
+            grades = action.perform(self._store, progress)
+        table = self.grade_table(grades)
+        if out and encode:
+            self._write(out, encode(table))
+        self._tell(*grades.skipped, *grades.failed, SIMULATED_MODEL_NOTICE if grades.simulated else None)
+        return table
+
+    def grade_table(self, grades: Grades, *, threshold: float | None = None) -> "pd.DataFrame":
+        """Returns the `grades` that `start("grade")` gave as a table, with a verdict if there is a
+        `threshold`.
+        """
+        from pomescope.tables.grades import grade_table
+
+        return grade_table(grades, threshold)
+
+    def is_outdated(self, grades: Grades) -> bool:
+        """Returns whether `grades` came from a model of this study that has changed since."""
+        current = [model.file for model in current_models(self._plan).values()]
+        return grades.model_file.is_relative_to(self._store.results) and grades.model_file not in current
+
+    @checked
+    def explain(
+        self,
+        apple: str,
+        *,
+        network: str = "ct-detection",
+        image: Annotated[int, Field(ge=0)] | None = None,
+        baseline: Day | None = None,
+        averaged: bool = False,
+        out: Location | None = None,
+    ) -> "Explanation":
+        """Makes the heatmaps that show why `network` scored `apple` as it did, and returns them.
+
+        `image` counts slices or views from 0; without it, the one that decides. `baseline` is the date of an
+        earlier scan; without it, the one before storage. `averaged` maps, over flips and turns, have less
+        noise. With `out`, they are also written as a TIFF. `figure("heatmaps", ...)` then draws them.
+        """
+        from pomescope.topics.heatmaps import Heatmaps
+
+        request = HeatmapRequest(network, apple, image, as_date(baseline) if baseline else None, averaged)
+        self.request_heatmap(request)
+        self._wait_for(explain.STAGE.with_needs)
+        heatmaps = Heatmaps(self._current_plan())
+        found = heatmaps.explanation(request)
+        if out:
+            self._write(out, heatmaps.tiff(request))
+        return found
+
+    def request_heatmap(self, request: HeatmapRequest) -> None:
+        """Queues the heatmap of a `request` from `heatmaps.request`, with any others that are missing."""
+        if obstacle := explain.obstacle_to(self._current_plan(), request):
+            raise InputError(obstacle)
+        with self._store.writing() as db:
+            add_heatmap_request(db, request)
+        request_stages(self._store, [explain.STAGE.name])

@@ -1,0 +1,84 @@
+"""What every group of a study's methods rests on: its folder, its plan, and who is asking."""
+
+import copy
+import time
+from contextlib import AbstractContextManager, nullcontext
+from functools import lru_cache
+from pathlib import Path
+from typing import Self
+
+from core.progress import Progress, no_progress
+from db.changes import Interface
+from db.snapshot import Snapshot, take_snapshot
+from db.study import StudyStore
+from jobs.actions.action import Action, Recorded
+from jobs.planning.plan import Plan
+from jobs.planning.work import Found
+from pomescope.terminal import message
+
+FILE_TIME_STEP_NS = 2 * 10**9
+"""The coarsest file systems keep times to two seconds, so a second change that soon may not show."""
+
+
+class Handle:
+    def __init__(self, store: StudyStore, *, quiet: bool = False) -> None:
+        self._store, self._quiet = store, quiet
+        self._interface: Interface = "Python"
+        self._frozen_plan: Plan | None = None
+
+    @property
+    def folder(self) -> Path:
+        """Where the study lies."""
+        return self._store.folder
+
+    def used_from(self, interface: Interface) -> Self:
+        """Returns the same study, with changes recorded as made in that interface."""
+        study = copy.copy(self)
+        study._interface = interface
+        return study
+
+    def frozen(self) -> Self:
+        """Returns the study as it is now, which goes on answering from this moment while jobs run.
+
+        Use it where several tables or figures must agree. What you change through it is stored as usual.
+        """
+        study = copy.copy(self)
+        study._frozen_plan = self._current_plan()
+        return study
+
+    @property
+    def _plan(self) -> Plan:
+        return self._frozen_plan or self._current_plan()
+
+    @property
+    def _snapshot(self) -> Snapshot:
+        return self._plan.snapshot
+
+    def _current_plan(self) -> Plan:
+        revision = self._store.revision()
+        if time.time_ns() - max(changed_ns for changed_ns, _ in revision) < FILE_TIME_STEP_NS:
+            return Plan(take_snapshot(self._store))
+        return _plan_at(self._store, revision)
+
+    def _carry_out(self, action: Action[Found, Recorded]) -> Recorded:
+        with self._progress() as progress:
+            found = action.perform(self._store, progress)
+        with self._store.writing() as db:
+            return action.record(db, found)
+
+    def _progress(self) -> AbstractContextManager[Progress]:
+        from pomescope.progress import progress_bar
+
+        return nullcontext(no_progress) if self._quiet else progress_bar()
+
+    def _tell(self, *notes: object) -> None:
+        if not self._quiet:
+            message(*filter(None, notes))
+
+    def __repr__(self) -> str:
+        return f"pomescope.open({str(self.folder)!r})"
+
+
+@lru_cache(maxsize=2)
+def _plan_at(store: StudyStore, revision: object) -> Plan:
+    return Plan(take_snapshot(store))

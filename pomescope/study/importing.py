@@ -1,0 +1,157 @@
+"""Bringing files into a study. An import is all or nothing, and can safely be repeated."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Literal
+
+from core.ct.density import PRESETS
+from core.ct.volume import Units
+from core.errors import InputError
+from core.formats.dates import DateOrder
+from core.formats.thermal.thermogram import Unit
+from db.calibrations import use_calibration
+from jobs.actions.calibrate import Calibrate, JuiceFit
+from jobs.actions.import_scans import ImportScans
+from jobs.actions.import_thermal import ImportThermal
+from jobs.actions.importing.report import ImportReport
+from jobs.actions.importing.scan_options import ScanImport
+from pomescope.arguments import Day, Location, as_date, as_path, checked
+from pomescope.study.handle import Handle
+
+if TYPE_CHECKING:
+    from core.formats.sheets.reader import Sheet
+
+
+class Importing(Handle):
+    @checked
+    def import_sheet(
+        self,
+        file: Location,
+        *,
+        map: Mapping[str, str] | None = None,
+        date_order: DateOrder | None = None,
+        worksheet: str | None = None,
+        dry_run: bool = False,
+    ) -> ImportReport:
+        """Imports apples, their storage and their scores from a CSV or Excel `file`, and returns what
+        changed.
+
+        `map` says what headers mean, such as `{"Tree block": "orchard"}`. `date_order` settles dates such as
+        03/04/2026, and `worksheet` names one of a workbook. A `dry_run` changes nothing.
+        """
+        from core.formats.sheets.apple_sheet import read_apple_sheet
+        from jobs.actions.importing.sheet import import_sheet
+
+        read = partial(
+            read_apple_sheet, as_path(file), mapping=map or {}, date_order=date_order, worksheet=worksheet
+        )
+        return self._told(import_sheet(self._store, read, dry_run=dry_run))
+
+    @checked
+    def preview_sheet(self, file: Location, *, worksheet: str | None = None) -> "Sheet":
+        """Returns the rows of `file`, or of one `worksheet` in it, and what each column would be taken for.
+        """
+        from core.formats.sheets.apple_sheet import preview_apple_sheet
+
+        return preview_apple_sheet(as_path(file), worksheet=worksheet)
+
+    @checked
+    def import_scans(
+        self,
+        path: Location,
+        *,
+        apple: str | None = None,
+        date: Day | None = None,
+        voxel_mm: float | None = None,
+        units: Units | None = None,
+        profile: str | None = None,
+        date_order: DateOrder | None = None,
+        skip_bad: bool = False,
+        dry_run: bool = False,
+    ) -> ImportReport:
+        """Imports the scan or the tree of scans at `path`, and returns what changed.
+
+        `apple`, `date` and `voxel_mm` are for what names and files do not say. `units` says what ready
+        volumes hold; without it they are grey. `profile` names a FleX-ray profile, and `date_order` settles
+        dates such as 03-04-2026. `skip_bad` imports the sound scans despite others. A `dry_run` changes
+        nothing.
+        """
+        options = ScanImport(
+            path=as_path(path),
+            apple_id=apple,
+            scan_date=None if date is None else as_date(date),
+            voxel_mm=voxel_mm,
+            units=units,
+            profile=profile,
+            date_order=date_order,
+            skip_bad=skip_bad,
+            dry_run=dry_run,
+        )
+        return self._told(self._carry_out(ImportScans(options=options)))
+
+    @checked
+    def import_thermal(
+        self,
+        path: Location,
+        *,
+        labels: Location | None = None,
+        unit: Unit | None = None,
+        date_order: DateOrder | None = None,
+        skip_bad: bool = False,
+        dry_run: bool = False,
+    ) -> ImportReport:
+        """Imports the thermal images at `path`, and returns what changed.
+
+        Grades come from class folders, or from the sheet `labels`. `unit` is for files that state none, and
+        `date_order` settles dates such as 03/04/2026. `skip_bad` imports the readable images despite others.
+        A `dry_run` changes nothing.
+        """
+        action = ImportThermal(
+            path=as_path(path),
+            labels=None if labels is None else as_path(labels),
+            unit=unit,
+            date_order=date_order,
+            skip_bad=skip_bad,
+            dry_run=dry_run,
+        )
+        return self._told(self._carry_out(action))
+
+    @checked
+    def import_photos(
+        self, path: Location, *, apple: str | None = None, dry_run: bool = False
+    ) -> ImportReport:
+        """Copies the photographs of cut fruit at `path` into the study, and returns what changed.
+
+        Each is named after its apple, unless all show `apple`. A `dry_run` changes nothing.
+        """
+        from jobs.actions.importing.photos import import_photos
+
+        # An upload lies in a temporary folder, whose name would tell nobody anything.
+        source = self._interface if self._interface == "dashboard" else str(path)
+        report = import_photos(self._store, as_path(path), apple_id=apple, dry_run=dry_run, source=source)
+        return self._told(report)
+
+    @checked
+    def calibrate(
+        self,
+        path: Location | None = None,
+        *,
+        preset: Literal["paper", "none"] | None = None,
+        profile: str | None = None,
+    ) -> JuiceFit | None:
+        """Sets the beam-hardening correction and the density scale for all scans.
+
+        They are fitted to the scan of juice at `path`, read with the FleX-ray `profile`, and the fit is
+        returned. Or give a `preset`: the CT paper's values, for its scanner only, or no calibration.
+        """
+        if path is not None and preset is None:
+            return self._carry_out(Calibrate(path=as_path(path), profile=profile))
+        if path is not None or preset is None:
+            raise InputError("Give either the folder of a juice scan, or --preset.")
+        with self._store.writing() as db:
+            use_calibration(db, preset, PRESETS.get(preset), source=self._interface)
+        return None
+
+    def _told(self, report: ImportReport) -> ImportReport:
+        self._tell(*report.notes)
+        return report

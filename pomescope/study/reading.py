@@ -1,0 +1,104 @@
+"""A study's records, tables, volumes and figures. They hold current results only."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from core.ct.volume import Volume
+from core.errors import InputError
+from db.calibrations import StoredCalibration
+from db.scans import Scan
+from jobs.stages import reconstruct, register
+from pomescope.arguments import Day, checked
+from pomescope.lookup import find_scan
+from pomescope.study.handle import Handle
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from plotly.graph_objects import Figure
+
+
+class Reading(Handle):
+    @property
+    def simulated(self) -> bool:
+        """Whether any of the study's data is simulated."""
+        return self._snapshot.simulated
+
+    @property
+    def calibration(self) -> StoredCalibration | None:
+        """The calibration in use."""
+        return self._snapshot.calibration
+
+    @property
+    def table_names(self) -> list[str]:
+        """The names that `table` takes."""
+        from pomescope.tables.catalogue import TABLES
+
+        return list(TABLES)
+
+    @checked
+    def table(self, name: str) -> "pd.DataFrame":
+        """Returns the table of that `name`, as `export table` writes it."""
+        from pomescope.tables.catalogue import exported_table, shortfall
+
+        plan = self._plan
+        table = exported_table(plan, name)
+        self._tell(shortfall(plan, name))
+        return table
+
+    @checked
+    def shortfall(self, name: str) -> str | None:
+        """Returns a sentence if the table of that `name` lacks rows whose results are not up to date."""
+        from pomescope.tables.catalogue import shortfall
+
+        return shortfall(self._plan, name)
+
+    @checked
+    def volume(self, apple: str, date: Day, *, registered: bool = False) -> Volume:
+        """Returns the scan of `apple` on `date`, with `.array` [z, y, x], `.voxel_mm`, `.origin_mm`,
+        `.units`.
+
+        If `registered`, it lies on the grid of the apple's reference scan. The array is yours to change.
+        """
+        volume = self._stored_volume(find_scan(self._snapshot, apple, date), registered=registered)
+        return replace(volume, stored=volume.values(), scale=1.0, offset=0.0)
+
+    def _stored_volume(self, scan: Scan, *, registered: bool) -> Volume:
+        from jobs.stages.aligned import aligned
+
+        plan = self._plan
+        if stored := plan.result(reconstruct.STAGE, scan.scan_id):
+            plan.folder(stored, "touched")
+        if not registered:
+            volume = reconstruct.current_volume(plan, scan)
+        elif (fit := register.fits_of(plan, scan.apple_id).get(scan.scan_id)) and not fit.usable:
+            raise InputError(
+                f"Apple {scan.apple_id}: {register.flag_of(plan, fit)}",
+                "Accept it with `pomescope scans accept`, or export it without --registered.",
+            )
+        else:
+            volume = aligned(plan, fit).volume() if fit else None
+        if volume is None:
+            stage = "register" if registered else "reconstruct"
+            raise InputError(
+                f"The scan of {scan.title} is not up to date. Use `pomescope run {stage}` first."
+            )
+        return volume
+
+    @property
+    def figure_names(self) -> list[str]:
+        """The names that `figure` takes."""
+        from pomescope.topics.catalogue import FIGURES
+
+        return list(FIGURES)
+
+    def figure(self, name: str, /, **options: Any) -> "Figure":
+        """Returns the Plotly figure of that `name`, as the dashboard draws it.
+
+        The `options` differ by figure, as in `figure("trajectories", measure="fruit_ml", by="orchard")`.
+        Raises `NothingToShow` if the study has no results for it.
+        """
+        from pomescope.topics.catalogue import draw
+
+        exhibit = draw(self._plan, name, options)
+        self._tell(*exhibit.omissions)
+        return exhibit.figure

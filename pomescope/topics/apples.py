@@ -1,0 +1,73 @@
+"""What is recorded of each apple."""
+
+from collections.abc import Mapping
+from datetime import date
+from types import MappingProxyType
+
+import pandas as pd
+
+from core.errors import NothingToShow
+from core.figures.timeline import timeline_figure
+from core.trial import Apple
+from db.photos import Photo
+from pomescope.arguments import checked
+from pomescope.lookup import find_apple
+from pomescope.tables import study, thermal
+from pomescope.topics.topic import Exhibit, Listing, Topic
+
+PHOTO_PIXELS = 1200
+
+
+class Apples(Topic):
+    @property
+    def by_id(self) -> Mapping[str, Apple]:
+        """Every apple, in the order in which people count."""
+        return MappingProxyType(self._snapshot.apples)
+
+    @property
+    def raters(self) -> list[str]:
+        """Everybody who has given a score. The unnamed rater is ""."""
+        return sorted({rater for apple in self._snapshot.apples.values() for rater in apple.scores})
+
+    def agreement(self) -> Listing:
+        """Returns how well each pair of raters agrees."""
+        table = study.raters(self._plan)
+        caption = "Quadratically weighted kappa with its 95% interval: 1 is full agreement, and 0 is chance."
+        return self._listing(table, table.round(3), caption)
+
+    @checked
+    def changes(self, apple: str) -> pd.DataFrame:
+        """Returns the changes to what is recorded of `apple`, the latest first."""
+        return study.changes(self._plan, apple).iloc[::-1].drop(columns="apple_id")
+
+    @checked
+    def photos(self, apple: str) -> list[Photo]:
+        """Returns the photographs of `apple`."""
+        return [photo for photo in self._snapshot.photos if photo.apple_id == apple]
+
+    def jpeg(self, photo: Photo) -> bytes:
+        """Returns a `photo` at a size for the screen."""
+        from core.formats.pictures.photo import photo_jpeg
+
+        return photo_jpeg(self._snapshot.study.photos / photo.file, side=PHOTO_PIXELS)
+
+    @checked
+    def timeline(self, *, apple: str) -> Exhibit:
+        """Returns the storage, scans and thermal images of `apple` on one line of time."""
+        snapshot = self._snapshot
+        record, series = find_apple(snapshot.apples, apple), snapshot.series.get(apple, [])
+        images = thermal.images(self._plan).query("apple_id == @apple").dropna(subset="date")
+        if not (len(series) > 1 or len(images) or record.storage_start or record.cut_date):
+            raise NothingToShow(f"Apple {apple} has no history to draw yet.")
+        events: dict[str, list[tuple[date, str]]] = {
+            "CT scan": [(scan.scan_date, snapshot.timing(scan).stage or scan.label) for scan in series],
+            "thermal image": [
+                (row.date, _grades_in_words(row.grade, row.predicted_grade)) for row in images.itertuples()
+            ],
+        }
+        return self._exhibit(timeline_figure(record, events))
+
+
+def _grades_in_words(given: object, predicted: object) -> str:
+    grades = {"given grade": given, "predicted grade": predicted}
+    return ", ".join(f"{name} {grade}" for name, grade in grades.items() if pd.notna(grade)) or "not graded"

@@ -1,0 +1,196 @@
+"""Which changes in a fruit made a network call it brown."""
+
+from datetime import date
+from functools import cached_property
+from typing import Annotated, Literal
+
+import pandas as pd
+from pydantic import Field
+
+from core.errors import InputError, NothingToShow
+from core.explain.result import Explanation, read_explanation
+from core.explain.tables import heatmap_rows, scale_note
+from core.figures.heatmaps import OPACITY, chain_heatmap_figure, heatmap_figure
+from core.figures.heatmaps_checks import chain_figure, deletion_figure
+from db.heatmaps import HeatmapRequest
+from jobs.planning.plan import Step
+from jobs.stages import explain
+from jobs.stages.experiment import experiment_of, network_named
+from jobs.stages.explain import Explain
+from pomescope.arguments import Day, as_date, checked
+from pomescope.tables import heatmaps
+from pomescope.tables.wording import BASELINES_EXPLAINED, MODALITY_NAMES, worded_baselines
+from pomescope.topics.topic import Exhibit, Listing, Topic
+
+DEFAULT_OPACITY = OPACITY
+Opacity = Annotated[float, Field(ge=0, le=1)]
+SHARES = {
+    "share_core": "Core",
+    "share_inner": "Inner flesh",
+    "share_outer": "Outer flesh",
+    "share_background": "Outside the fruit",
+    "share_blind": "Changed tissue it is blind to",
+}
+
+
+class Heatmaps(Topic):
+    """One heatmap is named by a `request`, or by that method's keywords. `Study.explain` makes it."""
+
+    @property
+    def networks(self) -> list[str]:
+        """The networks that can be trained, and so explained."""
+        return [network.name for network in experiment_of(self._plan).networks if not network.obstacle]
+
+    def apples(self, network: str) -> list[str]:
+        """Returns the scanned apples: first those that `network` has not seen, the brownest first."""
+        chosen, apples = network_named(self._plan, network), self._snapshot.apples
+        held_out = chosen.fold.within(chosen.selection).test
+        ranked = sorted(held_out, key=lambda apple: -(apples[apple].browning_score or 0))
+        return list(dict.fromkeys([*ranked, *self._snapshot.series]))
+
+    def image_labels(self, network: str, apple: str) -> tuple[str, ...]:
+        """Returns the names of the slices or views of `apple`, once it has any heatmap of `network`."""
+        for request in (*explain.default_requests(self._plan), *self._snapshot.heatmap_requests):
+            step = self._step(request) if (request.network, request.apple_id) == (network, apple) else None
+            if step and step.result:
+                return Explain.summary_of(step.result).image_labels
+        return ()
+
+    def earlier_days(self, network: str, apple: str) -> list[date]:
+        """Returns the dates on which `apple` was scanned before the scan that `network` scores."""
+        try:
+            later = explain.explained_scan(self._plan, network_named(self._plan, network), apple)
+        except InputError:
+            return []
+        return [scan.scan_date for scan in self._snapshot.series[apple] if scan.scan_date < later.scan_date]
+
+    @checked
+    def request(
+        self,
+        *,
+        apple: str,
+        network: str = "ct-detection",
+        image: Annotated[int, Field(ge=0)] | None = None,
+        baseline: Day | None = None,
+        averaged: bool | None = None,
+    ) -> HeatmapRequest:
+        """Returns the name of one heatmap.
+
+        `apple`, `network`, `image`, `baseline` are as for `Study.explain`. Whether it is `averaged` follows
+        the settings, unless given.
+        """
+        averaged = self._snapshot.settings.explain.averaged if averaged is None else averaged
+        return HeatmapRequest(network, apple, image, as_date(baseline) if baseline else None, averaged)
+
+    def state(self, request: HeatmapRequest) -> Literal["ready", "under way", "missing"]:
+        """Returns how far the heatmap of a `request` is."""
+        step = self._step(request)
+        if step and step.result:
+            return "ready"
+        return (
+            "under way"
+            if step and step.pending and explain.STAGE.name in self._snapshot.requests
+            else "missing"
+        )
+
+    def obstacle(self, request: HeatmapRequest) -> str | None:
+        """Returns why the heatmap of a `request` cannot be made now."""
+        return explain.obstacle_to(self._plan, request)
+
+    def failure(self, request: HeatmapRequest) -> str | None:
+        """Returns why the last try at the heatmap of a `request` failed."""
+        step = self._step(request)
+        return step.reason if step else None
+
+    def explanation(self, request: HeatmapRequest) -> Explanation:
+        """Returns the maps of a `request` as arrays, with their scores."""
+        if request not in self._read:
+            step = self._step(request)
+            if not (step and step.result):
+                reason = self.obstacle(request) or self.failure(request)
+                raise NothingToShow(
+                    reason or "That heatmap has not been made. Use `pomescope explain` first."
+                )
+            self._read[request] = read_explanation(
+                explain.explanation_in(self._plan.folder(step.result, "touched"))
+            )
+        return self._read[request]
+
+    def tiff(self, request: HeatmapRequest) -> bytes:
+        """Returns the images and maps of a `request` as one ImageJ TIFF."""
+        from core.formats.pictures.heatmap_tiff import heatmap_tiff
+
+        return heatmap_tiff(self.explanation(request), simulated=self._snapshot.simulated)
+
+    @checked
+    def maps(
+        self, request: HeatmapRequest, *, opacity: Opacity = OPACITY, one_scale: bool = False
+    ) -> Exhibit:
+        """Returns the three maps of a `request` over their image, at an `opacity`, perhaps on `one_scale`."""
+        found = self.explanation(request)
+        score = self._snapshot.apples[found.apple_id].browning_score
+        caption = (
+            f"The {found.task} network on {MODALITY_NAMES[found.modality]}. Apple {found.apple_id} "
+            f"{f'was scored {score}' if score else 'has no score'}. This is its {found.image_label}. "
+            "Red raised the network's score, and blue lowered it."
+        )
+        return self._exhibit(heatmap_figure(found, opacity=opacity, one_scale=one_scale), caption=caption)
+
+    @checked
+    def deletion_curves(self, request: HeatmapRequest) -> Exhibit:
+        """Returns how the score falls as the changes that each map of a `request` blames are undone."""
+        caption = "Undoing the changes that a good map blames most should lower the score fastest."
+        return self._exhibit(deletion_figure(self.explanation(request)), caption=caption)
+
+    @checked
+    def chain(self, request: HeatmapRequest) -> Exhibit:
+        """Returns the score from scan to scan, for a `request`."""
+        return self._exhibit(chain_figure(self.explanation(request)))
+
+    @checked
+    def chain_maps(self, request: HeatmapRequest, *, opacity: Opacity = OPACITY) -> Exhibit:
+        """Returns a map for each step from scan to scan of a `request`, at an `opacity`."""
+        return self._exhibit(chain_heatmap_figure(self.explanation(request), opacity=opacity))
+
+    def shares(self, request: HeatmapRequest) -> Listing:
+        """Returns how much of each map of a `request` lies in each part of the fruit."""
+        found = self.explanation(request)
+        rows = heatmaps.heatmap_table(heatmap_rows(found))
+        worded = rows[list(SHARES)].rename(columns=SHARES).map("{:.0%}".format, na_action="ignore")
+        worded.insert(0, "Baseline", rows.baseline)
+        odd_scores = (scale_note(heatmap.baseline_score) for heatmap in found.heatmaps.values())
+        worded["Note"] = [
+            "; ".join(filter(None, [heatmap.warning, odd and f"its score is {odd}"]))
+            for heatmap, odd in zip(found.heatmaps.values(), odd_scores, strict=True)
+        ]
+        return self._listing(rows, worded, f"Shares of each map. {BASELINES_EXPLAINED}")
+
+    def baselines(self) -> Listing:
+        """Returns the scores that the networks give their baselines, over the held-out apples."""
+        table = heatmaps.baselines(self._plan)
+        return self._listing(table, worded_baselines(table), BASELINES_EXPLAINED)
+
+    def convergence(self) -> str:
+        """Returns how many maps of the held-out apples converged, as a sentence."""
+        rows: pd.DataFrame = heatmaps.heatmap_table(heatmaps.held_out_rows(self._plan))
+        counts = rows.groupby("baseline", sort=False).converged.agg(["sum", "size"])
+        return (
+            f"Maps that converged: {', '.join(f'{n} of {of} {name}' for name, (n, of) in counts.iterrows())}."
+        )
+
+    def examples(self) -> list[HeatmapRequest]:
+        """Returns, for each modality and task, the heatmap of the brownest held-out apple that has one."""
+        apples, chosen = self._snapshot.apples, {}
+        requests = explain.default_requests(self._plan)
+        for request in sorted(requests, key=lambda each: apples[each.apple_id].browning_score or 0):
+            if self.state(request) == "ready":
+                network = network_named(self._plan, request.network)
+                chosen[network.modality, network.task] = request
+        return [chosen[kind] for kind in sorted(chosen)]
+
+    @cached_property
+    def _read(self) -> dict[HeatmapRequest, Explanation]:
+        return {}
+
+    def _step(self, request: HeatmapRequest) -> Step | None:
+        return self._plan.steps(explain.STAGE).get(explain.subject_of(request))

@@ -1,0 +1,134 @@
+"""Single thermal images: their pictures, their grades, and for a sequence its cooling."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from core.errors import NothingToShow
+from core.figures.thermal_grades import grade_against_browning_figure, grade_timeline_figure
+from core.figures.thermal_images import cooling_figure, pulsed_phase_figure, thermogram_figure, thumbnail_png
+from core.formats.thermal.thermogram import Thermogram
+from core.thermal.pulsed import FEWEST_FRAMES, cooling_curves, pulsed_phase
+from db.thermal import ThermalImage
+from jobs.planning.raw_image import RawImage
+from jobs.stages import thermal as stage
+from pomescope.arguments import checked
+from pomescope.lookup import find_image
+from pomescope.tables import thermal
+from pomescope.topics.topic import Exhibit, Listing, Topic
+
+Only = Literal["all", "flagged", "graded wrongly", "without a grade"]
+
+
+class ThermalImages(Topic):
+    """An `image` is named by its `image_id`, or by as much of the end of its path as is unique."""
+
+    @property
+    def count(self) -> int:
+        """How many the study has."""
+        return len(self._snapshot.thermal_images)
+
+    @property
+    def grade_names(self) -> Mapping[int, str]:
+        """What the study calls each grade."""
+        return dict(self._snapshot.grade_names)
+
+    @checked
+    def find(self, *, only: Only = "all", text: str = "") -> pd.DataFrame:
+        """Returns rows of the thermal_images table: `only` some, whose file holds `text` or whose apple is
+        it.
+        """
+        images, wanted = thermal.images(self._plan), text.strip().casefold()
+        kept = {
+            "all": images.image_id.notna(),
+            "flagged": images.flag.fillna("") != "",
+            "graded wrongly": (images.grade != images.predicted_grade).fillna(False),
+            "without a grade": images.grade.isna(),
+        }[only]
+        named = images.file.str.casefold().str.contains(wanted, regex=False)
+        return images[kept & (named | (images.apple_id.str.casefold() == wanted))]
+
+    @checked
+    def of(self, apple: str) -> Listing:
+        """Returns the images of `apple`, with their grades."""
+        images = thermal.images(self._plan).query("apple_id == @apple")[list(thermal.IMAGE_COLUMNS)]
+        return self._listing(images, images.drop(columns="apple_id").round(1))
+
+    def read(self, image: int | str) -> Thermogram:
+        """Returns the frames of an `image`, in °C if it has temperatures."""
+        held = find_image(self._snapshot, image)
+        if held not in self._last_read:
+            self._last_read.clear()
+            self._last_read[held] = RawImage.model_validate(held).read()
+        return self._last_read[held]
+
+    def mask(self, image: int | str) -> np.ndarray:
+        """Returns where the fruit lies in an `image`. It is empty until the image has been measured."""
+        held = find_image(self._snapshot, image)
+        if batch := stage.analysis_of(self._plan, held):
+            return stage.mask_in(self._plan.folder(batch), held.image_id)
+        return np.zeros(self.read(image).still.shape, bool)
+
+    def thumbnail(self, image: int | str) -> bytes:
+        """Returns a small PNG of an `image`, with the fruit's outline."""
+        return thumbnail_png(self.read(image), self.mask(image))
+
+    def is_sequence(self, image: int | str) -> bool:
+        """Returns whether an `image` has enough frames to show its cooling."""
+        return len(self.read(image).frames) >= FEWEST_FRAMES
+
+    @checked
+    def thermogram(self, *, image: int | str, frame: int | None = None) -> Exhibit:
+        """Returns an `image` with the fruit's outline. `frame` counts those of a sequence from 0."""
+        if frame is not None and frame not in range(count := len(self.read(image).frames)):
+            raise NothingToShow(f"It has no frame {frame}. Choose from 0 to {count - 1}.")
+        return self._exhibit(thermogram_figure(self.read(image), self.mask(image), frame=frame))
+
+    @checked
+    def cooling(self, *, image: int | str) -> Exhibit:
+        """Returns how the fruit of a sequence, the `image`, cools."""
+        cooling = cooling_curves(
+            self.read(image), self.mask(image), self._snapshot.settings.thermal.for_images()
+        )
+        data = pd.DataFrame({"time_s" if cooling.timed else "frame": cooling.times, **cooling.curves})
+        return self._exhibit(cooling_figure(cooling), data)
+
+    @checked
+    def pulsed_phase(self, *, image: int | str) -> Exhibit:
+        """Returns the amplitude and phase of the cooling in a sequence, the `image`."""
+        frames = self.read(image)
+        found = pulsed_phase(frames, self._snapshot.settings.thermal.for_images())
+        return self._exhibit(
+            pulsed_phase_figure(found, self.mask(image), has_temperatures=frames.has_temperatures)
+        )
+
+    @checked
+    def timeline(self, *, apple: str) -> Exhibit:
+        """Returns the grades of `apple` through time."""
+        images = thermal.images(self._plan).query("apple_id == @apple").dropna(subset="date")
+        if images.empty:
+            raise NothingToShow(f"Apple {apple} has no thermal images with dates.")
+        return self._exhibit(grade_timeline_figure(images))
+
+    @checked
+    def against_browning(self) -> Exhibit:
+        """Returns the predicted grades against the same apples' browning scores."""
+        scores = {apple.apple_id: apple.browning_score for apple in self._snapshot.apples.values()}
+        images = thermal.images(self._plan)[["file", "apple_id", "predicted_grade", "split"]]
+        images = images.assign(browning_score=images.apple_id.map(scores)).dropna()
+        if images.empty:
+            raise NothingToShow(
+                "This needs images with an apple_id in the sheet of grades, and browning scores for those "
+                "apples."
+            )
+        caption = (
+            "Heat reaches a few millimetres deep, so a camera is not expected to see browning at the core."
+        )
+        return self._exhibit(grade_against_browning_figure(images), images, caption)
+
+    @cached_property
+    def _last_read(self) -> dict[ThermalImage, Thermogram]:
+        return {}
