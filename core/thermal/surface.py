@@ -1,9 +1,10 @@
 """The smooth trend of an image, against which a fruit or a bruise stands out."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
+from core.statistics.robust import linear_fit, robust_fit, trimming
 from core.statistics.spread import SD_PER_MAD
 
 FITTED_PIXELS = 600
@@ -21,17 +22,15 @@ def smooth_surface(image: np.ndarray, where: np.ndarray) -> np.ndarray:
     chosen = chosen[:: len(chosen) // FITTED_PIXELS + 1]
     design, values = terms[chosen].astype(float), image.reshape(where.size, -1)[chosen].astype(float)
     level = np.sort(values, axis=0)[len(values) // 2]
-    errors = values = values - level
-    for count, reach in REFITS:
-        sizes = np.abs(errors).sum(1)
-        spread = SD_PER_MAD * np.sort(sizes)[len(sizes) // 2]
-        used = design[:, :count]
-        kept = used.T * (sizes <= reach * spread + 1e-6)
-        weights = np.linalg.solve(kept @ used + 1e-6 * np.eye(count), kept @ values)
-        errors = values - used @ weights
-    weights[0] += level
+    misfit = values = values - level
+    for count, deviations in REFITS:
+        fit = partial(linear_fit, design[:, :count], values, ridge=np.full(count, 1e-6))
+        found = robust_fit(fit, trimming(medians=deviations * SD_PER_MAD, floor=1e-6), misfit, rounds=1)
+        misfit = found.misfit
+    coefficients = found.coefficients
+    coefficients[0] += level
     # Unlike the @ operator, this starts no BLAS threads beside the callers' own.
-    return np.einsum("pt,tc->pc", terms, weights.astype(np.float32)).reshape(image.shape)
+    return np.einsum("pt,tc->pc", terms, coefficients.astype(np.float32)).reshape(image.shape)
 
 
 @lru_cache(maxsize=8)

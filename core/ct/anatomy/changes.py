@@ -1,6 +1,7 @@
 """Where a fruit's flesh has darkened or brightened since its own before-storage scan."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy import ndimage
@@ -11,6 +12,7 @@ from core.ct.morphology import dilated, eroded
 from core.ct.resampling import resample
 from core.ct.transform import Grid, Similarity
 from core.ct.volume import Volume
+from core.statistics.robust import biweight, linear_fit, robust_fit
 from core.statistics.spread import SD_PER_MAD, median_deviation
 
 LEAST_CHANGE = 0.04
@@ -93,11 +95,8 @@ def _gain(old: np.ndarray, new: np.ndarray, steady: np.ndarray) -> np.ndarray:
     axes = [np.linspace(-side, side, side, dtype=np.float32) / len(steady) for side in steady.shape]
     terms = np.column_stack(_harmonics(*(axis[index] for axis, index in zip(axes, chosen, strict=True))))
     ratio = np.log(new / old)
-    misfit = ratio - np.median(ratio)
-    for _ in range(8):
-        weights = np.maximum(1 - (misfit / (5 * np.median(np.abs(misfit)) + 1e-4)) ** 2, 0)
-        fit = np.linalg.lstsq(terms * weights[:, None], ratio * weights)[0]
-        misfit = ratio - terms @ fit
+    weigh, first_misfit = biweight(medians=5, floor=1e-4), ratio - np.median(ratio)
+    fit = robust_fit(partial(linear_fit, terms, ratio), weigh, first_misfit, rounds=8).coefficients
     everywhere = _harmonics(*np.meshgrid(*axes, indexing="ij", sparse=True))
     return np.exp(sum(float(weight) * term for weight, term in zip(fit, everywhere, strict=True)))
 

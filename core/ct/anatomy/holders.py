@@ -3,10 +3,13 @@
 Arrays are indexed [z, y, x] with z up. Values are relative: air is 0 and flesh about 1.
 """
 
+from functools import partial
+
 import numpy as np
 from scipy import ndimage
 
 from core.ct.morphology import dilated, eroded, filled, parts_within
+from core.statistics.robust import Fit, geman_mcclure, linear_fit, robust_fit
 
 THICKEST_WALL_MM = 5.0
 DISTINCT = 0.15
@@ -63,21 +66,24 @@ def _beyond_wall(loose: np.ndarray, bottom: int, tolerance: float) -> np.ndarray
     z, y, x = (index.astype(float) for index in np.nonzero(loose[bottom:]))
     if len(z) < 200:
         return None
-    terms, squared = np.column_stack([x, y, np.ones_like(z), z, z * z]), x * x + y * y
-    weights = np.ones_like(z)
-    for _ in range(12):
-        fit = np.linalg.lstsq(terms * weights[:, None], squared * weights)[0]
-        centre_x, centre_y = fit[:2] / 2
-        out = np.hypot(x - centre_x, y - centre_y)
-        line = np.linalg.lstsq(terms[:, 2:4] * weights[:, None], out * weights)[0]
-        misfit = np.abs(out - terms[:, 2:4] @ line)
-        weights = 1 / (1 + (misfit / (2.5 * np.median(misfit) + 0.3)) ** 2)
-    fits = misfit < tolerance
+    cone = robust_fit(
+        partial(_cone, x, y, z), geman_mcclure(medians=2.5, floor=0.3), np.zeros_like(z), rounds=12
+    )
+    centre_x, centre_y, radius, flare = cone.coefficients
+    out, fits = np.hypot(x - centre_x, y - centre_y), np.abs(cone.misfit) < tolerance
     bearings = np.histogram(np.arctan2(y - centre_y, x - centre_x)[fits], 12, (-np.pi, np.pi))[0]
     if fits.mean() < 0.5 or np.count_nonzero(bearings) < 9 or np.median(out) < 3 * tolerance:
         return None
     z, y, x = np.ogrid[-bottom : len(loose) - bottom, : loose.shape[1], : loose.shape[2]]
-    return (np.hypot(x - centre_x, y - centre_y) - line[0] - line[1] * z).astype(np.float32)
+    return (np.hypot(x - centre_x, y - centre_y) - radius - flare * z).astype(np.float32)
+
+
+def _cone(x: np.ndarray, y: np.ndarray, z: np.ndarray, weights: np.ndarray) -> Fit:
+    """Fits an upright cone: its axis's x and y, its radius at z = 0, and the radius's growth with z."""
+    terms = np.column_stack([x, y, np.ones_like(z), z, z * z])
+    centre_x, centre_y = linear_fit(terms, x * x + y * y, weights).coefficients[:2] / 2
+    side = linear_fit(terms[:, 2:4], np.hypot(x - centre_x, y - centre_y), weights)
+    return Fit(np.array([centre_x, centre_y, *side.coefficients]), side.misfit)
 
 
 def stand_under(values: np.ndarray, solid: np.ndarray, voxel_mm: float) -> np.ndarray:

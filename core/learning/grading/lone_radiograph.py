@@ -11,6 +11,7 @@ from core.formats.model_file import ModelCard
 from core.learning.inputs.prepared import Detector, ViewFrame
 from core.learning.inputs.radiographs import render_view
 from core.learning.inputs.silhouette import NO_FRUIT, coarse, find_silhouette
+from core.statistics.robust import Fit, clipping, linear_fit, robust_fit
 
 SAME_EXPOSURE = 0.3
 """Air within this share of the training scanner's flat is taken for that scanner's raw counts."""
@@ -119,12 +120,11 @@ def _air_surface(absorbed: np.ndarray) -> np.ndarray:
         across[columns * factor + factor // 2],
         small[rows, columns],
     )
-    terms, air = np.column_stack([np.ones_like(x), x, x * x, y, y * y]).astype(float), np.ones(len(x), bool)
-    for _ in range(4):
-        # The penalty keeps the surface level where air is seen in few places.
-        penalty = 0.002 * air.sum() * np.diag([0, 1, 1, 1, 1])
-        fit = np.linalg.solve(terms[air].T @ terms[air] + penalty, terms[air].T @ values[air])
-        excess = values - terms @ fit
-        air = np.abs(excess) <= 3.5 * np.median(np.abs(excess[air]))
-    c = fit.astype(np.float32)
+    terms = np.column_stack([np.ones_like(x), x, x * x, y, y * y]).astype(float)
+
+    def fit(air: np.ndarray) -> Fit:
+        # The ridge keeps the surface level where air is seen in few places.
+        return linear_fit(terms, values, air, ridge=0.002 * air.sum() * np.array([0, 1, 1, 1, 1]))
+
+    c = robust_fit(fit, clipping(medians=3.5), np.zeros(len(x)), rounds=4).coefficients.astype(np.float32)
     return (c[0] + c[1] * across + c[2] * across**2) + (c[3] * up + c[4] * up**2)[:, None]
