@@ -14,6 +14,12 @@ HEALTHY, WORST = 1, 4
 SCORES = tuple(range(HEALTHY, WORST + 1))
 BROWN_FROM = 2
 """The lowest score that counts as brown."""
+DAYS_PER_WEEK = 7
+
+
+def weeks_of(days: float) -> int:
+    """Rounds days to the nearest whole week, so that a batch handled over a few days counts as one."""
+    return round(days / DAYS_PER_WEEK)
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,12 @@ class Apple:
     def browning_score(self) -> int | None:
         """The raters' lower median, which is always a score that somebody gave."""
         return median_low(self.scores.values()) if self.scores else None
+
+    @property
+    def storage_weeks(self) -> int | None:
+        """Whole weeks from the start of storage to removal, or None unless both dates are known."""
+        start, end = self.storage_start, self.storage_end
+        return weeks_of((end - start).days) if start and end else None
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import plotly.graph_objects as go
 
 from core.explain.result import Explanation, Heatmap
 from core.figures.style import CATEGORY_COLOURS
+from core.trial import DAYS_PER_WEEK
 
 SCORE_TITLE = "Network's output (score)"
 ORDER_NAMES = {"difference": "largest difference first", "random": "random order"}
@@ -28,7 +29,7 @@ def chain_figure(explanation: Explanation) -> go.Figure:
     """The score on each scan, with what each interval added to it."""
     chain = explanation.chain
     days = [chain[0].start, *(link.end for link in chain)]
-    weeks = np.array([(day - days[0]).days / 7 for day in days])
+    weeks = np.array([(day - days[0]).days / DAYS_PER_WEEK for day in days])
     scores = np.array([chain[0].heatmap.baseline_score, *(link.heatmap.input_score for link in chain)])
     added = go.Bar(
         x=(weeks[:-1] + weeks[1:]) / 2,

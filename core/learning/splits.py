@@ -110,9 +110,8 @@ def why_untrainable(selection: Selection, fold: Fold) -> str | None:
 
 
 def _stratum(apple: Apple, selections: Sequence[Selection]) -> _Stratum:
-    start, end = apple.storage_start, apple.storage_end
     tasks = tuple(sorted(chosen.task.name for chosen in selections if apple.apple_id in chosen.scans))
-    return tasks, apple.browning_score or 0, round((end - start).days / 7) if start and end else -1
+    return tasks, apple.browning_score or 0, -1 if apple.storage_weeks is None else apple.storage_weeks
 
 
 def _fold(name: str, sides: Mapping[str, str]) -> Fold:

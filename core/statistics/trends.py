@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from core.statistics.intervals import TAIL, proportion
-from core.trial import BROWN_FROM
+from core.trial import BROWN_FROM, DAYS_PER_WEEK, weeks_of
 
 BATCH_DAYS = 3
 """Scanning one batch of fruit can last this much beyond its first day."""
@@ -21,7 +21,7 @@ def with_occasions(scans: pd.DataFrame) -> pd.DataFrame:
     dated = scans.dropna(subset=["storage_days", "shelf_days"])
     on_shelf = dated.stage == "shelf life"
     return dated.assign(
-        storage_weeks=(dated.storage_days / 7).round().astype(int),
+        storage_weeks=dated.storage_days.map(weeks_of).astype(int),
         shelf_days=dated.shelf_days.map(_batch_days(dated[on_shelf])).where(on_shelf, 0).astype(int),
     )
 
@@ -100,7 +100,9 @@ def looks_at_browning(scans: pd.DataFrame, measure: str) -> pd.DataFrame:
                 )
             )
     columns = [*OCCASION, "first_date", "n_brown", "n_healthy", "mean_brown", "mean_healthy", "p_value"]
-    looks = pd.DataFrame(sorted(rows, key=lambda row: (7 * row[0] + row[1], row[1])), columns=columns)
+    looks = pd.DataFrame(
+        sorted(rows, key=lambda row: (DAYS_PER_WEEK * row[0] + row[1], row[1])), columns=columns
+    )
     corrected = holm(looks.p_value.to_numpy(float))
     return looks.assign(p_corrected=corrected, differs=corrected < SIGNIFICANCE)
 

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from core.errors import MOST_LISTED
 from core.progress import Progress, no_progress
 from core.thermal.capture_order import capture_order_warnings
 from core.thermal.fitting import TrainingSet, fit_apre, fit_default, fit_five_input
@@ -19,6 +18,7 @@ from core.thermal.inputs import Features, has_temperatures, shows_fruit
 from core.thermal.scoring import TEST, TRAIN, Scores, score
 from core.thermal.settings import ModelSettings
 from core.thermal.splits import held_out
+from core.wording import listed
 
 UNGRADED, LEFT_OUT = "ungraded", "left out"
 PREDICTION_COLUMNS = ["key", "model", "split", "grade", "predicted_grade", "quality_percent", "warning"]
@@ -161,7 +161,7 @@ def _of_one_kind(samples: list[Sample]) -> tuple[list[Sample], list[str]]:
     pictures = [
         each for each in samples if shows_fruit(each.features) and not has_temperatures(each.features)
     ]
-    warnings = [f"No fruit was found in {_listed(empty)}, which the models leave out."] if empty else []
+    warnings = [f"No fruit was found in {_files_of(empty)}, which the models leave out."] if empty else []
 
     def graded(kind: list[Sample]) -> int:
         return sum(sample.grade is not None for sample in kind)
@@ -172,7 +172,7 @@ def _of_one_kind(samples: list[Sample]) -> tuple[list[Sample], list[str]]:
         kind, left_out = ("radiometric", radiometric) if use_pictures else ("false-colour", pictures)
         warnings.append(
             "False-colour pictures have no temperatures, and are never mixed with radiometric images: the "
-            f"models leave out the {kind} ones, {_listed(left_out)}."
+            f"models leave out the {kind} ones, {_files_of(left_out)}."
         )
     if pictures and use_pictures:
         warnings.append(
@@ -184,7 +184,7 @@ def _of_one_kind(samples: list[Sample]) -> tuple[list[Sample], list[str]]:
 
 def _too_few_grades(graded: list[Sample]) -> str:
     found = (
-        f"all graded images have grade {graded[0].grade} ({_listed(graded)})"
+        f"all graded images have grade {graded[0].grade} ({_files_of(graded)})"
         if graded
         else "no image of a fruit has a grade"
     )
@@ -205,7 +205,7 @@ def _data_warnings(
         )
     stills = [sample for sample in graded if "phase_mean_rad" not in sample.features]
     if 0 < len(stills) < len(graded):
-        yield f"Pulsed-phase features are not used, because some images are no sequences: {_listed(stills)}."
+        yield f"Pulsed-phase features are not used, because some images are no sequences: {_files_of(stills)}."
     for grade in np.setdiff1d(grades, grades[held]):
         members = [sample for sample in graded if sample.grade == grade]
         cause = (
@@ -214,7 +214,7 @@ def _data_warnings(
             else "has too few fruit to hold one out"
         )
         yield (
-            f"Grade {grade} {cause} ({_listed(members)}), so it is trained on but not tested. "
+            f"Grade {grade} {cause} ({_files_of(members)}), so it is trained on but not tested. "
             "Add fruit of this grade."
         )
     if not held.any():
@@ -223,6 +223,5 @@ def _data_warnings(
         yield f"Only {count} fruit are held out, so the intervals are wide and models cannot be ranked."
 
 
-def _listed(samples: list[Sample]) -> str:
-    more = f" and {len(samples) - MOST_LISTED} more" if len(samples) > MOST_LISTED else ""
-    return ", ".join(sample.file for sample in samples[:MOST_LISTED]) + more
+def _files_of(samples: list[Sample]) -> str:
+    return listed([sample.file for sample in samples])

@@ -27,8 +27,14 @@ def test_timing_follows_from_the_dates(day, timing):
 
 def test_missing_dates_are_not_guessed():
     assert timing_of(Apple("1"), START, tolerance_days=1) == Timing(None, None, None, False)
+    assert Apple("1", storage_start=START).storage_weeks is None
     still_stored = timing_of(Apple("1", storage_start=START), START + timedelta(30), tolerance_days=1)
     assert still_stored == Timing("in storage", 30, 0, False)
+
+
+@pytest.mark.parametrize(("days", "weeks"), [(0, 0), (3, 0), (4, 1), (81, 12), (87, 12), (88, 13)])
+def test_storage_counts_in_the_nearest_whole_weeks(days, weeks):
+    assert Apple("1", storage_start=START, storage_end=START + timedelta(days)).storage_weeks == weeks
 
 
 def test_the_score_that_counts_is_one_that_a_rater_gave():
