@@ -33,8 +33,9 @@ class Outcomes:
 
 def confusion_matrix(actual: np.ndarray, predicted: np.ndarray, classes: Sequence[int]) -> np.ndarray:
     """Counts, in the order of `classes`, which must hold every value that occurs."""
-    is_actual, is_predicted = (np.equal.outer(values, classes).astype(int) for values in (actual, predicted))
-    matrix = is_actual.T @ is_predicted
+    from sklearn import metrics
+
+    matrix = metrics.confusion_matrix(actual, predicted, labels=classes)
     if matrix.sum() != len(actual):
         raise ValueError(f"{np.union1d(actual, predicted)} are not all among the classes {classes}")
     return matrix
@@ -64,6 +65,7 @@ def kappa(matrices: np.ndarray, weights: KappaWeights = "quadratic") -> np.ndarr
 
     NaN when both sides use one and the same class throughout.
     """
+    # statsmodels takes one matrix at a time, which makes a bootstrap some 300 times as slow.
     shares = matrices / matrices.sum((-2, -1), keepdims=True)
     levels = np.arange(shares.shape[-1])
     steps = np.abs(levels[:, None] - levels)

@@ -20,13 +20,11 @@ def proportion(hits: np.ndarray, fruit: np.ndarray | None = None) -> Interval:
     Where `fruit` names the fruit of each value, the interval is for the number of independent values that
     would vary as much (Korn and Graubard's effective sample size): between the count of fruit and of values.
     """
-    from scipy.special import betaincinv
+    from statsmodels.stats.proportion import proportion_confint
 
     share = float(np.mean(hits))
     size = len(hits) if fruit is None else _effective_size(np.asarray(hits, float), fruit)
-    right, wrong = share * size, (1 - share) * size
-    low = betaincinv(right, wrong + 1, TAIL) if right else 0.0
-    high = betaincinv(right + 1, wrong, 1 - TAIL) if wrong else 1.0
+    low, high = proportion_confint(share * size, size, alpha=2 * TAIL, method="beta")
     return Interval(share, float(low), float(high))
 
 

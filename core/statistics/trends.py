@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from statistics import median_low
 
-import numpy as np
 import pandas as pd
 
 from core.statistics.intervals import TAIL, proportion
@@ -69,46 +68,27 @@ def incidence(apples: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["group", "storage_weeks", "n_apples", "mean", "low", "high"])
 
 
-def looks_at_browning(scans: pd.DataFrame, measure: str) -> pd.DataFrame:
-    """At each occasion, in order of time: do fruit that end brown differ from those that end healthy?
+def differences_by_occasion(scans: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """Tests at each occasion, in order of time, whether fruit that end brown differ from healthy ones.
 
     The test is Mann and Whitney's, as darkened volumes are skewed and often zero. Holm's correction keeps the
     chance of any false "differs" under 5% over all the occasions, however those depend on each other. An
-    occasion with too few fruit ever to differ is no look.
+    occasion is left out if it has so few fruit that no difference could be significant.
     """
     from scipy.stats import mannwhitneyu
+    from statsmodels.stats.multitest import multipletests
 
     rows = []
-    for (weeks, days), seen in (
-        with_occasions(scans).dropna(subset=[measure, "browning_score"]).groupby(OCCASION)
-    ):
+    scored = with_occasions(scans).dropna(subset=[measure, "browning_score"])
+    for (weeks, days), seen in scored.groupby(OCCASION):
         fruit = seen.groupby("apple_id")[[measure, "browning_score"]].mean().astype(float)
         is_brown = fruit.browning_score >= BROWN_FROM
         brown, healthy = fruit[measure][is_brown], fruit[measure][~is_brown]
         if 2 / math.comb(len(fruit), len(brown)) < SIGNIFICANCE and fruit[measure].nunique() > 1:
-            p_value = mannwhitneyu(brown, healthy).pvalue
-            rows.append(
-                (
-                    weeks,
-                    days,
-                    seen.scan_date.min(),
-                    len(brown),
-                    len(healthy),
-                    brown.mean(),
-                    healthy.mean(),
-                    p_value,
-                )
-            )
+            groups = len(brown), len(healthy), brown.mean(), healthy.mean()
+            rows.append((weeks, days, seen.scan_date.min(), *groups, mannwhitneyu(brown, healthy).pvalue))
+    rows.sort(key=lambda row: (DAYS_PER_WEEK * row[0] + row[1], row[1]))
     columns = [*OCCASION, "first_date", "n_brown", "n_healthy", "mean_brown", "mean_healthy", "p_value"]
-    looks = pd.DataFrame(
-        sorted(rows, key=lambda row: (DAYS_PER_WEEK * row[0] + row[1], row[1])), columns=columns
-    )
-    corrected = holm(looks.p_value.to_numpy(float))
-    return looks.assign(p_corrected=corrected, differs=corrected < SIGNIFICANCE)
-
-
-def holm(p_values: np.ndarray) -> np.ndarray:
-    order = np.argsort(p_values)
-    corrected = np.empty_like(p_values)
-    corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return corrected.clip(max=1)
+    occasions = pd.DataFrame(rows, columns=columns)
+    corrected = multipletests(occasions.p_value.to_numpy(float), method="holm")[1]
+    return occasions.assign(p_corrected=corrected, differs=corrected < SIGNIFICANCE)

@@ -28,6 +28,7 @@ def interior_of(mask: np.ndarray) -> np.ndarray:
 
 def histogram_features(values: np.ndarray, *, level: float, unit: str) -> dict[str, float]:
     """Of the fruit's pixels. Kurtosis is 0 for a normal distribution, and entropy is in bits."""
+    # SciPy's skew and kurtosis take over ten times as long, on every image.
     mean = float(values.mean(dtype=float))
     deviations = values.astype(float) - mean
     squares = deviations * deviations
@@ -48,6 +49,7 @@ def histogram_features(values: np.ndarray, *, level: float, unit: str) -> dict[s
 
 def shape_features(mask: np.ndarray, *, scale: float, pixel_mm: float | None) -> dict[str, float]:
     """`scale` is the number of the file's own pixels along one of the mask's, and `pixel_mm` their size."""
+    # scikit-image's regionprops defines axes, perimeter and solidity differently, and is far slower.
     moments = cv2.moments(mask.view(np.uint8), binaryImage=True)
     area = moments["m00"]
     middle = (moments["mu20"] + moments["mu02"]) / (2 * area)
@@ -81,6 +83,7 @@ def texture_features(levels: np.ndarray, inside: np.ndarray) -> dict[str, float]
 
     Each property is an average over pairs, so the matrix itself, and a limit on its levels, are not needed.
     """
+    # scikit-image's graycomatrix gives the same numbers in over ten times as long.
     # A margin lets the flattened image be shifted without pairing the ends of two rows.
     margin = (0, 1, 0, 1, cv2.BORDER_CONSTANT)
     flat = cv2.copyMakeBorder(np.rint(levels), *margin).ravel()

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from core.statistics.trends import holm, incidence, looks_at_browning, means_over_fruit, trajectories
+from core.statistics.trends import differences_by_occasion, incidence, means_over_fruit, trajectories
 
 WEEKS = (0, 3, 6, 9, 12, 15)
 
@@ -23,19 +23,19 @@ def trial(rng, *, differs_from=None, fruit=30):
 
 
 def test_the_planted_week_is_found():
-    looks = looks_at_browning(trial(np.random.default_rng(0), differs_from=9), "value")
-    assert list(looks.storage_weeks[looks.differs]) == [9, 12, 15]
+    occasions = differences_by_occasion(trial(np.random.default_rng(0), differs_from=9), "value")
+    assert list(occasions.storage_weeks[occasions.differs]) == [9, 12, 15]
 
 
-def test_repeated_looks_do_not_raise_false_alarms():
+def test_repeated_tests_do_not_raise_false_alarms():
     rng = np.random.default_rng(1)
-    looks = [looks_at_browning(trial(rng, fruit=20), "value") for _ in range(100)]
-    assert sum(each.differs.any() for each in looks) <= 8
-    assert sum((each.p_value < 0.05).any() for each in looks) > 12
+    occasions = [differences_by_occasion(trial(rng, fruit=20), "value") for _ in range(100)]
+    assert sum(each.differs.any() for each in occasions) <= 8
+    assert sum((each.p_value < 0.05).any() for each in occasions) > 12
 
 
-def test_holm_on_a_worked_example():
-    np.testing.assert_allclose(holm(np.array([0.04, 0.01, 0.03, 0.6])), [0.09, 0.04, 0.09, 0.6])
+def test_too_few_fruit_give_no_occasions():
+    assert differences_by_occasion(trial(np.random.default_rng(0), fruit=4), "value").empty
 
 
 def test_rescanning_a_fruit_does_not_narrow_the_interval():
@@ -60,14 +60,16 @@ def test_incidence_counts_scored_fruit():
     assert (row.n_apples, row.mean, row.low, row.high) == pytest.approx((3, 2 / 3, *exact))
 
 
-def test_a_batch_scanned_over_days_is_one_look_and_a_rescan_is_another():
+def test_a_batch_scanned_over_days_is_one_occasion_and_a_rescan_is_another():
     fruit = pd.DataFrame({"apple_id": map(str, range(24)), "browning_score": [1, 3] * 12})
     batch = fruit.assign(
         shelf_days=np.repeat([13, 14, 15, 16], 6), value=fruit.browning_score + fruit.index / 99
     )
     scans = pd.concat([batch.assign(shelf_days=3), batch.assign(shelf_days=5), batch])
-    looks = looks_at_browning(scans.assign(stage="shelf life", storage_days=84, scan_date=date.min), "value")
-    assert list(zip(looks.shelf_days, looks.n_brown, looks.differs, strict=True)) == [
+    occasions = differences_by_occasion(
+        scans.assign(stage="shelf life", storage_days=84, scan_date=date.min), "value"
+    )
+    assert list(zip(occasions.shelf_days, occasions.n_brown, occasions.differs, strict=True)) == [
         (3, 12, True),
         (5, 12, True),
         (14, 12, True),
