@@ -12,7 +12,7 @@ from core.ct.density import Calibration, as_density
 from core.ct.reconstruction.calibration import calibrate
 from core.ct.reconstruction.pipeline import reconstruct
 from core.ct.reconstruction.preprocessing import read_line_integrals
-from core.ct.registration import register
+from core.ct.registration.series import register
 from core.explain.scans import EarlierScan, LaterScan
 from core.formats.model_file import Model, read_model, write_model
 from core.formats.projections.checks import ProjectionScan

@@ -14,7 +14,7 @@ from core.ct.anatomy.measurements import measure
 from core.ct.density import Calibration, as_density
 from core.ct.reconstruction.calibration import calibrate
 from core.ct.reconstruction.pipeline import reconstruct
-from core.ct.registration import register
+from core.ct.registration.series import register
 from core.ct.volume import Volume
 from core.formats.projections.reader import read_projection_scan
 from core.simulation.fruit import Browning, make_fruit

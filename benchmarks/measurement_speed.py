@@ -76,9 +76,6 @@ def measuring(folder: Path, seed: int) -> None:
         f"the memory maps; volume off by {anatomy.fruit_ml / second.fruit_ml - 1:+.2%}; "
         f"healthy fruit darkened by {darkened_ml:.2f} mL"
     )
-    start = time.perf_counter()
-    anatomy.slice_labels(later, PAPER_SHAPE[0] // 2)
-    print(f"Labels for one slice: {1000 * (time.perf_counter() - start):.0f} ms")
 
 
 def calibrating(folder: Path, seed: int) -> None:

@@ -19,7 +19,7 @@ from typing import TypeVar
 import numpy as np
 
 from benchmarks.registration_pairs import SEVERE, Pair, apple_pair, between
-from core.ct.registration import register
+from core.ct.registration.series import register
 from core.ct.resampling import resample, resample_slice
 from core.ct.transform import Grid
 from core.ct.volume import Volume

@@ -13,9 +13,9 @@ import numpy as np
 
 from benchmarks.registration_pairs import apple_pair, moved_copy, noisy
 from core.ct.reconstruction.pipeline import reconstruct
-from core.ct.registration import likely_apple, register, signature
+from core.ct.registration.identity import likely_apple, signature
 from core.ct.registration.preparation import prepare
-from core.ct.registration.series import registered
+from core.ct.registration.series import register, registered
 from core.ct.volume import Volume
 from core.formats.projections.reader import read_projection_scan
 from core.simulation.fruit import make_fruit

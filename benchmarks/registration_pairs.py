@@ -6,8 +6,8 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
-from core.ct.anatomy.segmentation import fruit_mask
-from core.ct.registration.preparation import points_of
+from core.ct.anatomy.segmentation import segment
+from core.ct.registration.preparation import OUTLINE_VOXEL_MM, points_of
 from core.ct.transform import Grid, Similarity
 from core.ct.volume import Volume
 from core.simulation.fruit import HEALTHY, Browning, make_fruit
@@ -96,8 +96,9 @@ def plain_phantom(
 def moved_copy(volume: Volume, seed: int, *, noise: float) -> Pair:
     """A real scan, and a copy moved by SciPy's cubic splines. Each gets its own noise, in its units."""
     rng = np.random.default_rng(seed)
-    outline = fruit_mask(volume)
-    skin_mm = points_of(outline, outline.stored & ~ndimage.binary_erosion(outline.stored))
+    found = segment(volume, working_mm=OUTLINE_VOXEL_MM)
+    fruit = found.share > 0.5
+    skin_mm = points_of(found.relative, fruit & ~ndimage.binary_erosion(fruit))
     pose = random_pose(rng, max_tilt_deg=30, max_shift_mm=5, scale=rng.uniform(0.96, 1))
     truth = between(Pose(shift_mm=tuple(skin_mm.mean(axis=0))), pose)
     voxel_mm, half_mm = volume.voxel_mm * rng.uniform(1, 1.3), float(np.abs(truth.apply(skin_mm)).max()) + 6

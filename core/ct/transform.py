@@ -25,22 +25,6 @@ class Similarity:
     def identity(cls) -> "Similarity":
         return cls(np.eye(3), np.zeros(3))
 
-    @classmethod
-    def about(
-        cls,
-        centre_mm: Vector = (0, 0, 0),
-        *,
-        turn_deg: Vector = (0, 0, 0),
-        scale: float = 1.0,
-        shift_mm: Vector = (0, 0, 0),
-    ) -> "Similarity":
-        """Turns and scales about the centre, then shifts. `turn_deg` is the axis times the angle."""
-        x, y, z = np.radians(turn_deg)
-        angle = np.sqrt(x * x + y * y + z * z)
-        cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]]) / (angle or 1)
-        matrix = scale * (np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross)
-        return cls(matrix, np.add(centre_mm, shift_mm) - matrix @ centre_mm)
-
     @property
     def scale(self) -> float:
         """The fruit's length in the other scan over its length in the reference."""

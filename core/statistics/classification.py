@@ -41,10 +41,6 @@ def confusion_matrix(actual: np.ndarray, predicted: np.ndarray, classes: Sequenc
     return matrix
 
 
-def accuracy(matrix: np.ndarray) -> float:
-    return float(np.trace(matrix) / matrix.sum())
-
-
 def class_outcomes(matrix: np.ndarray) -> list[Outcomes]:
     total = int(matrix.sum())
     sums = zip(np.diag(matrix).tolist(), matrix.sum(1).tolist(), matrix.sum(0).tolist(), strict=True)

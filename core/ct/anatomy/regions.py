@@ -45,28 +45,6 @@ class Anatomy:
         gaps_mm = np.concatenate([low - first, first + volume.voxel_mm * np.array(volume.shape[::-1]) - high])
         return bool(gaps_mm.min() < self.labels.voxel_mm - volume.voxel_mm / 2)
 
-    def slice_labels(self, volume: Volume, z: int) -> np.ndarray:
-        """Labels [y, x] for slice `z` of the scan, or of any volume in its coordinates."""
-        steps = np.arange(volume.shape[2]), np.arange(volume.shape[1]), np.array([z])
-        share, labels = self.share, self.labels.stored
-        for axis in range(3):
-            place_mm = volume.origin_mm[2 - axis] + volume.voxel_mm * steps[2 - axis]
-            index = (place_mm - self.labels.origin_mm[2 - axis]) / self.labels.voxel_mm
-            share = _interpolated(share, index, axis)
-            labels = labels.take(np.rint(index).astype(int), axis, mode="clip")
-        return np.where(labels[0] == BACKGROUND, np.uint8(OUTER), labels[0]) * (share[0] > WHOLE / 2)
-
-
-def _interpolated(values: np.ndarray, index: np.ndarray, axis: int) -> np.ndarray:
-    """Linear along one axis, with zeros beyond its ends."""
-    low = np.floor(index).astype(int)
-    total = np.float32(0)
-    for corner in (low, low + 1):
-        weight = (1 - np.abs(index - corner)) * ((corner >= 0) & (corner < values.shape[axis]))
-        weight = np.expand_dims(weight.astype(np.float32), [other for other in range(3) if other != axis])
-        total = total + weight * values.take(corner, axis, mode="clip")
-    return np.asarray(total)
-
 
 def write_anatomy(anatomy: Anatomy, path: Path) -> None:
     """A compressed NumPy archive (`.npz`) of some tens of kilobytes."""

@@ -66,12 +66,6 @@ def segment(volume: Volume, *, working_mm: float = WORKING_MM) -> Segmentation:
     return Segmentation(relative, share[bounding_box(fruit, 3)], factor, air, air + level * (flesh - air))
 
 
-def fruit_mask(volume: Volume) -> Volume:
-    """True inside the skin, on voxels of about 2 mm, cut to the fruit: quick, and good to about a voxel."""
-    found = segment(volume, working_mm=2 * WORKING_MM)
-    return replace(found.relative, stored=found.share > 0.5)
-
-
 def _enough(mask: np.ndarray) -> np.ndarray:
     if np.count_nonzero(mask) < SMALLEST_FRUIT_VOXELS:
         raise InputError(NO_FRUIT.format("it holds only specks or thin walls"))

@@ -7,8 +7,9 @@ from core.ct.transform import Grid, Similarity
 from core.ct.volume import Volume
 from core.formats.volumes.itk_transform import write_itk_transform
 from core.formats.volumes.stored import read_stored_volume, write_stored_volume
+from tests.core.ct.transforms import similarity_about
 
-TRANSFORM = Similarity.about((8, 6, 5), turn_deg=(10, -20, 130), scale=0.97, shift_mm=(1, -2, 0.5))
+TRANSFORM = similarity_about((8, 6, 5), turn_deg=(10, -20, 130), scale=0.97, shift_mm=(1, -2, 0.5))
 GRID = Grid((17, 22, 25), 0.6, (1.0, -1.0, 0.5))
 
 
@@ -43,7 +44,7 @@ def test_a_slice_is_a_plane_of_the_whole(mapped, axis, grid):
 def test_outside_a_grey_scan_is_its_own_air():
     stored = np.full((12, 12, 12), -1000, np.int16)
     stored[:9, 3:9, 3:9] = 40
-    far = Similarity.about(shift_mm=(100, 0, 0))
+    far = similarity_about(shift_mm=(100, 0, 0))
     assert (resample(Volume(stored, 1.0, "grey"), far, GRID).values() == -1000).all()
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from core.statistics.classification import accuracy, class_outcomes, confusion_matrix, kappa, pooled_outcomes
+from core.statistics.classification import class_outcomes, confusion_matrix, kappa, pooled_outcomes
 
 PROPOSED = np.array(
     [[238, 12, 5, 1, 0], [8, 155, 4, 1, 0], [5, 9, 184, 2, 0], [0, 0, 6, 128, 2], [0, 0, 2, 6, 136]]
@@ -36,7 +36,7 @@ def test_the_thermal_papers_matrices_give_its_figures(
     matrix, overall, mean_class, specificity, precision, kappas
 ):
     rates = [outcomes.rates() for outcomes in class_outcomes(matrix)]
-    assert round(100 * accuracy(matrix), 2) == overall
+    assert round(100 * np.trace(matrix) / matrix.sum(), 2) == overall
     assert round(100 * pooled_outcomes(matrix).rates()["accuracy"], 3) == mean_class
     assert round(100 * np.mean([rate["accuracy"] for rate in rates]), 3) == mean_class
     assert [round(100 * rate["specificity"], 2) for rate in rates] == specificity

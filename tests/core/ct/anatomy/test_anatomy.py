@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from core.ct.anatomy.labelling import find_anatomy
 from core.ct.anatomy.regions import BACKGROUND, CORE, INNER, OUTER, read_anatomy, write_anatomy
-from core.ct.anatomy.segmentation import fruit_mask
+from core.ct.anatomy.segmentation import segment
 from core.ct.reconstruction.pipeline import reconstruct
 from core.ct.reduction import reduced
 from core.ct.volume import Volume
@@ -120,7 +120,7 @@ def test_a_hollow_counts_as_fruit_even_when_it_is_open(hollow_mm, channel_mm):
     channel = (np.hypot(X, Y) < channel_mm) & (Z < 0)
     anatomy = find_anatomy(scan_of((ball() - ball(hollow_mm)) * ~channel))
     assert anatomy.fruit_ml == pytest.approx(BALL_ML, rel=0.01)
-    assert anatomy.slice_labels(scan_of(ball()), 45)[45, 45] == CORE
+    assert anatomy.labels.stored[tuple(side // 2 for side in anatomy.labels.shape)] == CORE
 
 
 def test_a_tight_crop_and_a_small_fruit_in_a_wide_field():
@@ -146,22 +146,23 @@ def test_an_empty_cup_is_no_fruit():
         find_anatomy(with_noise(replace(volume, stored=cup), seed=0))
 
 
-def test_slice_labels_follow_the_skin_at_full_resolution_after_a_trip_through_a_file(tmp_path):
+def test_labels_follow_the_skin_after_a_trip_through_a_file(tmp_path):
     scene = apple(5, holder=CUP)
     volume = scene.render(0.45)
     write_anatomy(find_anatomy(volume), tmp_path / "anatomy.npz")
-    anatomy, truth = read_anatomy(tmp_path / "anatomy.npz"), scene.fruit_mask(volume)
-    labels = anatomy.slice_labels(volume, len(truth) // 2)
+    anatomy = read_anatomy(tmp_path / "anatomy.npz")
+    labels, truth = anatomy.labels.stored, scene.fruit_mask(anatomy.labels)
     assert anatomy.labels.voxel_mm == pytest.approx(0.9)
     assert set(np.unique(labels)) == {BACKGROUND, CORE, INNER, OUTER}
-    assert ((labels > 0) != truth[len(truth) // 2]).sum() < 0.005 * (labels > 0).sum()
-    assert not anatomy.slice_labels(volume, 0).any()
+    assert ((labels > 0) != truth).sum() < 0.005 * (labels > 0).sum()
+    assert anatomy.fruit_ml == pytest.approx(scene.fruit_ml, rel=0.01)
 
 
-def test_the_quick_mask_lies_on_the_fruit():
+def test_a_coarse_mask_lies_on_the_fruit():
     scene = apple(6, holder=CUP)
-    mask = fruit_mask(scene.render(0.7))
-    assert (mask.stored != scene.fruit_mask(mask)).sum() < 0.02 * mask.stored.sum()
+    found = segment(scene.render(0.7), working_mm=2)
+    mask = found.share > 0.5
+    assert (mask != scene.fruit_mask(found.relative)).sum() < 0.02 * mask.sum()
 
 
 def test_the_real_pepper_is_whole_and_out_of_its_cup_at_any_resolution(real_data):

@@ -12,6 +12,7 @@ from core.simulation.pose import Pose
 from core.simulation.rendering import Scene
 from core.simulation.scanner import with_noise
 from tests.core.ct.balls import BALL_ML, ball, scan_of
+from tests.core.ct.transforms import similarity_about
 
 FIRST = Scene(make_fruit(8), Pose(10, (3, 4), (1, -2, 0)), HEALTHY, CUP)
 LATER = replace(FIRST, pose=Pose(200, (-6, 2), (-2, 1, 2), 0.975))
@@ -40,7 +41,7 @@ def test_a_healthy_fruit_does_not_change(first_mm, later_mm, noise):
 
 
 def test_a_slightly_wrong_registration_is_not_browning():
-    wrong = Similarity.about(turn_deg=(0, 0, 0.7), shift_mm=(0.4, 0, 0.3)) @ TRUE
+    wrong = similarity_about(turn_deg=(0, 0, 0.7), shift_mm=(0.4, 0, 0.3)) @ TRUE
     assert compared(scanned(FIRST), scanned(LATER), wrong).darkened_ml < 0.5
 
 

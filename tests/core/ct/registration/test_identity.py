@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.registration_pairs import apple_pair
-from core.ct.registration import likely_apple, signature
-from core.ct.registration.identity import SHORTLIST
+from core.ct.registration.identity import SHORTLIST, likely_apple, signature
 from core.ct.volume import Volume
 from core.simulation.fruit import make_fruit
 from core.simulation.rendering import Scene

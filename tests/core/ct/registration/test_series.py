@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from benchmarks.registration_pairs import SEVERE, Pair, apple_pair, between, moved_copy, noisy, plain_phantom
 from core.ct.reconstruction.pipeline import reconstruct
-from core.ct.registration import register, register_series
+from core.ct.registration.series import register, register_series
 from core.ct.volume import Volume
 from core.errors import InputError
 from core.formats.projections.reader import read_projection_scan

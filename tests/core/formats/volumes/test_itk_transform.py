@@ -2,16 +2,16 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
-from core.ct.transform import Similarity
 from core.errors import InputError
 from core.formats.volumes.itk_transform import read_itk_transform, write_itk_transform
+from tests.core.ct.transforms import similarity_about
 
 POINT = (30.0, -12.0, 7.0)
 
 
 @pytest.mark.parametrize("turn_deg", [(0, 0, 0), (0, 0, 180), (20, -30, 100)])
 def test_both_readers_get_back_what_was_written(tmp_path, turn_deg):
-    transform = Similarity.about((4, 5, 6), turn_deg=turn_deg, scale=0.98, shift_mm=(1, 2, 3))
+    transform = similarity_about((4, 5, 6), turn_deg=turn_deg, scale=0.98, shift_mm=(1, 2, 3))
     path = tmp_path / "scan.tfm"
     write_itk_transform(transform, path)
     assert np.array_equal(read_itk_transform(path).apply(POINT), transform.apply(POINT))
