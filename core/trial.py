@@ -64,6 +64,7 @@ class Timing:
 
 
 def timing_of(apple: Apple, day: date, *, tolerance_days: int) -> Timing:
+    """Places a day in the apple's history. Removal and cutting count within `tolerance_days` of it."""
     start, end = apple.storage_start, apple.storage_end
 
     def near(event: date | None) -> bool:
@@ -87,7 +88,7 @@ def timing_of(apple: Apple, day: date, *, tolerance_days: int) -> Timing:
 
 
 def scan_problem(apple: Apple, day: date) -> str | None:
-    """Why the apple cannot have been scanned on that day."""
+    """Says why the apple cannot have been scanned on that day, or returns None if it can."""
     if apple.cut_date and day > apple.cut_date:
         return (
             f"apple {apple.apple_id} has a scan on {day}, after it was cut on {apple.cut_date}. "

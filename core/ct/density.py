@@ -7,7 +7,7 @@ from core.ct.volume import Volume
 
 @dataclass(frozen=True)
 class Calibration:
-    """It holds for one scanner at one tube voltage and filter."""
+    """What turns one scanner's attenuation into density, at one tube voltage and filter."""
 
     beam_hardening: tuple[float, ...]
     """A polynomial in the line integral, lowest order first."""
@@ -20,7 +20,10 @@ PRESETS = {"paper": Calibration((-0.00028, 0.8372, 0.1398, 0.00014), 0.024938, -
 
 
 def as_density(volume: Volume, calibration: Calibration) -> Volume:
-    """For attenuation that was reconstructed with this calibration's polynomial. No voxel is copied."""
+    """Converts attenuation to density, without copying a voxel.
+
+    The volume must have been reconstructed with this calibration's polynomial.
+    """
     if volume.units != "attenuation":
         raise ValueError(f"only attenuation converts to density, and this volume is {volume.units}")
     span = calibration.juice_per_mm - calibration.air_per_mm

@@ -68,54 +68,58 @@ class ConeGeometry:
         return float(to_axis_mm * np.sin(np.abs(self.fan_angles_rad()).max()))
 
     def turned_other_way(self) -> "ConeGeometry":
-        """From the same first view."""
+        """Reverses the direction of turning, from the same first view."""
         return replace(self, angles_deg=tuple(2 * self.angles_deg[0] - np.array(self.angles_deg)))
 
     def of_views(self, views: Sequence[int] | np.ndarray | slice) -> "ConeGeometry":
+        """Returns the geometry of the chosen views alone."""
         return replace(self, angles_deg=tuple(np.array(self.angles_deg)[views]))
 
     def of_rows(self, rows: slice) -> "ConeGeometry":
-        """The geometry of `views[:, rows]`, for a run of neighbouring rows."""
+        """Returns the geometry of `views[:, rows]`, for a run of neighbouring rows."""
         first, stop, _ = rows.indices(self.rows)
         return replace(self._centred_on((first + stop - 1) / 2, (self.columns - 1) / 2), rows=stop - first)
 
     def binned(self, factor: int) -> "ConeGeometry":
-        """Pixels `factor` times as wide. The last rows and columns are dropped if they fill no whole one."""
+        """Makes pixels `factor` times as wide.
+
+        The last rows and columns are dropped if they fill no whole one.
+        """
         rows, columns = self.rows // factor, self.columns // factor
         centred = self._centred_on((rows * factor - 1) / 2, (columns * factor - 1) / 2)
         return replace(centred, rows=rows, columns=columns, pixel_mm=self.pixel_mm * factor)
 
     def position_mm(self, row: np.ndarray | float, column: np.ndarray | float) -> tuple[np.ndarray, ...]:
-        """How far pixels lie sideways and upwards from the perpendicular."""
+        """Returns how far pixels lie sideways and upwards from the perpendicular."""
         across = (np.asarray(column) - (self.columns - 1) / 2) * self.pixel_mm
         up = (np.asarray(row) - (self.rows - 1) / 2) * self.pixel_mm
         cos, sin = np.cos(np.radians(self.roll_deg)), np.sin(np.radians(self.roll_deg))
         return self.detector_x_mm + across * cos + up * sin, self.detector_z_mm - across * sin + up * cos
 
     def pixel_at(self, x_mm: np.ndarray | float, z_mm: np.ndarray | float) -> tuple[np.ndarray, ...]:
-        """The row and column at such a position: the inverse of `position_mm`."""
+        """Returns the row and column at such a position: the inverse of `position_mm`."""
         x, z = np.asarray(x_mm) - self.detector_x_mm, np.asarray(z_mm) - self.detector_z_mm
         cos, sin = np.cos(np.radians(self.roll_deg)), np.sin(np.radians(self.roll_deg))
         row = (x * sin + z * cos) / self.pixel_mm + (self.rows - 1) / 2
         return row, (x * cos - z * sin) / self.pixel_mm + (self.columns - 1) / 2
 
     def ray_lengths_mm(self) -> np.ndarray:
-        """From the source to each pixel, `[row, column]`."""
+        """Returns the distance from the source to each pixel, `[row, column]`."""
         x, z = self.position_mm(np.arange(self.rows)[:, None], np.arange(self.columns))
         return np.sqrt(x**2 + z**2 + self.source_to_detector_mm**2)
 
     def fan_angles_rad(self) -> np.ndarray:
-        """For each column, the level angle from the ray through the axis to its own ray."""
+        """Returns, for each column, the level angle from the ray through the axis to its own ray."""
         x, _ = self.position_mm((self.rows - 1) / 2, np.arange(self.columns))
         to_axis = np.arctan2(self.axis_offset_mm, self.source_to_axis_mm)
         return np.arctan2(x, self.source_to_detector_mm) - to_axis
 
     def row_shifts(self) -> np.ndarray:
-        """By how many pixels each row must move for a rolled detector's columns to stand upright."""
+        """Returns by how many pixels each row must move for a rolled detector's columns to stand upright."""
         return (np.arange(self.rows) - (self.rows - 1) / 2) * np.tan(np.radians(self.roll_deg))
 
     def upright_matrices(self) -> np.ndarray:
-        """`[view, 3, 4]`, taking (x, y, z, 1) in mm to (column, row, 1) over the point's magnification.
+        """Returns `[view, 3, 4]`: from (x, y, z, 1) in mm to (column, row, 1) over the magnification there.
 
         The column is counted after `row_shifts`, so that it does not depend on z.
         """
@@ -137,11 +141,11 @@ class ConeGeometry:
 
 
 def rays_of(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each view's source, and the 3 x 3 matrix from (column, row, 1) to the vector from it to that pixel."""
+    """Returns each view's source, and the 3 x 3 matrix from (column, row, 1) to the ray to that pixel."""
     to_rays = np.linalg.inv(matrices[:, :, :3])
     return -(to_rays @ matrices[:, :, 3:])[:, :, 0], to_rays
 
 
 def even_angles(views: int, *, range_deg: float = 360.0, first_deg: float = 0.0) -> tuple[float, ...]:
-    """Evenly spaced angles that stop one step short of `first_deg + range_deg`."""
+    """Returns evenly spaced angles that stop one step short of `first_deg + range_deg`."""
     return tuple((first_deg + np.arange(views) * range_deg / views).tolist())

@@ -11,11 +11,14 @@ NO_FRUIT = "No fruit was found in the scan: {}. Check that it is a scan of one f
 LEAST_CONTRAST = 3.0
 """Flesh over air, in deviations of the air's noise."""
 NOISY = 0.08
-"""Noise over contrast, from which a scan is blurred, lest its flesh look riddled."""
+"""Noise over contrast, from which a scan is blurred, so that its flesh does not seem full of holes."""
 
 
 def relative_to_flesh(values: np.ndarray) -> tuple[np.ndarray, float, float]:
-    """The values rescaled so that air and padding are 0 and flesh is about 1; then those two levels."""
+    """Rescales values so that air and padding are 0 and flesh is about 1.
+
+    Returns them with the original levels of air and flesh. Raises InputError when nothing stands out.
+    """
     values = np.nan_to_num(values, posinf=0, neginf=0)
     padding = values == values[0, 0, 0]
     around = values[_wall(padding)]

@@ -6,7 +6,7 @@ from scipy import ndimage
 
 
 def distance_to(mask: np.ndarray, limit: float) -> np.ndarray:
-    """Euclidean distance to the nearest voxel of `mask`: exact up to `limit`, and above `limit` beyond it."""
+    """Measures the distance to the nearest voxel of `mask`: exact up to `limit`, and above it beyond."""
     reach = int(limit) + 1
     squared = np.where(mask, np.float32(0), np.float32(reach * reach))
     for _ in range(3):
@@ -16,52 +16,55 @@ def distance_to(mask: np.ndarray, limit: float) -> np.ndarray:
 
 
 def dilated(mask: np.ndarray, radius: float) -> np.ndarray:
+    """Grows the mask by a ball of this radius."""
     return distance_to(mask, radius) <= radius
 
 
 def eroded(mask: np.ndarray, radius: float) -> np.ndarray:
-    """The mask is taken to go on beyond the array's faces."""
+    """Shrinks the mask by a ball of this radius. It is taken to go on beyond the array's faces."""
     return distance_to(~mask, radius) > radius
 
 
 def opened(mask: np.ndarray, radius: float) -> np.ndarray:
-    """What a ball of this radius can reach from the inside."""
+    """Keeps what a ball of this radius can reach from the inside."""
     return dilated(eroded(mask, radius), radius)
 
 
 def sealed(mask: np.ndarray, radius: float) -> np.ndarray:
-    """What a ball of this radius cannot reach from the outside."""
+    """Marks what a ball of this radius cannot reach from the outside."""
     margin = int(radius) + 1
     grown = filled(dilated(np.pad(mask, margin), radius))
     return eroded(grown, radius)[(slice(margin, -margin),) * 3]
 
 
 def filled(mask: np.ndarray) -> np.ndarray:
-    """The mask with the holes that it encloses."""
+    """Fills the holes that the mask encloses."""
     # Three times as fast as SciPy's binary_fill_holes.
     parts = ndimage.label(np.pad(~mask, 1, constant_values=True))[0]
     return parts[1:-1, 1:-1, 1:-1] != parts[0, 0, 0]
 
 
 def largest_part(mask: np.ndarray) -> np.ndarray:
+    """Keeps the largest connected part of the mask."""
     parts, count = ndimage.label(mask)
     return parts == np.bincount(parts[mask]).argmax() if count else mask
 
 
 def parts_within(mask: np.ndarray, region: np.ndarray, *, share: float = 0.0) -> np.ndarray:
-    """The connected parts of `mask` that have more than `share` of their voxels in `region`."""
+    """Keeps the connected parts of `mask` that have more than `share` of their voxels in `region`."""
     parts, count = ndimage.label(mask)
     sizes = np.bincount(parts[mask], minlength=count + 1)
     return (np.bincount(parts[mask & region], minlength=count + 1) > share * sizes)[parts]
 
 
 def bounding_box(mask: np.ndarray, margin: int = 0) -> tuple[slice, ...]:
+    """Returns the slices that hold the mask, with `margin` voxels around it where there is room."""
     (box,) = ndimage.find_objects(mask.view(np.uint8))
     return tuple(slice(max(side.start - margin, 0), side.stop + margin) for side in box)
 
 
 def local_mean(values: np.ndarray, mask: np.ndarray, radius: int, default: float) -> np.ndarray:
-    """The mean of the masked values in a cube around each voxel, or `default` where it holds none."""
+    """Averages the masked values in a cube around each voxel, giving `default` where it holds none."""
     side, trace = 2 * radius + 1, np.float32(1e-5)
     total = ndimage.uniform_filter(values * mask, side, mode="constant")
     weight = ndimage.uniform_filter(mask.astype(np.float32), side, mode="constant")

@@ -10,7 +10,7 @@ from core.parallel import in_threads
 
 
 def reduced(volume: Volume, factor: int) -> Volume:
-    """Means of blocks `factor` voxels wide, as float32. Voxels that fill no whole block are dropped."""
+    """Averages blocks `factor` voxels wide, as float32. Voxels that fill no whole block are dropped."""
     factor = min(factor, *volume.shape)
     if factor <= 1:
         return replace(volume, stored=volume.values(), scale=1.0, offset=0.0)

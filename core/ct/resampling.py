@@ -12,7 +12,7 @@ MOST_TAPS = 4
 
 
 def resample(volume: Volume, transform: Similarity, grid: Grid) -> Volume:
-    """`volume` at the points that `transform` takes the grid's voxels to, as float32 in its own units.
+    """Samples `volume` where `transform` takes the grid's voxels, as float32 in its own units.
 
     Interpolation is trilinear, and points outside the volume get the level of air. Voxels at least 1.5 times
     as wide as the volume's are averages over their extent.
@@ -24,7 +24,7 @@ def resample(volume: Volume, transform: Similarity, grid: Grid) -> Volume:
 
 
 def resample_slice(volume: Volume, transform: Similarity, grid: Grid, axis: int, index: int) -> np.ndarray:
-    """`resample(...).stored.take(index, axis)` without the other planes. Axes 0, 1 and 2 are z, y and x."""
+    """Computes one plane of what `resample` gives. Axes 0, 1 and 2 are z, y and x."""
     sampler = _Sampler(volume, transform, grid)
     plane = np.empty(np.delete(grid.shape, axis), np.float32)
     band = -(-len(plane) // core_count())
@@ -36,7 +36,7 @@ def resample_slice(volume: Volume, transform: Similarity, grid: Grid, axis: int,
 
 
 def air_level(volume: Volume) -> float:
-    """Zero on a calibrated scale; on a grey one, the median of points spread over the volume's faces."""
+    """Returns the value of air: zero on a calibrated scale, and the median of the faces on a grey one."""
     if volume.units != "grey":
         return 0.0
     lattice = volume.values(np.ix_(*(np.linspace(0, side - 1, 9).astype(int) for side in volume.shape)))

@@ -37,10 +37,11 @@ class Similarity:
         return float(np.degrees(np.arctan2(twice_sine, np.trace(self.matrix) - self.scale)))
 
     def apply(self, points_mm: Vector) -> np.ndarray:
-        """One point, or an array of them with (x, y, z) along its last axis."""
+        """Maps one point, or an array of them with (x, y, z) along its last axis."""
         return np.asarray(points_mm) @ self.matrix.T + self.shift_mm
 
     def inverse(self) -> "Similarity":
+        """Returns the transform from the other scan back to the reference."""
         matrix = np.linalg.inv(self.matrix)
         return Similarity(matrix, -matrix @ self.shift_mm)
 

@@ -35,7 +35,7 @@ class Volume:
         return self.voxel_mm**3 / 1000
 
     def values(self, index: Any = ...) -> np.ndarray:
-        """A float32 copy of the indexed part in the volume's units. A whole paper-size one is 1.4 GB."""
+        """Copies the indexed part as float32, in the volume's units. A whole paper-size one is 1.4 GB."""
         values = np.multiply(self.stored[index], np.float32(self.scale), dtype=np.float32)
         values += np.float32(self.offset)
         return values

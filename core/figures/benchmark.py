@@ -18,7 +18,10 @@ PREDICTOR_NAMES = {"network": "network"} | SIMPLE_PREDICTORS
 def matrix_figure(
     benchmark: pd.DataFrame, *, modality: str, level: str = "apple", metric: Metric = "mae"
 ) -> go.Figure:
-    """Trained on by tested on; brighter is better. A clicked cell's `customdata` is those two tasks."""
+    """Draws the networks' metric by the task trained on and the task tested on.
+
+    Brighter is better. A clicked cell's `customdata` is those two tasks.
+    """
     rows = _rows(benchmark, modality, level).query("predictor == 'network'")
     x, y = rows["tested_on"].map(plot_text), rows["trained_on"].map(plot_text)
     digits = ".2f" if metric == "mae" else ".0%"
@@ -69,7 +72,10 @@ def stage_figure(
     metric: Metric = "mae",
     paper: pd.DataFrame | None = None,
 ) -> go.Figure:
-    """How early can it be told: each task's own network and simple predictors. `tasks` run early to late."""
+    """Draws how early browning can be told, by each task's own network and the simple predictors.
+
+    `tasks` run early to late.
+    """
     rows, figure = _own_task(benchmark, modality, level, tasks), go.Figure()
     shown = rows.drop_duplicates("tested_on")
     places = {task: place for place, task in enumerate(shown["tested_on"])}
@@ -109,7 +115,7 @@ def stage_figure(
 
 
 def shares_figure(shares: pd.DataFrame, *, modality: str, level: str = "image") -> go.Figure:
-    """The share given each score in each cell, as in the CT paper's Table 4."""
+    """Draws the share given each score in each cell, as in the CT paper's Table 4."""
     rows, figure = _rows(shares, modality, level), go.Figure()
     for score, colour in zip(SCORES, CATEGORY_COLOURS, strict=False):
         own = rows[rows["predicted_score"] == score]
@@ -125,7 +131,10 @@ def shares_figure(shares: pd.DataFrame, *, modality: str, level: str = "image") 
 
 
 def threshold_figure(thresholds: pd.DataFrame, *, suggested: float | None = None) -> go.Figure:
-    """Of a `threshold_table`. `suggested` is the model's own, from its validation apples."""
+    """Draws both kinds of error in a `threshold_table`.
+
+    `suggested` is the model's own threshold, from its validation apples.
+    """
     figure = go.Figure()
     for (kind, fate), colour in zip(
         (("brown", "passed"), ("sound", "discarded")), CATEGORY_COLOURS, strict=False

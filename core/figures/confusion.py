@@ -12,7 +12,7 @@ from core.figures.style import SEQUENTIAL_SCALE, plot_text
 def confusion_figure(
     cells: pd.DataFrame, *, names: Mapping[int, str], quantity: str = "grade", count: str = "n_images"
 ) -> go.Figure:
-    """`cells` has the columns `quantity`, `predicted_<quantity>` and `count`, for one model and split.
+    """Draws one model and split, from the columns `quantity`, `predicted_<quantity>` and `count`.
 
     Colour is the share of a row. A clicked point's `customdata` is the given and the predicted class.
     """

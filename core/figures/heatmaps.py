@@ -20,7 +20,10 @@ COLUMNS = 3
 def heatmap_figure(
     explanation: Explanation, *, opacity: float = OPACITY, one_scale: bool = False
 ) -> go.Figure:
-    """The CT paper's Figure 3. Each map has its own limit or, with `one_scale`, the longitudinal one's."""
+    """Draws input, baseline and heatmaps, as the CT paper's Figure 3 does.
+
+    Each map has its own limit or, with `one_scale`, the longitudinal one's.
+    """
     image, earlier, maps = explanation.image, explanation.earlier_image, explanation.heatmaps
     longitudinal, change = maps["longitudinal"], image - earlier
     panels = [
@@ -34,17 +37,16 @@ def heatmap_figure(
     ]
     overlays = []
     for name, heatmap in maps.items():
-        limit, note = (
-            _limit((longitudinal if one_scale else heatmap).values),
-            scale_note(heatmap.baseline_score),
-        )
-        score = f"{heatmap.baseline_score:.2f}" + f" ({note})" * bool(note)
+        limit = _limit((longitudinal if one_scale else heatmap).values)
+        score = f"{heatmap.baseline_score:.2f}"
+        if off_scale := scale_note(heatmap.baseline_score):
+            score += f" ({off_scale})"
         overlays.append((f"Heatmap, {name} baseline\nfrom {score}, limit ±{limit:.2g}", heatmap, limit))
     return _overlaid(explanation, panels, overlays, opacity)
 
 
 def chain_heatmap_figure(explanation: Explanation, *, opacity: float = OPACITY) -> go.Figure:
-    """The map of each link of the chain over the input, all on one scale."""
+    """Draws the map of each link of the chain over the input, all on one scale."""
     limit = max(_limit(link.heatmap.values) for link in explanation.chain)
     overlays = [
         (
@@ -83,8 +85,8 @@ def _overlaid(
         figure.add_trace(over.update(xaxis=under.xaxis, yaxis=under.yaxis, opacity=opacity))
         if heatmap.warning:
             place = {"xref": f"{under.xaxis} domain", "yref": f"{under.yaxis} domain", "x": 0.5, "y": 0.98}
-            look = {"bgcolor": WARNING_COLOUR, "font": {"color": "white", "weight": "bold"}, "borderpad": 3}
-            figure.add_annotation(place | look, text=heatmap.warning, showarrow=False)
+            style = {"bgcolor": WARNING_COLOUR, "font": {"color": "white", "weight": "bold"}, "borderpad": 3}
+            figure.add_annotation(place | style, text=heatmap.warning, showarrow=False)
     bar = {
         "title": {"text": "Lowers or raises the score, per pixel", "side": "right"},
         "tickvals": [-1, 0, 1],

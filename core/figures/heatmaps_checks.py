@@ -12,6 +12,7 @@ ORDER_NAMES = {"difference": "largest difference first", "random": "random order
 
 
 def deletion_figure(explanation: Explanation) -> go.Figure:
+    """Draws the network's output as pixels are restored to the earlier scan, in each order."""
     deletion, figure = explanation.deletion, go.Figure()
     names = ORDER_NAMES | {
         name: f"{name} heatmap{_mark(heatmap)}" for name, heatmap in explanation.heatmaps.items()
@@ -26,7 +27,7 @@ def deletion_figure(explanation: Explanation) -> go.Figure:
 
 
 def chain_figure(explanation: Explanation) -> go.Figure:
-    """The score on each scan, with what each interval added to it."""
+    """Draws the score on each scan, with what each interval added to it."""
     chain = explanation.chain
     days = [chain[0].start, *(link.end for link in chain)]
     weeks = np.array([(day - days[0]).days / DAYS_PER_WEEK for day in days])

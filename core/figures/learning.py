@@ -11,7 +11,10 @@ MOST_POINTS = 1000
 
 
 def curve_figure(curve: Sequence[CurvePoint], *, steps: int) -> go.Figure:
-    """On an axis of all `steps`, so that a run in progress shows how far it is."""
+    """Draws the training and validation errors.
+
+    The axis spans all `steps`, so that a run in progress shows how far it is.
+    """
     shown, figure = curve[:: len(curve) // MOST_POINTS + 1], go.Figure()
     errors = {
         "training (augmented)": [point.training_mae for point in shown],

@@ -36,11 +36,12 @@ class Picture:
 
 
 def offsets_mm(side: int, pixel_mm: float) -> tuple[float, float]:
+    """Returns the places of the first and last of `side` pixels, with the middle one at zero."""
     return -(side // 2) * pixel_mm, (side - 1 - side // 2) * pixel_mm
 
 
 def picture_trace(picture: Picture) -> go.Image:
-    """As a PNG, which is a tenth of the size of a heat map's numbers and draws at once."""
+    """Encodes a picture as a PNG trace, which is a tenth of a heat map's size and draws at once."""
     low, high = picture.window
     levels = np.clip((picture.values - low) * (255 / ((high - low) or 1)), 0, 255).astype(np.uint8)
     image = Image.fromarray(levels)
@@ -57,7 +58,7 @@ def picture_trace(picture: Picture) -> go.Image:
 def crosshair_figure(
     picture: Picture, *, axis_names: tuple[str, str], crosshair_mm: tuple[float, float], span_mm: float
 ) -> go.Figure:
-    """One of three linked slices. All show `span_mm`, so they are drawn to one scale."""
+    """Draws one of three linked slices. All show `span_mm`, so they are drawn to one scale."""
     across, up = np.meshgrid(*(np.linspace(*ends, CLICK_TARGETS) for ends in picture.extent_mm))
     targets = go.Scatter(
         x=across.ravel().astype(np.float32),
@@ -96,7 +97,10 @@ def crosshair_figure(
 
 
 def side_by_side(rows: Sequence[Sequence[Picture | None]], *, columns: int = 4) -> go.Figure:
-    """Pictures to one scale that zoom together. Long rows wrap, keeping what belongs together in a column."""
+    """Draws pictures to one scale, so that they zoom together.
+
+    Long rows wrap, keeping what belongs together in a column.
+    """
     count = len(rows[0])
     columns = min(columns, max(count, 2))
     lines = -(-count // columns) * len(rows)

@@ -19,12 +19,12 @@ UNIT_NAMES = {
 
 
 def plot_text(text: object) -> str:
-    """Users' text for a title, legend, tick or hover label, where Plotly would render tags and templates."""
+    """Escapes users' text for a title, legend, tick or hover label, where Plotly would render markup."""
     return html.escape(str(text), quote=False).replace("%{", "&#37;{").replace("$", "&#36;")
 
 
 def marked_simulated(figure: "Figure") -> "Figure":
-    """A saved figure leaves the page's notice behind, so it carries its own."""
+    """Marks a figure as simulated, since a saved figure leaves the page's notice behind."""
     corner = {
         "xref": "container",
         "yref": "container",
@@ -42,7 +42,7 @@ def marked_simulated(figure: "Figure") -> "Figure":
 
 
 def figure_config(name: str) -> dict[str, object]:
-    """Its toolbar saves an SVG of that name, and has nothing that reaches beyond the machine."""
+    """Configures a toolbar that saves an SVG of that name, and sends nothing beyond the machine."""
     return {
         "displaylogo": False,
         "toImageButtonOptions": {"format": "svg", "filename": name},

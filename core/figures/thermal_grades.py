@@ -33,7 +33,10 @@ _GRADE_AXIS = {"title": "Thermal grade (1 is best)", "range": [len(GRADE_NAMES) 
 
 
 def models_figure(pooled: pd.DataFrame) -> go.Figure:
-    """The models side by side, from one split's rows of the pooled table. Accuracy has its 95% interval."""
+    """Draws the models side by side, from one split's rows of the pooled table.
+
+    Accuracy has its 95% interval.
+    """
     bars = []
     for row, colour in zip(pooled.to_dict("records"), CATEGORY_COLOURS, strict=False):
         above, below = row["accuracy_high"] - row["accuracy"], row["accuracy"] - row["accuracy_low"]
@@ -62,7 +65,10 @@ def models_figure(pooled: pd.DataFrame) -> go.Figure:
 
 
 def membership_figure(curves: Sequence[MembershipCurve]) -> go.Figure:
-    """A panel for each input. Where every curve belongs to one rule, colours are rules."""
+    """Draws the membership functions, a panel for each input.
+
+    Where every curve belongs to one rule, colours are rules.
+    """
     labels = list(dict.fromkeys(curve.label for curve in curves))
     columns = min(len(labels), PANELS_A_ROW)
     rows = -(-len(labels) // columns)
@@ -91,7 +97,7 @@ def membership_figure(curves: Sequence[MembershipCurve]) -> go.Figure:
 
 
 def grade_timeline_figure(images: pd.DataFrame) -> go.Figure:
-    """One apple's images, from the columns `file`, `date`, `grade` and `predicted_grade`."""
+    """Draws one apple's grades over time, from the columns `file`, `date`, `grade` and `predicted_grade`."""
     styles = {"grade": ("Given", "circle-open", 16), "predicted_grade": ("Predicted", "circle", 8)}
     points = [
         go.Scatter(
@@ -109,7 +115,7 @@ def grade_timeline_figure(images: pd.DataFrame) -> go.Figure:
 
 
 def grade_against_browning_figure(images: pd.DataFrame) -> go.Figure:
-    """A point for each apple, from the columns `apple_id`, `predicted_grade` and `browning_score`."""
+    """Draws a point for each apple, from the columns `apple_id`, `predicted_grade` and `browning_score`."""
     columns = ["browning_score", "predicted_grade"]
     apples = images.dropna(subset=columns).groupby("apple_id")[columns].mean().astype(float)
     jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(apples))

@@ -23,7 +23,10 @@ TEMPERATURE_SCALE = convert_colors_to_same_type(sequential.Inferno)[0]
 def thumbnail_png(
     thermogram: Thermogram, mask: np.ndarray, *, window: tuple[float, float] | None = None
 ) -> bytes:
-    """For a gallery. Without a `window` in °C, the colours span this image's own range."""
+    """Draws a small PNG with the fruit's outline, for a gallery.
+
+    Without a `window` in °C, the colours span this image's own range.
+    """
     if thermogram.colours is None:
         low, high = window or _own_window(thermogram.still)
         levels = np.nan_to_num(np.clip((thermogram.still - low) * (255 / (high - low)), 0, 255))
@@ -46,7 +49,7 @@ def thermogram_figure(
     frame: int | None = None,
     window: tuple[float, float] | None = None,
 ) -> go.Figure:
-    """One image, or a frame of a sequence, which reads out the temperature under the pointer."""
+    """Draws one image, or a frame of a sequence, which reads out the temperature under the pointer."""
     values = thermogram.still if frame is None else thermogram.frames[frame]
     if thermogram.colours is None:
         unit = _unit(thermogram.has_temperatures)
@@ -66,7 +69,7 @@ def thermogram_figure(
 def pulsed_phase_figure(
     images: PulsedPhase, mask: np.ndarray, *, has_temperatures: bool, harmonic: int = 1
 ) -> go.Figure:
-    """Amplitude and phase side by side, with colours that span the fruit's values."""
+    """Draws amplitude and phase side by side, with colours that span the fruit's values."""
     amplitude, phase = images.amplitude[harmonic - 1], images.phase_rad[harmonic - 1]
     inside = (mask if mask.any() else True) & ~np.isnan(phase)
     contrast = np.where(inside, phase_contrast(phase, inside), np.nan)
@@ -90,6 +93,7 @@ def pulsed_phase_figure(
 
 
 def cooling_figure(cooling: CoolingCurves) -> go.Figure:
+    """Draws the mean of each part of the image over time."""
     lines = [
         go.Scatter(x=cooling.times, y=values, name=name, mode="lines", line={"color": colour})
         for (name, values), colour in zip(cooling.curves.items(), CATEGORY_COLOURS, strict=False)

@@ -20,9 +20,9 @@ SCAN_STATES = {
 
 
 def timeline_figure(apple: Apple, events: Mapping[str, Sequence[tuple[date, str]]]) -> go.Figure:
-    """`events` holds dated notes by kind, such as the CT scans."""
+    """Draws an apple's history on a line. `events` holds dated labels by kind, such as the CT scans."""
     figure = go.Figure()
-    latest = max((day for notes in events.values() for day, _ in notes), default=None)
+    latest = max((day for dated in events.values() for day, _ in dated), default=None)
     periods = {
         "storage": (apple.storage_start, apple.storage_end or latest, SKY),
         "shelf life": (apple.storage_end, apple.cut_date or latest, ORANGE),
@@ -40,15 +40,15 @@ def timeline_figure(apple: Apple, events: Mapping[str, Sequence[tuple[date, str]
         f"cut, {score}": [(apple.cut_date, score)] if apple.cut_date else [],
         **events,
     }
-    looks = zip(
+    styles = zip(
         (GREEN, RED, BLUE, PINK), ("circle", "x", "triangle-down", "triangle-up"), (0, 0, 1, -1), strict=True
     )
-    for (name, notes), (colour, symbol, height) in zip(marks.items(), looks, strict=False):
-        if notes:
+    for (name, dated), (colour, symbol, height) in zip(marks.items(), styles, strict=False):
+        if dated:
             figure.add_scatter(
-                x=[day for day, _ in notes],
-                y=[height] * len(notes),
-                hovertext=[plot_text(note) for _, note in notes],
+                x=[day for day, _ in dated],
+                y=[height] * len(dated),
+                hovertext=[plot_text(label) for _, label in dated],
                 hoverinfo="x+text",
                 mode="markers",
                 marker={"color": colour, "symbol": symbol, "size": 13},
@@ -62,7 +62,10 @@ def timeline_figure(apple: Apple, events: Mapping[str, Sequence[tuple[date, str]
 
 
 def scan_grid_figure(scans: pd.DataFrame) -> go.Figure:
-    """From `apple_id`, `scan_date` and `state`. An apple's place along x is its order in the table."""
+    """Draws a point for each scan, from the columns `apple_id`, `scan_date` and `state`.
+
+    An apple's place along x is its order in the table.
+    """
     apples = {apple_id: number for number, apple_id in enumerate(scans.apple_id.unique())}
     days = [str(day) for day in sorted(scans.scan_date.unique())]
     figure = go.Figure()

@@ -13,7 +13,10 @@ DODGE = 0.008
 
 
 def trajectory_figure(means: pd.DataFrame, *, quantity: str, sizes: dict[str, int]) -> go.Figure:
-    """`sizes` holds the number of fruit in each group, in the legend's order."""
+    """Draws each group's means through storage and shelf life.
+
+    `sizes` holds the number of fruit in each group, in the legend's order.
+    """
     phases = [phase for phase in PHASE_AXES if phase in set(means.phase)]
     figure = make_subplots(cols=max(len(phases), 1), shared_yaxes=True, horizontal_spacing=0.04)
     named: set[str] = set()
@@ -26,6 +29,7 @@ def trajectory_figure(means: pd.DataFrame, *, quantity: str, sizes: dict[str, in
 
 
 def incidence_figure(shares: pd.DataFrame, *, sizes: dict[str, int]) -> go.Figure:
+    """Draws each group's share of brown fruit by weeks of storage."""
     figure = go.Figure(_traces(shares, "storage_weeks", sizes))
     figure.update_xaxes(title="Weeks in storage at removal").update_yaxes(
         tickformat=".0%", range=[-0.03, 1.03]
@@ -34,6 +38,7 @@ def incidence_figure(shares: pd.DataFrame, *, sizes: dict[str, int]) -> go.Figur
 
 
 def profile_figure(means: pd.DataFrame, *, quantity: str, sizes: dict[str, int]) -> go.Figure:
+    """Draws each group's means from the core to the skin."""
     figure = go.Figure(_traces(means, "radius", sizes))
     return _finished(figure.update_xaxes(title="From the core's centre (0) to the skin (1)"), quantity)
 

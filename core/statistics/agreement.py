@@ -34,7 +34,7 @@ class Agreement:
 def rater_agreement(
     scores: Iterable[Mapping[str, int]], *, weights: KappaWeights = "quadratic", seed: int = 0
 ) -> list[Agreement]:
-    """Cohen's weighted kappa for each pair of raters who share an apple, given each apple's scores."""
+    """Computes Cohen's kappa for each pair of raters who share an apple, from each apple's scores."""
     shared = defaultdict(list)
     for by_rater in scores:
         for first, second in combinations(sorted(by_rater), 2):

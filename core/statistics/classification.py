@@ -19,6 +19,7 @@ class Outcomes:
     fn: int
 
     def rates(self) -> dict[str, float]:
+        """Computes the usual rates from the four counts, by name."""
         tp, tn, fp, fn = self.tp, self.tn, self.fp, self.fn
         fractions = {
             "false_positive_rate": (fp, fp + tn),
@@ -32,7 +33,7 @@ class Outcomes:
 
 
 def confusion_matrix(actual: np.ndarray, predicted: np.ndarray, classes: Sequence[int]) -> np.ndarray:
-    """Counts, in the order of `classes`, which must hold every value that occurs."""
+    """Counts each pair of true and predicted class, in the order of `classes`, which must hold them all."""
     from sklearn import metrics
 
     matrix = metrics.confusion_matrix(actual, predicted, labels=classes)
@@ -42,6 +43,7 @@ def confusion_matrix(actual: np.ndarray, predicted: np.ndarray, classes: Sequenc
 
 
 def class_outcomes(matrix: np.ndarray) -> list[Outcomes]:
+    """Counts the outcomes of each class against the rest, in the matrix's order."""
     total = int(matrix.sum())
     sums = zip(np.diag(matrix).tolist(), matrix.sum(1).tolist(), matrix.sum(0).tolist(), strict=True)
     return [
@@ -51,13 +53,16 @@ def class_outcomes(matrix: np.ndarray) -> list[Outcomes]:
 
 
 def pooled_outcomes(matrix: np.ndarray) -> Outcomes:
-    """Summed over classes. Its accuracy is the mean one-against-rest accuracy, which flatters any model."""
+    """Sums the outcomes over classes.
+
+    Their accuracy is the mean one-against-rest accuracy, which flatters any model.
+    """
     right, total = int(np.trace(matrix)), int(matrix.sum())
     return Outcomes(tp=right, tn=(len(matrix) - 2) * total + right, fp=total - right, fn=total - right)
 
 
 def kappa(matrices: np.ndarray, weights: KappaWeights = "quadratic") -> np.ndarray:
-    """Cohen's kappa of the counts in the last two axes, whose classes are one step apart.
+    """Computes Cohen's kappa of the counts in the last two axes, whose classes are one step apart.
 
     NaN when both sides use one and the same class throughout.
     """

@@ -15,7 +15,7 @@ class Interval:
 
 
 def proportion(hits: np.ndarray, fruit: np.ndarray | None = None) -> Interval:
-    """The share of true values, with Clopper and Pearson's exact interval.
+    """Estimates the share of true values, with Clopper and Pearson's exact interval.
 
     Where `fruit` names the fruit of each value, the interval is for the number of independent values that
     would vary as much (Korn and Graubard's effective sample size): between the count of fruit and of values.

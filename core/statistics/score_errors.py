@@ -9,7 +9,7 @@ MOST_LEVELS = 60
 
 
 def bounded_mean(values: np.ndarray, *, most: float, seed: int = 0) -> Interval:
-    """The mean of values from 0 to `most`, with Gaffke's 95% interval.
+    """Estimates the mean of values from 0 to `most`, with Gaffke's 95% interval.
 
     That is a Bayesian bootstrap with one more fruit at the worst end, or at the best. For values of two kinds
     it is Clopper and Pearson's interval, and unlike a plain bootstrap it keeps its width when all are equal.
@@ -24,7 +24,7 @@ def bounded_mean(values: np.ndarray, *, most: float, seed: int = 0) -> Interval:
 
 
 def sign_flip_p(gains: np.ndarray) -> float:
-    """The exact chance of so large a sum of these whole numbers, if each had its sign at random."""
+    """Computes the exact chance of so large a sum of these whole numbers, if each had its sign at random."""
     sizes, chances = np.abs(gains[gains != 0]), np.ones(1)
     for size in sizes:
         chances = (np.pad(chances, (size, 0)) + np.pad(chances, (0, size))) / 2

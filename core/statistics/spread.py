@@ -7,5 +7,8 @@ SD_PER_MAD = 1.4826
 
 
 def median_deviation(values: np.ndarray) -> float:
-    """The median distance from the median. Times `SD_PER_MAD`, it estimates the standard deviation."""
+    """Returns the median distance from the median.
+
+    Times `SD_PER_MAD`, it estimates the standard deviation.
+    """
     return float(np.median(np.abs(values - np.median(values))))

@@ -16,7 +16,10 @@ OCCASION = ["storage_weeks", "shelf_days"]
 
 
 def with_occasions(scans: pd.DataFrame) -> pd.DataFrame:
-    """Storage counts in whole weeks, since scanning a batch can take days. Undated scans are left out."""
+    """Adds `storage_weeks` to the scans, and joins the `shelf_days` of a batch.
+
+    Storage counts in whole weeks, since scanning a batch can take days. Undated scans are left out.
+    """
     dated = scans.dropna(subset=["storage_days", "shelf_days"])
     on_shelf = dated.stage == "shelf life"
     return dated.assign(
@@ -37,7 +40,10 @@ def _batch_days(scans: pd.DataFrame) -> dict[int, int]:
 
 
 def means_over_fruit(scans: pd.DataFrame, measure: str, by: Sequence[str]) -> pd.DataFrame:
-    """Mean and 95% t interval for each value of `by`. A fruit's repeated scans are averaged first."""
+    """Tabulates the mean and 95% t interval for each value of `by`.
+
+    A fruit's repeated scans are averaged first.
+    """
     from scipy.special import stdtrit
 
     per_fruit = scans.dropna(subset=measure).groupby([*by, "apple_id"])[measure].mean()
@@ -48,7 +54,10 @@ def means_over_fruit(scans: pd.DataFrame, measure: str, by: Sequence[str]) -> pd
 
 
 def trajectories(scans: pd.DataFrame, measure: str) -> pd.DataFrame:
-    """By `group`: through storage in weeks, and through shelf life in days, which starts at removal."""
+    """Tabulates each `group`'s mean over time.
+
+    Storage counts in weeks, and shelf life in days from removal.
+    """
     scans = with_occasions(scans)
     stored = scans[scans.stage != "shelf life"]
     shelved = scans[scans.stage.isin(["at removal", "shelf life"])]
@@ -60,7 +69,7 @@ def trajectories(scans: pd.DataFrame, measure: str) -> pd.DataFrame:
 
 
 def incidence(apples: pd.DataFrame) -> pd.DataFrame:
-    """The share of scored fruit that were brown, by `group` and `storage_weeks`, with exact 95% intervals."""
+    """Tabulates the brown share of scored fruit by `group` and `storage_weeks`, with exact 95% intervals."""
     rows = []
     for (group, weeks), scores in apples.dropna(subset="browning_score").groupby(["group", "storage_weeks"]):
         share = proportion((scores.browning_score >= BROWN_FROM).to_numpy(bool))

@@ -9,7 +9,7 @@ import numpy as np
 from core.formats.thermal.thermogram import Thermogram
 from core.thermal import features as measure
 from core.thermal.pulsed import FEWEST_FRAMES, pulsed_features
-from core.thermal.segmentation import NO_FRUIT, segment, working_image
+from core.thermal.segmentation import segment, working_image
 from core.thermal.settings import ImageSettings
 
 LIKELY_C = (-5.0, 60.0)
@@ -28,11 +28,11 @@ class Analysis:
 
 
 def analyse(thermogram: Thermogram, settings: ImageSettings) -> Analysis:
+    """Finds the fruit in a thermogram, measures its features, and flags what a person should check."""
     values = working_image(thermogram.still)
     colours = None if thermogram.colours is None else working_image(thermogram.colours)
     found = segment(values if colours is None else colours)
-    flags = [doubt if doubt == NO_FRUIT else f"doubtful mask: {doubt}" for doubt in found.doubts]
-    flags += _content_flags(thermogram, values[found.mask] if found.mask.any() else values)
+    flags = [*found.flags, *_content_flags(thermogram, values[found.mask] if found.mask.any() else values)]
     mask = _enlarged(found.mask, thermogram)
     if not found.mask.any():
         return Analysis(mask, {}, tuple(flags))
@@ -62,7 +62,7 @@ def analyse(thermogram: Thermogram, settings: ImageSettings) -> Analysis:
 
 
 def pixel_mm(thermogram: Thermogram, settings: ImageSettings) -> float | None:
-    """The width of one of the file's pixels at the fruit, where distance and field of view are known."""
+    """Returns the width of a file's pixel at the fruit, or None without distance and field of view."""
     distance_m = settings.distance_m or thermogram.distance_m
     field_of_view_deg = settings.field_of_view_deg or thermogram.field_of_view_deg
     if not distance_m or not field_of_view_deg:

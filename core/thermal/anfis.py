@@ -29,7 +29,7 @@ class Anfis:
     consequents: np.ndarray
 
     def log_memberships(self, x: np.ndarray) -> np.ndarray:
-        """[function, sample], from x[sample, input]."""
+        """Returns the logarithm of each membership, [function, sample], from x[sample, input]."""
         centre, width, slope = self.shapes[..., None]
         squares = ((x.T[self.inputs] - centre) / width) ** 2
         if self.membership == "gaussian":
@@ -37,19 +37,26 @@ class Anfis:
         return -np.logaddexp(0, slope * np.log(squares + 1e-300))
 
     def strengths(self, x: np.ndarray) -> np.ndarray:
-        """[rule, sample], summing to 1. Worked in logarithms, so that far from every rule there is no 0/0."""
+        """Returns how strongly each rule fires, [rule, sample], summing to 1.
+
+        They are worked out in logarithms, so that far from every rule there is no 0/0.
+        """
         return _normalised(self.log_memberships(x)[self.rules].sum(1))
 
     def conclusions(self, x: np.ndarray) -> np.ndarray:
-        """[rule, sample]."""
+        """Returns each rule's own output, [rule, sample]."""
         return self.consequents[:, :-1] @ x.T + self.consequents[:, -1:]
 
     def predict(self, x: np.ndarray) -> np.ndarray:
+        """Returns each sample's output: the rules' conclusions, weighted by their strengths."""
         return (self.strengths(x) * self.conclusions(x)).sum(0)
 
 
 def grid_partition(lows: np.ndarray, highs: np.ndarray, *, count: int, membership: Membership) -> Anfis:
-    """`count` evenly spaced functions an input, crossing at one half, and a rule for every combination."""
+    """Builds an untrained model with a rule for every combination of membership functions.
+
+    Each input has `count` of them, evenly spaced and crossing at one half.
+    """
     centres = np.linspace(lows, highs, count).T
     half_widths = np.repeat((highs - lows) / (2 * (count - 1)), count)
     rules = np.array(list(product(*np.arange(centres.size).reshape(centres.shape))))
@@ -58,7 +65,7 @@ def grid_partition(lows: np.ndarray, highs: np.ndarray, *, count: int, membershi
 
 
 def clustered(x: np.ndarray, y: np.ndarray, *, count: int, membership: Membership, seed: int) -> Anfis:
-    """One rule for each fuzzy c-means cluster of inputs and output together, however many inputs."""
+    """Builds an untrained model with a rule for each fuzzy c-means cluster of inputs and output."""
     from skfuzzy.cluster import cmeans
 
     # The output weighs as much as all inputs, so that clusters follow it when the inputs have none.
@@ -78,7 +85,7 @@ def clustered(x: np.ndarray, y: np.ndarray, *, count: int, membership: Membershi
 def train(
     start: Anfis, x: np.ndarray, y: np.ndarray, *, epochs: int, ridge: float, step: float = 0.01
 ) -> Anfis:
-    """Each epoch solves for the consequents by least squares, then moves the memberships down the gradient.
+    """Trains a model: each epoch solves for the consequents, then moves memberships down the gradient.
 
     `ridge` pulls the rules' consequents towards their mean, so a rule that few samples fire stays near the
     one linear model. Steps follow Jang's schedule. The epoch with the least training error is returned.

@@ -31,7 +31,7 @@ class Candidate:
 
 
 def find_candidates(image: np.ndarray) -> tuple[list[Candidate], np.ndarray]:
-    """The best first; and each pixel's gradient, as a multiple of the ground's own."""
+    """Returns the candidates, best first, and each pixel's gradient as a multiple of the ground's own."""
     smooth = np.atleast_3d(cv2.GaussianBlur(image, (5, 5), 0.8))
     steepness = _length(np.dstack([cv2.Sobel(smooth, -1, *axis, scale=1 / 8) for axis in ((1, 0), (0, 1))]))
     noise = max(_quantile(steepness[::3, ::3], 0.35), QUIETEST_GRADIENT * (1 if image.ndim == 2 else 100))
@@ -47,6 +47,7 @@ def find_candidates(image: np.ndarray) -> tuple[list[Candidate], np.ndarray]:
 
 
 def central_mask(shape: tuple[int, ...]) -> np.ndarray:
+    """Marks all of an image but its border."""
     margin = max(round(BORDER_SHARE * min(shape)), 1)
     central = np.zeros(shape, bool)
     central[margin:-margin, margin:-margin] = True

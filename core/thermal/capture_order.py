@@ -11,10 +11,13 @@ LEAST_GAIN = 0.15
 LEAST_STANDARD_ERRORS = 2.5
 
 
-def capture_order_warnings(
+def capture_order_flags(
     files: Sequence[str], captured: Sequence[datetime | None], grades: np.ndarray, fruit: np.ndarray
 ) -> list[str]:
-    """At most one: for the camera's clock or, failing that, for the numbers in the file names."""
+    """Flags an order of capture that predicts the grades.
+
+    There is at most one flag: for the camera's clock or, failing that, for the numbers in the file names.
+    """
     orders = {
         "time": [(time - datetime.min).total_seconds() if time else np.nan for time in captured],
         "file number": [_file_number(file) for file in files],

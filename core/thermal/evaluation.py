@@ -10,7 +10,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from core.progress import Progress, no_progress
-from core.thermal.capture_order import capture_order_warnings
+from core.thermal.capture_order import capture_order_flags
 from core.thermal.fitting import TrainingSet, fit_apre, fit_default, fit_five_input
 from core.thermal.grader import ThermalGrader, standardised
 from core.thermal.grades import GRADE_NAMES
@@ -43,7 +43,7 @@ class Sample:
 @dataclass(frozen=True, eq=False)
 class ThermalEvaluation:
     """`predictions` has a row for each image and model. If no model could be trained, `graders` and all
-    tables are empty, and the warnings say what is missing.
+    tables are empty, and `warnings` say what is missing.
     """
 
     graders: dict[str, ThermalGrader]
@@ -61,7 +61,7 @@ def evaluate(
 ) -> ThermalEvaluation:
     """Trains every model on one split. The outcome does not depend on the order of `samples`."""
     samples = sorted(samples, key=lambda sample: (sample.file, str(sample.key)))
-    usable, warnings = _of_one_kind(samples)
+    usable, flags = _of_one_kind(samples)
     is_graded = np.array([sample.grade is not None for sample in usable], bool)
     graded = [sample for sample in usable if sample.grade is not None]
     grades = np.array([sample.grade for sample in graded], int)
@@ -69,7 +69,7 @@ def evaluate(
     if len(set(grades)) < 2:
         nothing = score({}, grades, fruit, np.zeros(len(grades), bool))
         return ThermalEvaluation(
-            {}, pd.DataFrame(columns=PREDICTION_COLUMNS), nothing, (_too_few_grades(graded), *warnings)
+            {}, pd.DataFrame(columns=PREDICTION_COLUMNS), nothing, (_too_few_grades(graded), *flags)
         )
 
     held = held_out(grades, fruit, share=settings.test_share, seed=settings.seed)
@@ -87,12 +87,12 @@ def evaluate(
     predicted = {
         model: np.array(table["predicted_grade"], int)[is_graded] for model, table in answers.items()
     }
-    warnings += _data_warnings(graded, grades, fruit, held)
-    warnings += capture_order_warnings(
+    flags += _data_flags(graded, grades, fruit, held)
+    flags += capture_order_flags(
         [each.file for each in graded], [each.captured for each in graded], grades, fruit
     )
     predictions = _predictions(samples, usable, splits, answers, graders["anfis"])
-    return ThermalEvaluation(graders, predictions, score(predicted, grades, fruit, held), tuple(warnings))
+    return ThermalEvaluation(graders, predictions, score(predicted, grades, fruit, held), tuple(flags))
 
 
 def _trained(
@@ -161,7 +161,7 @@ def _of_one_kind(samples: list[Sample]) -> tuple[list[Sample], list[str]]:
     pictures = [
         each for each in samples if shows_fruit(each.features) and not has_temperatures(each.features)
     ]
-    warnings = [f"No fruit was found in {_files_of(empty)}, which the models leave out."] if empty else []
+    flags = [f"No fruit was found in {_listed(empty)}, which the models leave out."] if empty else []
 
     def graded(kind: list[Sample]) -> int:
         return sum(sample.grade is not None for sample in kind)
@@ -170,21 +170,21 @@ def _of_one_kind(samples: list[Sample]) -> tuple[list[Sample], list[str]]:
     use_pictures = graded(pictures) > 2 * graded(radiometric) or not radiometric
     if radiometric and pictures:
         kind, left_out = ("radiometric", radiometric) if use_pictures else ("false-colour", pictures)
-        warnings.append(
+        flags.append(
             "False-colour pictures have no temperatures, and are never mixed with radiometric images: the "
-            f"models leave out the {kind} ones, {_files_of(left_out)}."
+            f"models leave out the {kind} ones, {_listed(left_out)}."
         )
     if pictures and use_pictures:
-        warnings.append(
+        flags.append(
             "The models use false-colour pictures, which have no temperatures. If the camera rescales its "
             "colours for each image, equal colours are not equal temperatures."
         )
-    return pictures if use_pictures else radiometric, warnings
+    return pictures if use_pictures else radiometric, flags
 
 
 def _too_few_grades(graded: list[Sample]) -> str:
     found = (
-        f"all graded images have grade {graded[0].grade} ({_files_of(graded)})"
+        f"all graded images have grade {graded[0].grade} ({_listed(graded)})"
         if graded
         else "no image of a fruit has a grade"
     )
@@ -194,7 +194,7 @@ def _too_few_grades(graded: list[Sample]) -> str:
     )
 
 
-def _data_warnings(
+def _data_flags(
     graded: list[Sample], grades: np.ndarray, fruit: np.ndarray, held: np.ndarray
 ) -> Iterator[str]:
     if nameless := sum(not sample.apple_id for sample in graded):
@@ -205,7 +205,7 @@ def _data_warnings(
         )
     stills = [sample for sample in graded if "phase_mean_rad" not in sample.features]
     if 0 < len(stills) < len(graded):
-        yield f"Pulsed-phase features are not used, because some images are no sequences: {_files_of(stills)}."
+        yield f"Pulsed-phase features are not used, because some images are no sequences: {_listed(stills)}."
     for grade in np.setdiff1d(grades, grades[held]):
         members = [sample for sample in graded if sample.grade == grade]
         cause = (
@@ -214,7 +214,7 @@ def _data_warnings(
             else "has too few fruit to hold one out"
         )
         yield (
-            f"Grade {grade} {cause} ({_files_of(members)}), so it is trained on but not tested. "
+            f"Grade {grade} {cause} ({_listed(members)}), so it is trained on but not tested. "
             "Add fruit of this grade."
         )
     if not held.any():
@@ -223,5 +223,5 @@ def _data_warnings(
         yield f"Only {count} fruit are held out, so the intervals are wide and models cannot be ranked."
 
 
-def _files_of(samples: list[Sample]) -> str:
+def _listed(samples: list[Sample]) -> str:
     return listed([sample.file for sample in samples])

@@ -18,7 +18,7 @@ PATCH_C = 0.5
 
 
 def interior_of(mask: np.ndarray) -> np.ndarray:
-    """The mask without its rim, where pixels mix fruit and ground. A thin fruit keeps what it must."""
+    """Takes the rim off a mask, since its pixels mix fruit and ground. A thin fruit loses less, or none."""
     for width in (2, 1):
         inner = cv2.erode(mask.view(np.uint8), np.ones((3, 3), np.uint8), iterations=width).view(bool)
         if np.count_nonzero(inner) > 0.4 * np.count_nonzero(mask):
@@ -27,7 +27,10 @@ def interior_of(mask: np.ndarray) -> np.ndarray:
 
 
 def histogram_features(values: np.ndarray, *, level: float, unit: str) -> dict[str, float]:
-    """Of the fruit's pixels. Kurtosis is 0 for a normal distribution, and entropy is in bits."""
+    """Describes the histogram of the fruit's pixels, in bins `level` wide.
+
+    Kurtosis is 0 for a normal distribution, and entropy is in bits.
+    """
     # SciPy's skew and kurtosis take over ten times as long, on every image.
     mean = float(values.mean(dtype=float))
     deviations = values.astype(float) - mean
@@ -48,7 +51,10 @@ def histogram_features(values: np.ndarray, *, level: float, unit: str) -> dict[s
 
 
 def shape_features(mask: np.ndarray, *, scale: float, pixel_mm: float | None) -> dict[str, float]:
-    """`scale` is the number of the file's own pixels along one of the mask's, and `pixel_mm` their size."""
+    """Measures the size, shape and position of the mask.
+
+    `scale` is the number of the file's own pixels along one of the mask's, and `pixel_mm` their size.
+    """
     # scikit-image's regionprops defines axes, perimeter and solidity differently, and is far slower.
     moments = cv2.moments(mask.view(np.uint8), binaryImage=True)
     area = moments["m00"]
@@ -79,7 +85,7 @@ def shape_features(mask: np.ndarray, *, scale: float, pixel_mm: float | None) ->
 
 
 def texture_features(levels: np.ndarray, inside: np.ndarray) -> dict[str, float]:
-    """Of the symmetric co-occurrence matrix of neighbours in four directions, both of them `inside`.
+    """Measures texture by the symmetric co-occurrence of neighbours in four directions, both `inside`.
 
     Each property is an average over pairs, so the matrix itself, and a limit on its levels, are not needed.
     """
@@ -103,7 +109,7 @@ def texture_features(levels: np.ndarray, inside: np.ndarray) -> dict[str, float]
 
 
 def gradient_features(levels: np.ndarray, inside: np.ndarray) -> dict[str, float]:
-    """One histogram of oriented gradients for the whole fruit, which may lie any way up.
+    """Makes one histogram of oriented gradients for the whole fruit, which may lie any way up.
 
     `hog_0` to `hog_8` are the shares of gradient in each 20° from the horizontal, clockwise on the screen.
     """
@@ -120,7 +126,7 @@ def gradient_features(levels: np.ndarray, inside: np.ndarray) -> dict[str, float
 
 
 def patch_features(temperature_c: np.ndarray, inside: np.ndarray) -> dict[str, float]:
-    """Departures from the fruit's own smooth trend, however warm it is and from whichever side."""
+    """Measures departures from the fruit's own smooth trend, however warm it is and from whichever side."""
     departure_c = (temperature_c - smooth_surface(temperature_c, inside))[inside]
     return {
         "unevenness_c": float(np.abs(departure_c).mean()),
@@ -130,7 +136,7 @@ def patch_features(temperature_c: np.ndarray, inside: np.ndarray) -> dict[str, f
 
 
 def red_minus_green(temperature_c: np.ndarray, *, low_c: float, high_c: float) -> float:
-    """APRE's feature, from -255 to 255, on a palette that runs evenly from green through yellow to red."""
+    """Computes APRE's feature, from -255 to 255, on a palette from green through yellow to red."""
     return 255 * (2 * float(np.clip((temperature_c - low_c) / (high_c - low_c), 0, 1).mean()) - 1)
 
 

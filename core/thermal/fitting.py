@@ -42,7 +42,7 @@ class TrainingSet:
 
     @cached_property
     def candidates(self) -> list[str]:
-        """On temperatures, APRE's feature only repeats their mean."""
+        """The inputs to choose from. On temperatures, APRE's feature only repeats their mean."""
         return [name for name in self.scales if name != APRE_INPUT or "mean_c" not in self.scales]
 
     @cached_property
@@ -58,11 +58,12 @@ class TrainingSet:
         return folds_by_fruit(self.grades, self.fruit, seed=self.settings.seed)
 
     def columns(self, names: Sequence[str]) -> np.ndarray:
+        """Returns the standardised values of the named inputs, [image, input]."""
         return self.x[:, [list(self.scales).index(name) for name in names]]
 
 
 def fit_default(data: TrainingSet) -> ThermalGrader:
-    """Inputs by forward selection, and rules by fuzzy c-means."""
+    """Trains the default ANFIS, with inputs by forward selection and rules by fuzzy c-means."""
     settings, fruit_count = data.settings, len(set(data.fruit))
     inputs: list[str] = []
     least = np.inf
@@ -84,13 +85,14 @@ def fit_default(data: TrainingSet) -> ThermalGrader:
 
 
 def fit_five_input(data: TrainingSet) -> ThermalGrader:
-    """The paper's form: the most telling feature of each family, low or high, in all 32 combinations."""
+    """Trains the paper's form: each family's most telling feature, low or high, in all 32 combinations."""
     members = ([name for name in data.candidates if INPUTS[name].family == family] for family in FAMILIES)
     inputs = [min(names, key=lambda name: _additive_error(data, [name])) for names in members]
     return _tuned(data, inputs, [_grid(data, 2)])
 
 
 def fit_apre(data: TrainingSet) -> ThermalGrader:
+    """Trains an ANFIS of three rules on APRE's one feature, red minus green."""
     return _tuned(data, [APRE_INPUT], [_grid(data, 3)])
 
 
@@ -137,7 +139,7 @@ def _tuned(data: TrainingSet, inputs: list[str], starts: list[Start]) -> Thermal
                 row[column] += np.sum((model.predict(x[held]) - y[held]) ** 2)
     chosen, column = divmod(int(errors.argmin()), len(RIDGES))
     model = train(starts[chosen](x, y), x, y, epochs=epochs, ridge=RIDGES[column], step=FIRST_STEP_SD)
-    # A grade is a band and no point, so small misses are forgiven, as is overshooting the ends of the scale.
+    # A grade is a band, not a point, so small misses are forgiven, as is overshooting the ends of the scale.
     lows, highs = (
         np.where(y == y.min(), -np.inf, y - SLACK_POINTS),
         np.where(y == y.max(), np.inf, y + SLACK_POINTS),

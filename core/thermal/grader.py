@@ -53,6 +53,7 @@ class ThermalGrader:
     """Those that its training features were measured with."""
 
     def verdicts(self, images: Sequence[Features]) -> list[Verdict]:
+        """Grades each image from its features."""
         qualities = self.bounded(self.anfis.predict(self.standardised(images)))
         return [
             Verdict(None, None, refusal)
@@ -62,29 +63,34 @@ class ThermalGrader:
         ]
 
     def refusal(self, features: Features) -> str | None:
-        """Why an image cannot be graded."""
+        """Says why an image cannot be graded, or returns None if it can."""
         if not shows_fruit(features):
             return "not graded: no fruit was found"
-        if has_temperatures(features) != ("mean_c" in self.scales):
-            kinds = ["temperatures", "false-colour pictures"][:: -1 if has_temperatures(features) else 1]
-            return f"not graded: the model was trained on {kinds[0]}, and cannot grade {kinds[1]}"
+        trained_on_temperatures = "mean_c" in self.scales
+        if has_temperatures(features) != trained_on_temperatures:
+            trained, given = "temperatures", "false-colour pictures"
+            if not trained_on_temperatures:
+                trained, given = given, trained
+            return f"not graded: the model was trained on {trained}, and cannot grade {given}"
         return None
 
     def standardised(self, images: Sequence[Features]) -> np.ndarray:
+        """Returns the model's inputs for these images, [image, input]."""
         return standardised(images, {name: self.scales[name] for name in self.inputs})
 
     def bounded(self, quality_percent: np.ndarray) -> np.ndarray:
-        """Within the bands of the grades that the model has seen."""
+        """Limits qualities to the bands of the grades that the model has seen."""
         best, worst = min(self.grade_names), max(self.grade_names)
         # A band's upper end belongs to the next better grade.
         top = middle_percent(best - 0.5) - (0.1 if best > 1 else 0)
         return np.clip(quality_percent, middle_percent(worst + 0.5), top)
 
     def grade_at(self, quality_percent: float) -> int:
-        """The grade whose band holds the quality or, if the model has not seen that one, the nearest."""
+        """Returns the grade whose band holds the quality, or the nearest one that the model has seen."""
         return min(sorted(self.grade_names), key=lambda grade: abs(middle_percent(grade) - quality_percent))
 
     def save(self, path: Path) -> None:
+        """Writes the grader as JSON."""
         text = json.dumps(
             {"version": FILE_VERSION} | asdict(self), default=np.ndarray.tolist, allow_nan=False
         )
@@ -92,6 +98,7 @@ class ThermalGrader:
 
     @classmethod
     def load(cls, path: Path) -> "ThermalGrader":
+        """Reads a grader that `save` wrote. Raises InputError for a file that holds none."""
         try:
             saved = json.loads(path.read_bytes())
             if saved["version"] != FILE_VERSION:
@@ -107,7 +114,7 @@ class ThermalGrader:
             )
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(
-                f"{path}: is no thermal grader that can be read ({error}). Train it again."
+                f"{path}: cannot be read as a thermal grader ({error}). Train it again."
             ) from error
 
     def _warning(self, features: Features) -> str:
@@ -128,7 +135,10 @@ class ThermalGrader:
 
 
 def scales_of(images: Sequence[Features], names: Sequence[str]) -> dict[str, Scale]:
-    """Without far outliers, so that one file in the wrong unit cannot flatten the rest."""
+    """Finds each feature's mean, deviation and range among the images.
+
+    Far outliers are left out, so that one file in the wrong unit cannot flatten the rest.
+    """
     scales = {}
     for name, values in zip(names, feature_matrix(images, names).T, strict=True):
         low, high = np.quantile(values, [0.05, 0.95])
@@ -141,6 +151,9 @@ def scales_of(images: Sequence[Features], names: Sequence[str]) -> dict[str, Sca
 
 
 def standardised(images: Sequence[Features], scales: dict[str, Scale]) -> np.ndarray:
-    """[image, input]. Values are held to the training range, and gaps get the mean."""
+    """Converts features to deviations from their training means, [image, input].
+
+    Values are held to the training range, and gaps get the mean.
+    """
     mean, sd, low, high = np.array([(each.mean, each.sd, each.low, each.high) for each in scales.values()]).T
     return np.nan_to_num((np.clip(feature_matrix(images, list(scales)), low, high) - mean) / sd)

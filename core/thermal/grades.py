@@ -5,5 +5,5 @@ BAND_PERCENT = 20
 
 
 def middle_percent(grade: float) -> float:
-    """90 for grade 1, down to 10 for grade 5."""
+    """Returns the quality in the middle of a grade's band: 90 for grade 1, down to 10 for grade 5."""
     return 100 - BAND_PERCENT * (grade - 0.5)

@@ -54,15 +54,17 @@ INPUTS = {
 
 
 def has_temperatures(features: Features) -> bool:
+    """Tells whether the features are those of a fruit in a radiometric image."""
     return _is_measured(features, "mean_c")
 
 
 def shows_fruit(features: Features) -> bool:
+    """Tells whether a fruit was found in the image."""
     return _is_measured(features, "area_px")
 
 
 def usable_inputs(images: Sequence[Features]) -> list[str]:
-    """The inputs that every image has, with one measure of size.
+    """Lists the inputs that every image has, with one measure of size.
 
     Millimetres add something only if the camera moved, and a file's stored distance is often just a default.
     """
@@ -74,13 +76,14 @@ def usable_inputs(images: Sequence[Features]) -> list[str]:
 
 
 def feature_matrix(images: Sequence[Features], names: Sequence[str]) -> np.ndarray:
-    """[image, input], with NaN for what is missing."""
+    """Arranges the named features as [image, input], with NaN for what is missing."""
     return np.array([[features.get(name) for name in names] for features in images], float).reshape(
         -1, len(names)
     )
 
 
 def with_unit(name: str, value: float) -> str:
+    """Words a value of the named input, such as "21.5 °C"."""
     return f"{value:.3g} {INPUTS[name].unit}".strip()
 
 

@@ -36,7 +36,7 @@ class CoolingCurves:
 
 
 def pulsed_phase(thermogram: Thermogram, settings: ImageSettings, *, harmonics: int = 3) -> PulsedPhase:
-    """The Fourier transform of every pixel's cooling. Frames need not be evenly timed."""
+    """Takes the Fourier transform of every pixel's cooling. Frames need not be evenly timed."""
     frames, times, timed = _cooling(thermogram, settings)
     spans = np.gradient(times)
     frequencies = np.arange(1, min(harmonics, (len(times) - 1) // 2) + 1) / spans.sum()
@@ -48,7 +48,7 @@ def pulsed_phase(thermogram: Thermogram, settings: ImageSettings, *, harmonics: 
 
 
 def cooling_curves(thermogram: Thermogram, mask: np.ndarray, settings: ImageSettings) -> CoolingCurves:
-    """Of the fruit, its coldest and warmest tenths over the whole record, and the ground.
+    """Follows the mean of the fruit, its coldest and warmest tenths over the whole record, and the ground.
 
     An empty mask stands for the whole image.
     """
@@ -68,7 +68,7 @@ def cooling_curves(thermogram: Thermogram, mask: np.ndarray, settings: ImageSett
 
 
 def pulsed_features(thermogram: Thermogram, inside: np.ndarray, settings: ImageSettings) -> dict[str, float]:
-    """Of the first harmonic, which looks deepest. `inside` has the frames' own size."""
+    """Summarises the first harmonic, which looks deepest. `inside` has the frames' own size."""
     images = pulsed_phase(thermogram, settings, harmonics=1)
     amplitude, phase = images.amplitude[0], images.phase_rad[0]
     inside = inside & ~np.isnan(phase)
@@ -84,7 +84,7 @@ def pulsed_features(thermogram: Thermogram, inside: np.ndarray, settings: ImageS
 
 
 def phase_contrast(phase_rad: np.ndarray, inside: np.ndarray) -> np.ndarray:
-    """The angle from the mean phase of the pixels `inside`, which has no jump where phases wrap."""
+    """Returns each pixel's angle from the mean phase of those `inside`, without a jump where phases wrap."""
     return (phase_rad - _mean_angle(phase_rad[inside]) + np.pi) % (2 * np.pi) - np.pi
 
 

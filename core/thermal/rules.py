@@ -37,12 +37,12 @@ class MembershipCurve:
 
 
 def rule_sentences(grader: ThermalGrader) -> list[str]:
-    """Rule 1 first. They hold the user's grade names, and are plain text."""
+    """Words each rule, from rule 1 on, as plain text that holds the user's grade names."""
     return [_sentence(grader, rule) for rule in range(len(grader.anfis.rules))]
 
 
 def fired_rules(grader: ThermalGrader, features: Features) -> list[FiredRule]:
-    """The rules behind one image's grade, strongest first. Empty for an image that cannot be graded."""
+    """Lists the rules behind an image's grade, strongest first, or none if it cannot be graded."""
     if grader.refusal(features):
         return []
     x = grader.standardised([features])
@@ -55,7 +55,7 @@ def fired_rules(grader: ThermalGrader, features: Features) -> list[FiredRule]:
 
 
 def membership_curves(grader: ThermalGrader) -> list[MembershipCurve]:
-    """Over each input's training range."""
+    """Samples every membership function over its input's training range."""
     scales = [grader.scales[name] for name in grader.inputs]
     values = np.linspace([scale.low for scale in scales], [scale.high for scale in scales], CURVE_POINTS)
     x = grader.standardised([dict(zip(grader.inputs, row, strict=True)) for row in values])
@@ -93,7 +93,7 @@ def _sentence(grader: ThermalGrader, rule: int) -> str:
     quality = float(grader.bounded(grader.anfis.conclusions(grader.standardised([typical]))[rule, 0]))
     grade = grader.grade_at(quality)
     outcome = f"quality is about {quality:.0f}% (grade {grade}, {grader.grade_names[grade]})"
-    sentence = f"If {_listed(conditions)}, then {outcome}."
+    sentence = f"If {_joined_with_and(conditions)}, then {outcome}."
     slopes = grader.anfis.consequents[rule, :-1]
     trends = [
         f"{'rises' if slopes[index] > 0 else 'falls'} by {abs(slopes[index]):.0f} points for each "
@@ -101,8 +101,8 @@ def _sentence(grader: ThermalGrader, rule: int) -> str:
         for index in np.argsort(-np.abs(slopes))[:2]
         if abs(slopes[index]) >= SMALLEST_SLOPE_POINTS
     ]
-    return f"{sentence} From there it {_listed(trends)}." if trends else sentence
+    return f"{sentence} From there it {_joined_with_and(trends)}." if trends else sentence
 
 
-def _listed(parts: list[str]) -> str:
+def _joined_with_and(parts: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

@@ -44,7 +44,10 @@ class Scores:
 def score(
     predicted: Mapping[str, np.ndarray], grades: np.ndarray, fruit: np.ndarray, held: np.ndarray
 ) -> Scores:
-    """`predicted` has each model's grades for the same images as the other arrays."""
+    """Tabulates how well each model grades held-out and training images.
+
+    `predicted` has each model's grades for the same images as the other arrays.
+    """
     classes = np.unique(grades).tolist()
     confusion, per_class, pooled = [], [], []
     for (split, chosen), (model, answers) in product(((TEST, held), (TRAIN, ~held)), predicted.items()):

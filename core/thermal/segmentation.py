@@ -1,6 +1,6 @@
 """Finding the fruit in a thermal image, whether it is warmer or colder than its ground.
 
-The fruit is the best of `core.thermal.candidates` that is no dish.
+The fruit is the best of `core.thermal.candidates` that is not a dish.
 """
 
 from collections.abc import Iterator
@@ -30,14 +30,14 @@ NO_FRUIT = "no fruit found"
 
 @dataclass(frozen=True, eq=False)
 class ThermalOutline:
-    """`mask` is empty when there is no fruit. `doubts` are reasons to look at it."""
+    """`mask` is empty when there is no fruit. `flags` are reasons to look at it."""
 
     mask: np.ndarray
-    doubts: tuple[str, ...]
+    flags: tuple[str, ...]
 
 
 def working_image(image: np.ndarray) -> np.ndarray:
-    """Resized, then rid of dead pixels and noise by a median. Gaps take the nearest known value."""
+    """Resizes an image, and removes dead pixels and noise by a median. Gaps take the nearest known value."""
     image = np.ascontiguousarray(image, np.float32)
     if (gaps := np.isnan(image)).any():
         _, nearest = cv2.distanceTransformWithLabels(
@@ -53,7 +53,7 @@ def working_image(image: np.ndarray) -> np.ndarray:
 
 
 def segment(image: np.ndarray) -> ThermalOutline:
-    """The fruit in a working image of temperatures, grey levels or [row, column, rgb] colours."""
+    """Finds the fruit in a working image of temperatures, grey levels or [row, column, rgb] colours."""
     candidates, steepness = find_candidates(image)
     if not candidates:
         return ThermalOutline(np.zeros(steepness.shape, bool), (NO_FRUIT,))
@@ -61,14 +61,14 @@ def segment(image: np.ndarray) -> ThermalOutline:
     best = next(each for each in candidates if not _is_dish(each, candidates, image))
     found = without_attachments(without_halo(mask_within(best.outline, steepness.shape), image))
     mask = with_rim_bruises(found)
-    doubts = [*_doubts(mask, found, best, candidates, image)]
+    faults = [*_mask_faults(mask, found, best, candidates, image)]
     if _goes_on(mask, steepness, best.edge):
-        doubts.append("part of the fruit may be missing")
-    return ThermalOutline(mask.view(bool), tuple(doubts))
+        faults.append("part of the fruit may be missing")
+    return ThermalOutline(mask.view(bool), tuple(f"doubtful mask: {fault}" for fault in faults))
 
 
 def _is_dish(outer: Candidate, others: list[Candidate], image: np.ndarray) -> bool:
-    """True for a rectangle around something, and for what surrounds a sharp region that is no bruise."""
+    """True for a rectangle around something, and for what surrounds a sharp region that is not a bruise."""
     is_tray = _is_rectangular(outer.outline, image.shape)
     return any(
         is_tray or (image.ndim == 2 and stands_out and inner.edge > outer.edge)
@@ -111,7 +111,7 @@ def _is_rectangular(outline: np.ndarray, shape: tuple[int, ...]) -> bool:
     return elongation(outline) < 2.2 and bool(fills_box or sides[straight].sum() > 0.6 * sides.sum())
 
 
-def _doubts(
+def _mask_faults(
     mask: np.ndarray, found: np.ndarray, best: Candidate, candidates: list[Candidate], image: np.ndarray
 ) -> Iterator[str]:
     outline, area = outline_of(mask), np.count_nonzero(mask)

@@ -6,7 +6,7 @@ FOLDS = 4
 
 
 def held_out(grades: np.ndarray, fruit: np.ndarray, *, share: float, seed: int) -> np.ndarray:
-    """True for test images: `share` of each grade's fruit, and at least one, but never a grade's last."""
+    """Marks the test images: `share` of each grade's fruit, and at least one, but never a grade's last."""
     held = np.zeros(len(grades), bool)
     for members in _fruit_by_grade(grades, fruit, seed):
         wanted = max(round(share * len(members)), 1)
@@ -18,7 +18,7 @@ def held_out(grades: np.ndarray, fruit: np.ndarray, *, share: float, seed: int) 
 
 
 def folds_by_fruit(grades: np.ndarray, fruit: np.ndarray, *, seed: int) -> list[np.ndarray]:
-    """For each fold of a cross-validation, True for the images that it holds out. Empty for a lone fruit."""
+    """Marks the images that each fold of a cross-validation holds out. A lone fruit gives no folds."""
     ordered = np.concatenate(_fruit_by_grade(grades, fruit, seed))
     count = min(FOLDS, len(ordered))
     return [np.isin(fruit, ordered[fold::count]) for fold in range(count)] if count > 1 else []

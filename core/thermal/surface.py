@@ -13,7 +13,7 @@ REFITS = ((1, 0.7), (3, 0.7), (3, 0.7), (6, 1.0), (6, 2.0))
 
 
 def smooth_surface(image: np.ndarray, where: np.ndarray) -> np.ndarray:
-    """A quadratic in row and column through the pixels `where`, which disregards outlying patches.
+    """Fits a quadratic in row and column to the pixels `where`, disregarding outlying patches.
 
     `image` is [row, column] or [row, column, channel], and so is the result.
     """

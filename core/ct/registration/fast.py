@@ -23,6 +23,7 @@ OVERTURNED_PENALTY = 1.05
 
 
 def aligned(reference: PreparedScan, moving: PreparedScan, *, thorough: bool = False) -> Similarity:
+    """Finds the transform from the reference to the moving scan. `thorough` tries more starts."""
     effort = THOROUGHNESS if thorough else 1
     points_mm = _edge_points(reference, 2 * FINE_POINTS)
     centre_mm, radius_mm = reference.centre_mm, reference.radius_mm

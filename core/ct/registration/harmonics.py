@@ -29,7 +29,10 @@ SOLID_ANGLE_SHARES = np.repeat(_RING_WEIGHTS, LONGITUDES) / (2 * LONGITUDES)
 
 
 def harmonics_of(maps: np.ndarray) -> np.ndarray:
-    """Of values [map, direction], as [map, degree, order]. Their squares sum to a map's mean square."""
+    """Expands values [map, direction] into harmonics [map, degree, order].
+
+    Their squares sum to a map's mean square.
+    """
     rings = fft.fft(maps.reshape(-1, LATITUDES, LONGITUDES))[..., ORDERS]
     return np.einsum("crm,lmr->clm", rings, _analysis())
 
@@ -37,10 +40,10 @@ def harmonics_of(maps: np.ndarray) -> np.ndarray:
 def likely_rotations(
     reference: np.ndarray, moving: np.ndarray, *, count: int, apart_deg: float
 ) -> np.ndarray:
-    """Matrices that turn the reference's maps onto the moving ones, best correlated first.
+    """Finds matrices that turn the reference's maps onto the moving ones, best correlated first.
 
-    A round fruit correlates well along a whole ridge of turns about its stem, so the rotations are spread
-    out rather than confined to peaks.
+    A round fruit correlates well along a whole ridge of turns about its stem, so the rotations are spread out
+    rather than confined to peaks.
     """
     products = np.einsum("clm,cln->lmn", moving.conj(), reference)
     spectrum = np.zeros((len(_TILTS), LONGITUDES, LONGITUDES), np.complex64)

@@ -19,7 +19,9 @@ SKIN_CHANGE, SHELL_CHANGE = 0.002, 0.008
 
 
 def signature(volume: Volume) -> np.ndarray:
-    """About a hundred numbers that do not depend on the fruit's pose. A preview of the scan will do.
+    """Describes a fruit by about a hundred numbers that do not depend on the fruit's pose.
+
+    A preview of the scan will do.
 
     Raises InputError when the scan holds no fruit.
     """
@@ -27,7 +29,7 @@ def signature(volume: Volume) -> np.ndarray:
 
 
 def likely_apple(scan: Volume, signatures: Mapping[str, Vector], load: Callable[[str], Volume]) -> str | None:
-    """The apple whose reference scan `scan` fits soundly, if any; the closest fit if there are several.
+    """Finds the apple whose reference scan `scan` fits soundly, if any; the closest fit if there are several.
 
     `signatures` holds each candidate's reference scan's. `load` gives that scan or a preview of it, and is
     called for at most `SHORTLIST` apples.
@@ -44,7 +46,10 @@ def likely_apple(scan: Volume, signatures: Mapping[str, Vector], load: Callable[
 
 
 def shortlist(wanted: np.ndarray, signatures: Mapping[str, Vector]) -> list[str]:
-    """The nearest first. Browned shells differ wildly, so a large difference counts for little more."""
+    """Lists the apples with the nearest signatures, nearest first.
+
+    Browned shells differ wildly, so a large difference counts for little more.
+    """
     apples = list(signatures)
     differences = np.array([signatures[apple] for apple in apples]).reshape(len(apples), len(wanted)) - wanted
     return [

@@ -23,7 +23,10 @@ Pyramid = dict[int, tuple[sitk.Image, sitk.Image]]
 
 
 def aligned_as_in_paper(reference: Volume, moving: Volume) -> Similarity:
-    """Both must be on one scale, with air at 0 and flesh near 1, and stand roughly stem up."""
+    """Finds the transform from the reference to the moving scan by the paper's recipe.
+
+    Both must be on one scale, with air at 0 and flesh near 1, and stand roughly stem up.
+    """
     unit_mm = reference.voxel_mm  # the recipe's rates and tolerances are for lengths in voxels
     pyramid = {
         factor: (_image(reduced(reference, factor), unit_mm), _image(reduced(moving, factor), unit_mm))

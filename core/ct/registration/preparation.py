@@ -40,15 +40,18 @@ class PreparedScan:
     """Voxels of the smooth image that are too deep to see the skin."""
     centre_mm: np.ndarray
     radius_mm: float
-    """Of a ball with the fruit's volume."""
+    """The radius of a ball with the fruit's volume."""
     skin_mm: np.ndarray
-    """From the centre along each of `DIRECTIONS`; NaN where the fruit leaves the field of view."""
+    """The skin's distance along each of `DIRECTIONS`; NaN where the fruit leaves the field of view."""
     harmonics: np.ndarray
-    """Of the skin's distance in radii, then of each shell from the inside out."""
+    """Harmonics of the skin's distance in radii, then of each shell from the inside out."""
 
 
 def prepare(volume: Volume) -> PreparedScan:
-    """Raises InputError when the scan holds no fruit."""
+    """Finds the fruit, and makes the images that registration compares.
+
+    Raises InputError when the scan holds no fruit.
+    """
     factor = int(np.ceil(np.cbrt(np.prod(volume.shape, dtype=float)) / MOST_VOXELS_ACROSS))
     scan = reduced(volume, factor) if factor > 1 else volume
     found = segment(scan, working_mm=OUTLINE_VOXEL_MM)
@@ -74,14 +77,14 @@ def prepare(volume: Volume) -> PreparedScan:
 
 
 def points_of(image: Volume, mask: np.ndarray, *, most: int | None = None) -> np.ndarray:
-    """Rows of (x, y, z) in mm, evenly thinned if there are more than `most`."""
+    """Lists the mask's voxels as rows of (x, y, z) in mm, evenly thinned if there are more than `most`."""
     indices = np.flatnonzero(mask)
     indices = indices[:: 1 + len(indices) // most] if most else indices
     return np.column_stack(np.unravel_index(indices, mask.shape)[::-1]) * image.voxel_mm + image.origin_mm
 
 
 def skin_distances(share: Volume, centre_mm: np.ndarray, directions: np.ndarray) -> np.ndarray:
-    """How far along each ray the fruit's share last falls to a half; NaN if it is not seen to."""
+    """Measures how far along each ray the fruit's share last falls to a half; NaN if it is not seen to."""
     along_mm = share.voxel_mm * np.arange(0, 0.75 * max(share.shape), 0.75)
     excess = sample(share, centre_mm + directions[:, None] * along_mm[:, None])[0] - 0.5
     last = len(along_mm) - 2 - (excess[:, :-1] > 0)[:, ::-1].argmax(axis=1)

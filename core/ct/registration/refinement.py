@@ -47,7 +47,10 @@ class Poses:
 
 
 def landmarks_in(image: Volume, points_mm: np.ndarray, centre_mm: np.ndarray, *, shaded: bool) -> Landmarks:
-    """Unless `shaded`, the model is only a gain and an offset, which is safer far from the answer."""
+    """Reads the image at the points, dropping those outside it.
+
+    Unless `shaded`, the model is only a gain and an offset, which is safer far from the answer.
+    """
     values, gradients = sample(image, points_mm)
     offsets_mm = points_mm - centre_mm
     columns = [values, np.ones_like(values)]
@@ -65,7 +68,7 @@ def landmarks_in(image: Volume, points_mm: np.ndarray, centre_mm: np.ndarray, *,
 def refined(
     poses: Poses, landmarks: Landmarks, image: Volume, *, steps: int, settled_mm: float, near: bool
 ) -> tuple[Poses, np.ndarray]:
-    """Better poses, and their misfits [pose, landmark] before the last step; NaN outside the image.
+    """Improves the poses. Also returns misfits [pose, landmark] before the last step, NaN outside.
 
     `near` says that the poses are already within a voxel or so.
     """

@@ -21,12 +21,13 @@ class RegisteredSeries(NamedTuple):
 
 
 def register(reference: Volume, moving: Volume, *, method: Method = "fast") -> Registration:
-    """Raises InputError when either scan holds no fruit."""
+    """Aligns two scans and judges the fit. Raises InputError when either scan holds no fruit."""
     first, second = in_threads(prepare, [reference, moving])
     return registered(first, second, method=method)
 
 
 def registered(reference: PreparedScan, moving: PreparedScan, *, method: Method = "fast") -> Registration:
+    """Aligns two prepared scans and judges the fit. A bad fast fit is tried again more thoroughly."""
     if method == "paper":
         from core.ct.registration.paper import aligned_as_in_paper  # SimpleITK is slow to import
 
@@ -40,7 +41,7 @@ def registered(reference: PreparedScan, moving: PreparedScan, *, method: Method 
 def register_series(
     volumes: Sequence[Volume], method: Method = "fast", *, progress: Progress = no_progress
 ) -> RegisteredSeries:
-    """One apple's scans, in date order, to the earliest scan of the largest group that fit one another.
+    """Registers an apple's scans, in date order, to the earliest of the largest group that fit together.
 
     That is the first scan unless it is outnumbered. A scan that holds no fruit fits badly.
     """

@@ -17,7 +17,7 @@ LEAST_VARIANCE_VOXELS = 0.04
 
 
 def equally_sharp(reference: PreparedScan, moving: PreparedScan) -> tuple[Volume, Volume]:
-    """The two fine images, with voxels within a factor of two of each other, and the sharper one blurred."""
+    """Returns the two fine images, with voxels within a factor of two, and the sharper one blurred."""
     voxel_mm = max(reference.fine.voxel_mm, moving.fine.voxel_mm)
     first, second = (_coarsened(scan.fine, voxel_mm) for scan in (reference, moving))
     excess_mm2 = _blur_mm(second, moving) ** 2 - _blur_mm(first, reference) ** 2

@@ -12,7 +12,7 @@ SPLINE_SIGMA_VOXELS = 0.5
 
 
 def sample(image: Volume, points_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Stored values at points (..., 3), and their gradients per mm. Both are NaN outside the image."""
+    """Reads stored values at points (..., 3), and their gradients per mm. Both are NaN outside the image."""
     indices = ((points_mm - image.origin_mm) / image.voxel_mm).reshape(-1, 3)
     samples = np.full((len(indices), 4), np.nan)
     _sample(image.stored, indices, samples)
@@ -30,14 +30,14 @@ def _sample(voxels: np.ndarray, indices: np.ndarray, samples: np.ndarray) -> Non
 
 @njit(cache=True, nogil=True)
 def holds(voxels: np.ndarray, x: float, y: float, z: float) -> bool:
-    """Whether all 27 voxels around this position exist."""
+    """Tells whether all 27 voxels around this position exist."""
     depth, height, width = voxels.shape
     return 0.5 <= x < width - 1.5 and 0.5 <= y < height - 1.5 and 0.5 <= z < depth - 1.5
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def spline_at(voxels: np.ndarray, x: float, y: float, z: float) -> tuple[float, float, float, float]:
-    """The value and its slopes per voxel along x, y and z, at a position that the array `holds`."""
+    """Returns the value and its slopes per voxel along x, y and z, at a position that the array `holds`."""
     i, j, k = int(x - 0.5), int(y - 0.5), int(z - 0.5)
     weight_x, slope_x = _weights(x - i - 1)
     weight_y, slope_y = _weights(y - j - 1)

@@ -11,7 +11,7 @@ from core.errors import InputError
 from core.formats.thermal.collection import find_thermal_images
 from core.formats.thermal.reader import read_thermal
 from core.thermal.analysis import analyse
-from core.thermal.capture_order import capture_order_warnings
+from core.thermal.capture_order import capture_order_flags
 from core.thermal.evaluation import Sample, evaluate
 from core.thermal.grader import ThermalGrader
 from core.thermal.rules import fired_rules, membership_curves, rule_sentences
@@ -107,14 +107,14 @@ def test_pictures_and_empty_images_are_left_out_and_ungraded_ones_graded(samples
     assert any("never mixed" in text and odd[0].file in text for text in result.warnings)
 
 
-def test_capture_order_warns_only_when_it_gives_grades_away():
+def test_capture_order_is_flagged_only_when_it_gives_grades_away():
     grades, fruit = np.repeat([1, 2, 3], 20), np.arange(60)
     times = [datetime(2024, 1, 8) + timedelta(minutes=n) for n in range(60)]
     numbered, restarting = [f"IR_{n:04}.jpg" for n in fruit], [f"{n // 20}/{n % 20}.jpg" for n in fruit]
-    assert "by time" in capture_order_warnings(restarting, times, grades, fruit)[0]
-    assert "by file number" in capture_order_warnings(numbered, [None] * 60, grades, fruit)[0]
-    assert not capture_order_warnings(restarting, [times[0]] * 60, grades, fruit)
-    assert not capture_order_warnings(numbered, times, np.repeat(np.tile([1, 2, 3], 4), 5), fruit // 5)
+    assert "by time" in capture_order_flags(restarting, times, grades, fruit)[0]
+    assert "by file number" in capture_order_flags(numbered, [None] * 60, grades, fruit)[0]
+    assert not capture_order_flags(restarting, [times[0]] * 60, grades, fruit)
+    assert not capture_order_flags(numbered, times, np.repeat(np.tile([1, 2, 3], 4), 5), fruit // 5)
 
 
 def test_a_saved_grader_gives_the_same_verdicts(tmp_path, samples, evaluation):
