@@ -14,6 +14,12 @@ HEALTHY, WORST = 1, 4
 SCORES = tuple(range(HEALTHY, WORST + 1))
 BROWN_FROM = 2
 """The lowest score that counts as brown."""
+DAYS_PER_WEEK = 7
+
+
+def weeks_of(days: float) -> int:
+    """Rounds days to the nearest whole week, so that a batch handled over a few days counts as one."""
+    return round(days / DAYS_PER_WEEK)
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,12 @@ class Apple:
         """The raters' lower median, which is always a score that somebody gave."""
         return median_low(self.scores.values()) if self.scores else None
 
+    @property
+    def storage_weeks(self) -> int | None:
+        """Whole weeks from the start of storage to removal, or None unless both dates are known."""
+        start, end = self.storage_start, self.storage_end
+        return weeks_of((end - start).days) if start and end else None
+
 
 @dataclass(frozen=True)
 class Timing:
@@ -52,6 +64,7 @@ class Timing:
 
 
 def timing_of(apple: Apple, day: date, *, tolerance_days: int) -> Timing:
+    """Places a day in the apple's history. Removal and cutting count within `tolerance_days` of it."""
     start, end = apple.storage_start, apple.storage_end
 
     def near(event: date | None) -> bool:
@@ -75,7 +88,7 @@ def timing_of(apple: Apple, day: date, *, tolerance_days: int) -> Timing:
 
 
 def scan_problem(apple: Apple, day: date) -> str | None:
-    """Why the apple cannot have been scanned on that day."""
+    """Says why the apple cannot have been scanned on that day, or returns None if it can."""
     if apple.cut_date and day > apple.cut_date:
         return (
             f"apple {apple.apple_id} has a scan on {day}, after it was cut on {apple.cut_date}. "
