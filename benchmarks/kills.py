@@ -18,13 +18,12 @@ import psutil
 
 from benchmarks.commands import COMMAND, pomescope
 from core.simulation.trial import SCANS, SHEET, write_trial
-from db.changes import DASHBOARD
 from db.result_folders import damage_to, discard
 from db.scans import delete_scan, read_scans
 from db.snapshot import take_snapshot
 from db.study import StudyStore, create_study
 from jobs.planning.plan import Plan
-from pomescope.editing import set_score
+import pomescope
 from pomescope.tables.catalogue import exported_table
 
 TABLES = ("scans", "registrations", "measurements")
@@ -61,7 +60,7 @@ def ordeal(folder: Path, *, kills: int, seed: int) -> Ordeal:
         rater = f"rater {len(typed)}"
         typed[rater] = rng.randint(1, 4)
         time.sleep(rng.uniform(0, kill_at - time.monotonic()))
-        set_score(study, trial.apples[0].apple_id, rater, typed[rater], source=DASHBOARD)
+        pomescope.open(study.folder).set_score(trial.apples[0].apple_id, typed[rater], rater=rater)
         time.sleep(max(kill_at - time.monotonic(), 0))
         if _killed(process, victim, rng):
             done[victim] += 1

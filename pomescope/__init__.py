@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pomescope.shadowing import refuse_shadowed_packages
+from pomescope.version import __version__
 
 if TYPE_CHECKING:
     from core.ct.volume import Volume
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from pomescope.status import JobsFailed, Status
     from pomescope.study import Study
 
-__version__ = "0.2.0"
 __all__ = [
     "CheckReport",
     "Grades",
@@ -34,6 +34,7 @@ __all__ = [
     "Study",
     "TrainingTime",
     "Volume",
+    "__version__",
     "create",
     "is_study",
     "open",
@@ -87,4 +88,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return __all__

@@ -1,5 +1,6 @@
 """Real studies for tests, made and read through the command line."""
 
+import pomescope
 import csv
 import shutil
 import subprocess
@@ -79,6 +80,15 @@ class Cli:
     @property
     def study(self):
         return open_study(self.folder)
+
+    @property
+    def library(self):
+        return pomescope.open(self.folder, quiet=True)
+
+    @property
+    def typing(self):
+        """The study, as somebody at the dashboard changes it."""
+        return self.library.used_from("dashboard")
 
     def plan(self):
         return Plan(take_snapshot(self.study))

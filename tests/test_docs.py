@@ -1,5 +1,8 @@
 """The manual says what the product does."""
 
+import inspect
+import pomescope
+from pomescope.topics.catalogue import FIGURES
 import re
 from pathlib import Path
 
@@ -66,6 +69,40 @@ def test_the_tables_have_their_documented_columns_even_when_empty(cli, tmp_path)
         assert set(re.findall(r"`(\w+)`", columns)) <= set(
             (tmp_path / "table.csv").read_text().strip().split(",")
         ), name
+
+
+def method_name(command):
+    group, _, verb = command.partition(" ")
+    if group == "jobs":
+        return "job_log" if verb == "log" else f"{verb}_jobs"
+    return f"{verb}_scan" if group == "scans" else command.replace(" ", "_")
+
+
+def test_every_command_is_a_method_with_its_flags_as_keywords():
+    only_commands = {"worker": {"wait"}, "demo": {"dashboard", "port"}}  # These act where no study is yet.
+    for name, command in commands():
+        if name != "init":
+            keywords = {flag[2:].replace("-", "_") for flag in flags_of(command)} - only_commands.get(name, set())
+            assert keywords <= set(inspect.signature(getattr(pomescope.Study, method_name(name))).parameters), name
+            assert f"`{method_name(name)}`" in text_of("python.md")
+
+
+def test_public_functions_say_what_they_take():
+    functions = [pomescope.create, pomescope.open, pomescope.is_study]
+    for owner in {pomescope.Study, *(topic for topic, _ in FIGURES.values())}:
+        members = [member for name, member in inspect.getmembers(owner) if not name.startswith("_")]
+        functions += [getattr(member, "fget", member) for member in members]
+    for function in functions:
+        assert function.__doc__, function.__qualname__
+        for name in inspect.signature(function).parameters.keys() - {"self"}:
+            assert re.search(rf"\b{name}\b", function.__doc__), f"{function.__qualname__}: {name}"
+
+
+def test_the_figures_are_listed_with_their_options():
+    rows = re.findall(r"^\| `(\w+)` \|[^|]*\|(.*)\|$", text_of("python.md").partition("## Figures")[2], re.M)
+    assert {name: set(re.findall(r"`(\w+)`", options)) - {"explain"} for name, options in rows} == {
+        name: inspect.signature(method).parameters.keys() - {"self", "request"} for name, (_, method) in FIGURES.items()
+    }
 
 
 def test_every_setting_is_documented():

@@ -11,7 +11,7 @@ import pandas as pd
 from core.errors import InputError
 from jobs.planning.plan import Plan
 from jobs.stages.catalogue import STAGES, stages_for
-from pomescope import __version__
+from pomescope.version import __version__
 from pomescope.report import findings
 from pomescope.report.markup import Markup
 from pomescope.report.methods import methods

@@ -14,7 +14,6 @@ from core.simulation.thermal_trial import write_thermal_trial
 from dashboard.navigation import PAGES
 from dashboard.widgets.advice import for_a_page
 from jobs.stages import reconstruct
-from pomescope.editing import set_exclusion, set_score
 from pomescope.report.document import report_html
 from pomescope.report.methods import methods
 from pomescope.tables.catalogue import TABLES

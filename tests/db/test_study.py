@@ -75,11 +75,10 @@ def test_making_a_study_never_replaces_one(study):
 def test_six_processes_write_at_once_and_lose_nothing(study):
     script = """
 import sys, pathlib
-from db.study import open_study
-from pomescope.editing import set_score
+import pomescope
 study = open_study(pathlib.Path(sys.argv[1]))
 for turn in range(8):
-    set_score(study, "007", f"rater {sys.argv[2]}-{turn}", 3, source="test")
+    study.set_score("007", 3, rater=f"rater {sys.argv[2]}-{turn}")
 """
     writers = [subprocess.Popen([sys.executable, "-c", script, study.folder, str(n)]) for n in range(6)]
     assert [writer.wait() for writer in writers] == [0] * 6

@@ -11,8 +11,6 @@ from core.ct.transform import Similarity
 from core.formats.volumes.export import write_volume_file
 from core.simulation.fruit import make_fruit
 from core.simulation.rendering import Scene
-from db.changes import DASHBOARD
-from pomescope.editing import set_exclusion, set_score
 
 
 def by_scan(rows):
@@ -73,8 +71,8 @@ def test_without_a_calibration_there_is_no_porosity(measured):
 
 def test_a_score_leaves_measurements_current_and_an_exclusion_removes_them(measured):
     before = measured.table("measurements")
-    set_score(measured.study, "001", "second rater", 4, source=DASHBOARD)
-    set_exclusion(measured.study, "002", "rot", source=DASHBOARD)
+    measured.typing.set_score("001", 4, rater="second rater")
+    measured.typing.exclude("002", "rot")
     assert measured.table("measurements") == [row for row in before if row["apple_id"] != "002"]
 
 

@@ -5,8 +5,6 @@ import subprocess
 import pytest
 
 from benchmarks.kills import ordeal
-from db.changes import DASHBOARD
-from pomescope.editing import set_score
 from tests.raw_scans import small_scan
 from tests.studies import new_study
 
@@ -31,7 +29,7 @@ def test_a_full_disk_stops_the_work_cleanly_and_loses_nothing(small_disk, cli, t
     cramped, scan = new_study(small_disk / "study"), small_scan(tmp_path / "raw")
     for study in (cli, cramped):
         study("import", "scans", scan, "--apple", "a")
-    set_score(cramped.study, "a", "", 3, source=DASHBOARD)
+    cramped.typing.set_score("a", 3)
     with (small_disk / "filler").open("wb") as filler:
         os.posix_fallocate(filler.fileno(), 0, shutil.disk_usage(small_disk).free - free_mb * 2**20)
     complaint = cramped.refusal("run", "measure")

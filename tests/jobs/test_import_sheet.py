@@ -2,8 +2,6 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from db.changes import DASHBOARD
-from pomescope.editing import set_exclusion, set_score
 from tests.raw_scans import small_scan
 
 SHEET = """Trial of 2022;;;;;
@@ -25,8 +23,8 @@ def test_a_sheet_as_people_keep_it(cli):
 @pytest.mark.parametrize("ending", [".csv", ".xlsx"])
 def test_the_exported_apples_import_again_unchanged(cli, tmp_path, ending):
     cli.sheet(SHEET)
-    set_score(cli.study, "8", "", 3, source=DASHBOARD)
-    set_exclusion(cli.study, "8", "-rot, at the stem", source=DASHBOARD)
+    cli.typing.set_score("8", 3)
+    cli.typing.exclude("8", "-rot, at the stem")
     cli("export", "table", "apples", tmp_path / f"out{ending}")
     assert "0 added, 0 updated, 2 unchanged" in cli("import", "sheet", tmp_path / f"out{ending}").out
 
@@ -54,7 +52,7 @@ def test_problems_with_what_the_study_holds_are_listed_and_nothing_is_written(cl
 
 def test_an_old_sheet_does_not_undo_a_correction_but_a_new_value_counts(cli):
     cli.sheet("apple_id,browning_score\na,1\n")
-    set_score(cli.study, "a", "", 3, source=DASHBOARD)
+    cli.typing.set_score("a", 3)
     assert "that stands" in cli.sheet("apple_id,browning_score\na,1\n").err
     assert cli.table("apples")[0]["browning_score"] == "3"
     cli.sheet("apple_id,browning_score\na,4\n")

@@ -8,9 +8,7 @@ import numpy as np
 import pytest
 import tifffile
 
-from db.changes import DASHBOARD
 from db.settings import save_settings
-from pomescope.editing import set_score
 
 
 def sides(cli):
@@ -37,25 +35,19 @@ def test_a_corrected_score_makes_networks_stale_but_not_scans_or_the_split(finis
     split = sides(finished)
     apple_id = next(apple for (_, apple), side in split.items() if side == "training")
     score = finished.plan().snapshot.apples[apple_id].browning_score
-    set_score(finished.study, apple_id, "", 5 - score, source=DASHBOARD)
+    finished.typing.set_score(apple_id, 5 - score)
     planned = Counter(line.split()[0] for line in finished("run", "--dry-run").out.splitlines())
     assert planned["train"] and set(planned) == {"train", "benchmark", "explain"}
     assert finished.table("benchmark") == [] and sides(finished) == split
     assert "stale" in finished.refusal("report", finished.folder / "report.html")
     assert "stale" in finished.refusal("explain", apple_id)
-    set_score(finished.study, apple_id, "", score, source=DASHBOARD)
+    finished.typing.set_score(apple_id, score)
     assert finished("run", "--dry-run").out == "Nothing to do.\n"
 
 
 def test_a_test_apples_score_does_not_reach_the_networks(finished):
     apple_id = next(apple for (_, apple), side in sides(finished).items() if side == "test")
-    set_score(
-        finished.study,
-        apple_id,
-        "",
-        5 - finished.plan().snapshot.apples[apple_id].browning_score,
-        source=DASHBOARD,
-    )
+    finished.typing.set_score(apple_id, 5 - finished.plan().snapshot.apples[apple_id].browning_score)
     assert finished("run", "--dry-run").out.split() == ["benchmark", "comparison", "to", "do"]
 
 

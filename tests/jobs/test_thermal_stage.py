@@ -7,8 +7,6 @@ import pytest
 import tifffile
 
 from core.simulation.thermal_trial import write_thermal_trial
-from db.changes import DASHBOARD
-from pomescope.editing import set_grade
 from tests.studies import new_study
 
 
@@ -50,7 +48,7 @@ def test_from_class_folders_to_grades_of_new_images(cli, tmp_path):
     (row,) = csv.DictReader(io.StringIO(elsewhere("grade", file, "--model", tmp_path / "anfis.json").out))
     assert float(row["quality_percent"]) == pytest.approx(float(images[-1]["quality_percent"]), abs=0.01)
 
-    set_grade(cli.study, 1, 5, source=DASHBOARD)
+    cli.typing.set_grade(1, 5)
     assert cli("run", "--dry-run").out.split() == ["thermal", "graders", "to", "do"]
     assert cli.table("thermal_metrics") == []
     assert "300 unchanged" in cli("import", "thermal", tmp_path / "images", "--labels", labels).out

@@ -3,8 +3,6 @@ import shutil
 
 import pytest
 
-from db.changes import DASHBOARD
-from pomescope.editing import set_score
 from tests.raw_scans import small_scan, stalled
 from tests.studies import Cli, wait_for
 
@@ -54,7 +52,7 @@ def test_a_truncated_volume_is_never_exported(measured, tmp_path):
 
 @pytest.mark.parametrize("name", ["backup", "backup.zip"])
 def test_a_backup_restores_all_that_was_typed(measured, tmp_path, name):
-    set_score(measured.study, "001", "a second rater", 2, source=DASHBOARD)
+    measured.typing.set_score("001", 2, rater="a second rater")
     before = {table: measured.table(table) for table in (*TYPED, "measurements")}
     photos = {file.name: file.read_bytes() for file in measured.study.photos.iterdir()}
     measured("backup", tmp_path / name)
