@@ -19,7 +19,7 @@ from core.explain.explanation import explain
 from core.explain.footprints import footprint
 from core.explain.shares import share_within
 from core.explain.tables import Row, baseline_rows, heatmap_rows
-from core.formats.model_file import Model
+from core.learning.model import Model
 from core.learning.recipe import MODALITIES, QUICK
 from core.simulation.fruit import HEALTHY
 from core.simulation.trial import SimulatedScan

@@ -12,7 +12,7 @@ from benchmarks.attribution_trial import calibrated_scanner, detection_network, 
 from core.explain.attribution import Scorer, attribute
 from core.explain.baselines import longitudinal_baseline
 from core.explain.explanation import MOST_STEPS
-from core.formats.model_file import Model
+from core.learning.model import Model
 from core.learning.network import Regressor, load_network
 from core.learning.recipe import QUICK
 

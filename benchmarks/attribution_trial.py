@@ -9,18 +9,19 @@ import numpy as np
 
 from core.ct.anatomy.labelling import find_anatomy
 from core.ct.density import Calibration, as_density
+from core.ct.projection_scan import ProjectionScan
 from core.ct.reconstruction.calibration import calibrate
 from core.ct.reconstruction.pipeline import reconstruct
 from core.ct.reconstruction.preprocessing import read_line_integrals
 from core.ct.registration import register
 from core.explain.scans import EarlierScan, LaterScan
-from core.formats.model_file import Model, read_model, write_model
-from core.formats.projections.checks import ProjectionScan
+from core.formats.model_file import read_model, write_model
 from core.formats.projections.reader import read_projection_scan
 from core.learning.inputs.examples import Example
 from core.learning.inputs.prepared import write_prepared
 from core.learning.inputs.radiographs import prepare_measured, render_view
 from core.learning.inputs.slices import prepare_slices
+from core.learning.model import Model
 from core.learning.recipe import MODALITIES, QUICK, Modality, Recipe
 from core.learning.training.loop import train
 from core.simulation.rendering import Scene

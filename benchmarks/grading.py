@@ -14,6 +14,7 @@ import numpy as np
 import tifffile
 from PIL import Image
 
+from core.formats.pictures.radiograph import read_radiograph
 from core.formats.projections.reader import read_projection_scan
 from core.learning.grading.grader import NetworkGrader
 from core.learning.inputs.examples import Example
@@ -46,7 +47,7 @@ def main() -> None:
             tifffile.imwrite(path, np.pad(counts, ((0, 0), ((COLUMNS - ROWS) // 2,) * 2), mode="edge"))
         began = time.perf_counter()
         for path in paths:
-            grader.grade_radiograph(path)
+            grader.grade_radiograph(read_radiograph(path))
         rate = len(paths) / (time.perf_counter() - began)
     print(f"{rate:.1f} radiographs of {ROWS} x {COLUMNS} a second, one after another, reading included")
 

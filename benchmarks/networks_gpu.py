@@ -23,13 +23,13 @@ from captum.attr import IntegratedGradients
 from core.ct.anatomy.labelling import find_anatomy
 from core.explain.attribution import Scorer, attribute
 from core.explain.explanation import MOST_STEPS
-from core.formats.model_file import Model
 from core.learning.devices import best_device
 from core.learning.grading.grader import NetworkGrader
 from core.learning.inputs.examples import Example, Sampler, spread_images
 from core.learning.inputs.prepared import read_images, write_prepared
 from core.learning.inputs.radiographs import prepare_projected
 from core.learning.inputs.slices import prepare_slices
+from core.learning.model import Model
 from core.learning.network import Regressor, load_network
 from core.learning.precision import HalfPrecision
 from core.learning.prediction import score_images

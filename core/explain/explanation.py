@@ -15,8 +15,8 @@ from core.explain.footprints import footprint, region_image, view_geometry
 from core.explain.result import Baseline, Explanation, Link, Order
 from core.explain.scans import EarlierScan, LaterScan
 from core.explain.shares import blind_share
-from core.formats.model_file import Model
 from core.learning.devices import best_device, memory_advice
+from core.learning.model import Model
 from core.learning.network import load_network
 from core.learning.precision import HalfPrecision
 from core.learning.prediction import score_images

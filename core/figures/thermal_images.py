@@ -7,9 +7,9 @@ from plotly.colors import convert_colors_to_same_type, sequential
 from plotly.subplots import make_subplots
 
 from core.figures.style import CATEGORY_COLOURS, DIVERGING_SCALE, SEQUENTIAL_SCALE
-from core.formats.thermal.thermogram import Thermogram
 from core.thermal.outlines import outline_of
 from core.thermal.pulsed import CoolingCurves, PulsedPhase, phase_contrast
+from core.thermal.thermogram import Thermogram
 
 OUTLINE_RGB = (86, 230, 255)
 THUMBNAIL_SIDE = 240

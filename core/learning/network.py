@@ -10,8 +10,8 @@ from torch import nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from core.errors import InputError
-from core.formats.model_file import Model
 from core.learning.devices import memory_advice
+from core.learning.model import Model
 from core.learning.recipe import Backbone, Recipe
 from core.trial import HEALTHY, WORST
 

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 
 from core.errors import InputError
-from core.formats.model_file import Model
 from core.learning.devices import batch_pixels, best_device, memory_advice, sent_to
 from core.learning.inputs.prepared import read_prepared
+from core.learning.model import Model
 from core.learning.network import Regressor, load_network
 from core.learning.precision import HalfPrecision
 from core.progress import Progress, no_progress

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from core.formats.thermal.thermogram import Thermogram
+from core.thermal.thermogram import Thermogram
 
 HEIGHT, WIDTH = 120, 160
 FIELD_OF_VIEW_DEG = 35.7

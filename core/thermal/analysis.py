@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from core.formats.thermal.thermogram import Thermogram
 from core.thermal import features as measure
 from core.thermal.pulsed import FEWEST_FRAMES, pulsed_features
 from core.thermal.segmentation import NO_FRUIT, segment, working_image
 from core.thermal.settings import ImageSettings
+from core.thermal.thermogram import Thermogram
 
 LIKELY_C = (-5.0, 60.0)
 """Fruit freezes below this range and cooks above it."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.errors import InputError
-from core.formats.thermal.thermogram import Thermogram
 from core.thermal.settings import ImageSettings
+from core.thermal.thermogram import Thermogram
 
 FEWEST_FRAMES = 4
 CURVE_SHARE = 0.1

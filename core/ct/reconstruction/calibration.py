@@ -13,11 +13,11 @@ from core.ct.density import Calibration
 from core.ct.geometry import ConeGeometry
 from core.ct.levels import relative_to_flesh
 from core.ct.morphology import dilated, distance_to, filled, largest_part, parts_within
+from core.ct.projection_scan import ProjectionScan
 from core.ct.reconstruction.fdk import fdk
 from core.ct.reconstruction.pipeline import planned
 from core.ct.reconstruction.preprocessing import gathered, view_reader
 from core.errors import InputError
-from core.formats.projections.checks import ProjectionScan
 from core.progress import Progress, no_progress
 
 DEGREE = 3

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core.ct.geometry import ConeGeometry
+from core.ct.projection_scan import ProjectionScan
 from core.ct.reconstruction.coarse_look import CoarseLook, survey
 from core.ct.reconstruction.engines import Engine, check_engine
 from core.ct.reconstruction.fdk import streamed_fdk
@@ -14,7 +15,6 @@ from core.ct.reconstruction.rotation_axis import estimate_axis
 from core.ct.transform import Grid
 from core.ct.volume import Volume
 from core.errors import InputError
-from core.formats.projections.checks import ProjectionScan
 from core.progress import Progress, no_progress, progress_between
 
 MARGIN_MM = 4.0

@@ -6,8 +6,8 @@ import numpy as np
 from numba import njit
 from scipy.ndimage import uniform_filter
 
+from core.ct.projection_scan import BRIGHTEST_TRANSMISSION, ProjectionScan
 from core.errors import InputError
-from core.formats.projections.checks import BRIGHTEST_TRANSMISSION, ProjectionScan
 from core.parallel import in_threads
 
 ViewReader = Callable[[np.ndarray, slice], np.ndarray]

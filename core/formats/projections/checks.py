@@ -1,78 +1,25 @@
-"""A checked folder of views, whichever scanner wrote it."""
+"""The checks that a folder of views must pass, whichever scanner wrote it."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import date
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from core.ct.geometry import ConeGeometry
+from core.ct.projection_scan import BRIGHTEST_TRANSMISSION
 from core.errors import InputError, shortened
 from core.formats.projections.air_level import air_level, block_transmissions
 from core.formats.projections.detector_images import DetectorImage, inspect_images
+from core.formats.projections.raw_images import RawImages
 
 FEWEST_VIEWS = 8
 FEWEST_PIXELS_A_SIDE = 8
 MOST_ROLL_DEG = 5.0
-BRIGHTEST_TRANSMISSION = 1.5
-"""A pixel that is this much brighter than in the flat is faulty, and a whole view is of another exposure."""
 SAMPLED_VIEWS = 5
 FLAT_SHADOW, FLAT_SHADOW_SHARE = 1.2, 0.02
 """Where this share of a view is that much brighter than air, something stood in the flat's beam."""
-
-
-@dataclass(frozen=True)
-class RawImages:
-    views: tuple[DetectorImage, ...]
-    darks: tuple[DetectorImage, ...]
-    flats: tuple[DetectorImage, ...]
-    white_level: float | None = None
-    """What air reads, in views that come corrected and so have no flat."""
-    air: float = 1.0
-    """The tube's brightness during the views, relative to the flat."""
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.views[0].shape
-
-    def dark_and_beam(self) -> tuple[np.ndarray, np.ndarray]:
-        """The mean dark, and the beam above that dark, as float32 with rows rising with z.
-
-        The beam is zero wherever a file holds no finite number.
-        """
-        dark = self._mean(self.darks, 0.0)
-        beam = (self._mean(self.flats, self.white_level) - dark) * np.float32(self.air)
-        return np.nan_to_num(dark), np.nan_to_num(beam)
-
-    def _mean(self, images: Sequence[DetectorImage], otherwise: float | None) -> np.ndarray:
-        if not images:
-            return np.full(self.shape, otherwise, np.float32)
-        total = np.zeros(self.shape, np.float32)
-        for image in images:
-            total += np.nan_to_num(image.read(), nan=np.nan, posinf=np.nan, neginf=np.nan)
-        return total / np.float32(len(images))
-
-
-@dataclass(frozen=True)
-class ProjectionScan:
-    folder: Path
-    geometry: ConeGeometry
-    images: RawImages
-    """Its first views are those of `geometry`; one more may follow, which repeats the first."""
-    settings_files: tuple[Path, ...]
-    scan_date: date | None
-    profile: str | None = None
-    notes: tuple[str, ...] = ()
-    """Things to tell the user that are no error."""
-    simulated: bool = False
-
-    @property
-    def files(self) -> tuple[Path, ...]:
-        """Every raw file that a reconstruction depends on."""
-        images = (*self.images.darks, *self.images.flats, *self.images.views)
-        return (*self.settings_files, *(image.path for image in images))
 
 
 def checked_images(

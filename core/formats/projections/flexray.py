@@ -7,15 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from core.ct.geometry import ConeGeometry
+from core.ct.projection_scan import ProjectionScan
 from core.errors import InputError
-from core.formats.projections.checks import (
-    FEWEST_VIEWS,
-    ProjectionScan,
-    RawImages,
-    check_geometry,
-    checked_images,
-    without_repeat,
-)
+from core.formats.projections.checks import FEWEST_VIEWS, check_geometry, checked_images, without_repeat
 from core.formats.projections.detector_images import number_of, numbering_problems, renumbered
 from core.formats.projections.flexray_profiles import SIMULATED_SCANNER, later_binning, placed
 from core.formats.projections.flexray_settings import (
@@ -25,6 +19,7 @@ from core.formats.projections.flexray_settings import (
     read_flexray_settings,
 )
 from core.formats.projections.full_turn import Ending, ending_of
+from core.formats.projections.raw_images import RawImages
 
 VIEW, DARK, FLAT = "scan_", "di", "io"
 

@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from core.formats.projections.checks import RawImages
+from core.formats.projections.raw_images import RawImages
 
 THUMBNAIL_PIXELS = 20
 """Views are compared at about this width, where a change grows steadily with the angle."""

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+from core.ct.projection_scan import ProjectionScan
 from core.errors import InputError
-from core.formats.projections.checks import ProjectionScan
 from core.formats.projections.flexray import is_flexray_folder, read_flexray_scan
 from core.formats.projections.flexray_profiles import PROFILE_NAMES
 

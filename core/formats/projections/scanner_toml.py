@@ -11,15 +11,11 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
 
 from core.ct.geometry import ConeGeometry
+from core.ct.projection_scan import ProjectionScan
 from core.errors import InputError
-from core.formats.projections.checks import (
-    ProjectionScan,
-    RawImages,
-    check_geometry,
-    checked_images,
-    without_repeat,
-)
+from core.formats.projections.checks import check_geometry, checked_images, without_repeat
 from core.formats.projections.detector_images import MOST_VIEWS, number_of, numbering_problems
+from core.formats.projections.raw_images import RawImages
 
 
 class ScannerDescription(BaseModel):

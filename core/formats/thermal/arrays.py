@@ -16,19 +16,16 @@ import numpy as np
 import tifffile
 from PIL import ExifTags, Image, ImageOps
 
-from core.formats.thermal.thermogram import (
+from core.formats.thermal.limits import (
     MOST_PIXELS,
     MOST_SEQUENCE_BYTES,
     NARROWEST_SENSOR,
-    Thermogram,
-    Unit,
-    UnreadableError,
     check_bytes,
     check_size,
-    damaged,
-    in_celsius,
-    unit_in,
 )
+from core.formats.thermal.units import in_celsius, unit_in
+from core.formats.thermal.unreadable import UnreadableError, damaged
+from core.thermal.thermogram import Thermogram, Unit
 
 _MATLAB_HEADER_BYTES, _MATLAB_COMPRESSED = 128, 15
 

@@ -11,18 +11,17 @@ from datetime import datetime, timedelta
 import imagecodecs
 import numpy as np
 
-from core.formats.thermal.thermogram import (
-    ZERO_C_IN_K,
-    Thermogram,
-    UnreadableError,
-    check_size,
-    damaged,
-    elapsed_s,
+from core.formats.thermal.camera_settings import (
     usable,
     usable_emissivity,
     usable_surroundings_c,
     usable_transmission,
 )
+from core.formats.thermal.frame_times import elapsed_s
+from core.formats.thermal.limits import check_size
+from core.formats.thermal.units import ZERO_C_IN_K
+from core.formats.thermal.unreadable import UnreadableError, damaged
+from core.thermal.thermogram import Thermogram
 
 FFF = b"FFF\0"
 RAW_DATA, CAMERA_INFO = 0x01, 0x20

@@ -5,12 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.formats.thermal.thermogram import (
-    UnreadableError,
-    usable_emissivity,
-    usable_surroundings_c,
-    usable_transmission,
-)
+from core.formats.thermal.camera_settings import usable_emissivity, usable_surroundings_c, usable_transmission
+from core.formats.thermal.unreadable import UnreadableError
 
 
 class Band(NamedTuple):

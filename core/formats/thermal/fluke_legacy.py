@@ -6,7 +6,9 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from core.formats.thermal.fluke_calibration import Band, temperatures_c, unknown_layout
-from core.formats.thermal.thermogram import Thermogram, check_size, damaged
+from core.formats.thermal.limits import check_size
+from core.formats.thermal.unreadable import damaged
+from core.thermal.thermogram import Thermogram
 
 LEGACY = b"\x00\x01\x00\x01"
 PIXELS, SETTINGS, CALIBRATION = 0x17, 0x42, 0x44

@@ -11,7 +11,9 @@ import numpy as np
 from google.protobuf import descriptor_pb2, message, message_factory
 
 from core.formats.thermal.fluke_calibration import Band, temperatures_c, unknown_layout
-from core.formats.thermal.thermogram import MOST_IMAGE_BYTES, Thermogram, check_bytes, check_size, damaged
+from core.formats.thermal.limits import MOST_IMAGE_BYTES, check_bytes, check_size
+from core.formats.thermal.unreadable import damaged
+from core.thermal.thermogram import Thermogram
 
 IMAGE_INFO = "Images/Main/IRImageInfo.gpbenc"
 COUNTS = "Images/Main/IR.data"

@@ -12,18 +12,11 @@ import numpy as np
 from core.errors import InputError
 from core.formats.thermal import arrays, flir, fluke_legacy, fluke_zip, text_export
 from core.formats.thermal.fluke_calibration import unknown_layout
-from core.formats.thermal.thermogram import (
-    MOST_IMAGE_BYTES,
-    MOST_SEQUENCE_BYTES,
-    Thermogram,
-    Unit,
-    UnreadableError,
-    check_bytes,
-    check_size,
-    damaged,
-    elapsed_s,
-)
+from core.formats.thermal.frame_times import elapsed_s
+from core.formats.thermal.limits import MOST_IMAGE_BYTES, MOST_SEQUENCE_BYTES, check_bytes, check_size
+from core.formats.thermal.unreadable import UnreadableError, damaged
 from core.name_order import natural_order
+from core.thermal.thermogram import Thermogram, Unit
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".asc")
 STACK_SUFFIXES = (".seq", ".csq", ".tif", ".tiff", ".npy", ".mat")

@@ -9,16 +9,10 @@ import pyarrow as pa
 from pyarrow import csv
 
 from core.formats.text import read_text
-from core.formats.thermal.thermogram import (
-    NARROWEST_SENSOR,
-    Thermogram,
-    Unit,
-    UnreadableError,
-    check_size,
-    damaged,
-    in_celsius,
-    unit_in,
-)
+from core.formats.thermal.limits import NARROWEST_SENSOR, check_size
+from core.formats.thermal.units import in_celsius, unit_in
+from core.formats.thermal.unreadable import UnreadableError, damaged
+from core.thermal.thermogram import Thermogram, Unit
 
 MISSING = ("", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "-")
 _SNIFFED_BYTES = 32_768

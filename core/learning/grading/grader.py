@@ -2,23 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
 
 from core.ct.anatomy.regions import Anatomy
 from core.ct.geometry import ConeGeometry
+from core.ct.projection_scan import ProjectionScan
 from core.ct.volume import Volume
 from core.errors import InputError
-from core.formats.model_file import Model, Span
-from core.formats.pictures.radiograph import read_radiograph
-from core.formats.projections.checks import ProjectionScan
 from core.learning.devices import best_device
 from core.learning.grading.lone_radiograph import prepare_lone
 from core.learning.inputs.prepared import Prepared
 from core.learning.inputs.radiographs import prepare_measured, prepare_projected
 from core.learning.inputs.slices import FLESH_DENSITY, prepare_slices
+from core.learning.model import Model, Span
 from core.learning.network import load_network
 from core.learning.precision import HalfPrecision
 from core.learning.prediction import batched_features
@@ -76,20 +74,27 @@ class NetworkGrader:
         self, scan: ProjectionScan, geometry: ConeGeometry | None = None, *, timing: Timing | None = None
     ) -> FruitScore:
         """A scan's own views, for a radiograph model."""
-        self._refuse_ct_model(scan.folder)
+        self._refuse_ct_model(str(scan.folder))
         prepared = prepare_measured(scan, geometry or scan.geometry, self.card.framing)
         return self._grade_scan(prepared, timing, self._projection_warnings())
 
     def grade_radiograph(
-        self, path: Path, *, pixel_mm: float | None = None, timing: Timing | None = None
+        self,
+        pixels: np.ndarray,
+        *,
+        name: str = "radiograph",
+        pixel_mm: float | None = None,
+        timing: Timing | None = None,
     ) -> FruitScore:
-        """A TIFF or PNG of counts, transmission or line integrals. `pixel_mm` is measured at the fruit."""
-        self._refuse_ct_model(path)
-        pixels = read_radiograph(path)
+        """Grades float32 `[row, column]` counts, transmission or line integrals, with rows rising upwards.
+
+        `name`, such as the file's path, starts any refusal. `pixel_mm` is measured at the fruit.
+        """
+        self._refuse_ct_model(name)
         try:
             lone = prepare_lone(pixels, self.card, pixel_mm=pixel_mm)
         except InputError as error:
-            raise InputError(f"{path}: {error}") from error
+            raise InputError(f"{name}: {error}") from error
         warnings = [
             *self._projection_warnings(),
             *lone.warnings,
@@ -97,10 +102,10 @@ class NetworkGrader:
         ]
         return self._grade([lone.image], timing, warnings)
 
-    def _refuse_ct_model(self, path: Path) -> None:
+    def _refuse_ct_model(self, name: str) -> None:
         if self.card.modality == "ct":
             raise InputError(
-                f"{path}: the model grades CT slices, not radiographs. Choose a radiograph model."
+                f"{name}: the model grades CT slices, not radiographs. Choose a radiograph model."
             )
 
     def _grade_scan(self, prepared: Prepared, timing: Timing | None, warnings: list[str]) -> FruitScore:

@@ -7,10 +7,10 @@ from scipy import ndimage
 
 from core.ct.reconstruction.preprocessing import DEAD_SHARE, LEAST_TRANSMISSION
 from core.errors import InputError
-from core.formats.model_file import ModelCard
 from core.learning.inputs.prepared import Detector, ViewFrame
 from core.learning.inputs.radiographs import render_view
 from core.learning.inputs.silhouette import NO_FRUIT, coarse, find_silhouette
+from core.learning.model import ModelCard
 
 SAME_EXPOSURE = 0.3
 """Air within this share of the training scanner's flat is taken for that scanner's raw counts."""

@@ -10,12 +10,12 @@ from PIL import Image
 
 from core.ct.anatomy.regions import Anatomy
 from core.ct.geometry import ConeGeometry, even_angles
+from core.ct.projection_scan import ProjectionScan
 from core.ct.reconstruction.engines import Engine
 from core.ct.reconstruction.preprocessing import view_reader
 from core.ct.reconstruction.projector import project
 from core.ct.transform import Grid, Similarity
 from core.ct.volume import Volume
-from core.formats.projections.checks import ProjectionScan
 from core.learning.inputs.prepared import STORED, Detector, Origin, Prepared, ViewFrame, as_stored, evenly
 from core.learning.inputs.silhouette import Silhouette, find_silhouette
 from core.learning.inputs.slices import JUICE_PER_MM, render_fruit

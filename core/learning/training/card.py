@@ -7,9 +7,9 @@ from importlib.metadata import version
 import numpy as np
 import torch
 
-from core.formats.model_file import Model, ModelCard, Span
 from core.learning.inputs.examples import Example, owners, spread_images
 from core.learning.inputs.prepared import evenly, read_prepared
+from core.learning.model import Model, ModelCard, Span
 from core.learning.network import Regressor, folded
 from core.learning.prediction import batched_features
 from core.learning.recipe import Recipe

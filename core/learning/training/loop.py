@@ -11,10 +11,10 @@ import numpy as np
 import torch
 
 from core.errors import InputError
-from core.formats.model_file import Model
 from core.learning.devices import best_device, memory_advice
 from core.learning.inputs.examples import Example, Sampler, owners, spread_images
 from core.learning.inputs.prepared import read_prepared
+from core.learning.model import Model
 from core.learning.network import WINDOW_SHARE, Regressor
 from core.learning.prediction import score_images
 from core.learning.recipe import Modality, Recipe

@@ -9,9 +9,9 @@ import torch
 from core.ct.anatomy.labelling import find_anatomy
 from core.explain.explanation import explain
 from core.explain.scans import EarlierScan, LaterScan
-from core.formats.model_file import Model, ModelCard, Span
 from core.learning.inputs.radiographs import prepare_projected
 from core.learning.inputs.slices import prepare_slices
+from core.learning.model import Model, ModelCard, Span
 from core.learning.network import Regressor
 from core.simulation.scanner import with_noise
 from tests.core.learning.planted import TINY, VOXEL_MM, scene_of

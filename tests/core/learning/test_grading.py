@@ -12,12 +12,13 @@ from safetensors.numpy import save_file
 from core.ct.anatomy.labelling import find_anatomy
 from core.ct.reconstruction.preprocessing import read_line_integrals
 from core.errors import InputError
-from core.formats.model_file import Model, read_model, read_model_card, write_model
+from core.formats.model_file import read_model, read_model_card, write_model
 from core.formats.pictures.radiograph import read_radiograph
 from core.formats.projections.reader import read_projection_scan
 from core.learning.grading.grader import NetworkGrader
 from core.learning.grading.lone_radiograph import prepare_lone
 from core.learning.inputs.radiographs import prepare_measured
+from core.learning.model import Model
 from core.learning.prediction import predict
 from core.trial import Timing
 from tests.core.learning.planted import volume_of
@@ -60,7 +61,7 @@ def test_unusual_fruit_and_stages_are_warned_of(ct_model):
 
 def test_a_model_for_another_modality_is_refused(ct_model, radiograph_model, scans):
     with pytest.raises(InputError, match="Choose a radiograph model"):
-        NetworkGrader(ct_model).grade_radiograph(scans[0].images.views[0].path)
+        NetworkGrader(ct_model).grade_radiograph(read_radiograph(scans[0].images.views[0].path))
     with pytest.raises(InputError, match="Choose a CT model"):
         graded(radiograph_model, volume_of(0, 1))
 
@@ -117,7 +118,10 @@ def test_a_pixel_size_far_too_small_is_refused_before_anything_is_cut_out(radiog
 
 def test_a_scans_views_and_one_of_them_grade_alike(radiograph_model, scans):
     grader = NetworkGrader(radiograph_model)
-    whole, lone = grader.grade_views(scans[1]), grader.grade_radiograph(scans[1].images.views[5].path)
+    whole, lone = (
+        grader.grade_views(scans[1]),
+        grader.grade_radiograph(read_radiograph(scans[1].images.views[5].path)),
+    )
     assert lone.output == pytest.approx(whole.output, abs=0.5) and lone.spread > 0
     assert whole.warnings == lone.warnings == ()
 
@@ -125,7 +129,7 @@ def test_a_scans_views_and_one_of_them_grade_alike(radiograph_model, scans):
 def test_a_real_pepper_is_not_taken_for_an_apple(radiograph_model, real_data):
     scan, grader = read_projection_scan(real_data / "ct" / "flexray-pepper"), NetworkGrader(radiograph_model)
     assert "unlike the training" in " ".join(grader.grade_views(scan).warnings)
-    assert grader.grade_radiograph(scan.images.views[0].path).warnings
+    assert grader.grade_radiograph(read_radiograph(scan.images.views[0].path)).warnings
 
 
 NOISE = np.random.default_rng(0).normal(1000, 10, (64, 64)).astype(np.uint16)
@@ -147,7 +151,7 @@ def test_a_picture_that_is_no_radiograph_is_refused_by_name(radiograph_model, tm
     path = tmp_path / "odd.tif"
     path.write_bytes(b"II*") if pixels is None else tifffile.imwrite(path, pixels)
     with pytest.raises(InputError, match=rf"odd.tif: .*{words}"):
-        NetworkGrader(radiograph_model).grade_radiograph(path)
+        NetworkGrader(radiograph_model).grade_radiograph(read_radiograph(path), name=str(path))
 
 
 def test_damaged_and_foreign_model_files_are_refused(ct_model, tmp_path):

@@ -5,10 +5,10 @@ from scipy import stats
 from skimage.feature import graycomatrix, graycoprops
 
 from core.errors import InputError
-from core.formats.thermal.thermogram import Thermogram
 from core.thermal.analysis import analyse
 from core.thermal.features import gradient_features, histogram_features, texture_features
 from core.thermal.settings import ImageSettings, ModelSettings
+from core.thermal.thermogram import Thermogram
 
 ROWS, COLUMNS = np.mgrid[:120, :160]
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from core.formats.thermal.thermogram import Thermogram
 from core.simulation.thermal import cooling_sequence, warming
 from core.thermal.analysis import analyse
 from core.thermal.pulsed import cooling_curves, pulsed_phase
 from core.thermal.settings import ImageSettings
+from core.thermal.thermogram import Thermogram
 
 SETTINGS = ImageSettings()
 

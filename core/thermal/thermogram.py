@@ -1,0 +1,40 @@
+"""A thermal image or sequence, with what its file says about it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+Unit = Literal["C", "F", "K"]
+
+
+@dataclass(frozen=True, eq=False)
+class Thermogram:
+    """One image or sequence: `frames[frame, row, column]`, float32, with row 0 at the top.
+
+    Values are °C, and NaN where the file has none. Without `has_temperatures` they are grey levels from 0 to
+    255, and `colours[row, column, rgb]` is the false-colour picture if there was one. `captured` is the
+    camera's local time, and the field of view spans the image's longer side. `notes` tell of anything that
+    the reader had to assume.
+    """
+
+    frames: np.ndarray
+    has_temperatures: bool = True
+    colours: np.ndarray | None = None
+    times_s: np.ndarray | None = None
+    captured: datetime | None = None
+    distance_m: float | None = None
+    field_of_view_deg: float | None = None
+    simulated: bool = False
+    notes: tuple[str, ...] = ()
+
+    @property
+    def is_sequence(self) -> bool:
+        return len(self.frames) > 1
+
+    @cached_property
+    def still(self) -> np.ndarray:
+        """The image, or the frame of a sequence that has the most contrast."""
+        return max(self.frames, key=np.nanstd) if self.is_sequence else self.frames[0]
