@@ -26,11 +26,10 @@ from benchmarks.fdk_reference import (
     voxels_inside,
 )
 from core.ct.geometry import ConeGeometry, even_angles
-from core.ct.reconstruction.engines import check_engine
 from core.ct.reconstruction.fdk import fdk
 from core.ct.reconstruction.filtering import RampFilter
 from core.ct.reconstruction.gpu.filtering import DeviceFilter
-from core.ct.reconstruction.gpu.loading import checked_projector
+from core.ct.reconstruction.gpu.loading import check_engine, checked_projector
 from core.ct.reconstruction.gpu.memory import plan_fdk
 from core.ct.reconstruction.gpu.vectors import detector_matrices
 from core.ct.reconstruction.scanner_grid import default_grid, part_of

@@ -13,11 +13,3 @@ def uses_gpu(engine: Engine) -> bool:
     if engine not in ENGINES:
         raise InputError(f"There is no engine called '{engine}'. Choose one of {', '.join(ENGINES)}.")
     return engine in ("gpu", "tomosipo")
-
-
-def check_engine(engine: Engine) -> None:
-    """Raises `InputError` unless the engine runs on this computer, and agrees with the CPU."""
-    if uses_gpu(engine):
-        from core.ct.reconstruction.gpu.loading import checked_projector
-
-        checked_projector(engine)

@@ -3,19 +3,15 @@
 import numpy as np
 
 from core.ct.geometry import ConeGeometry
-from core.ct.reconstruction.backprojection import Backprojection, blank_batch, put_views
+from core.ct.reconstruction.cpu_fdk import cpu_fdk
 from core.ct.reconstruction.engines import Engine, uses_gpu
 from core.ct.reconstruction.filtering import RampFilter
-from core.ct.reconstruction.preprocessing import ViewReader, array_reader, in_chunks
-from core.ct.reconstruction.scanner_grid import default_grid, rows_needed, to_millimetres, within
+from core.ct.reconstruction.gpu.loading import checked_projector
+from core.ct.reconstruction.preprocessing import ViewReader, array_reader
+from core.ct.reconstruction.scanner_grid import default_grid, rows_needed, within
 from core.ct.transform import Grid
 from core.ct.volume import Volume
-from core.parallel import in_threads
 from core.progress import Progress, no_progress
-
-BATCH_PIXELS = 1 << 22
-FEWEST_VIEWS_A_BATCH = 32
-"""Each batch costs one pass through the volume's memory."""
 
 
 def fdk(
@@ -58,29 +54,7 @@ def streamed_fdk(
     ramp = RampFilter(geometry, truncated=truncated)
     wanted = within(grid, radius_mm or geometry.field_radius_mm)
     if uses_gpu(engine):
-        from core.ct.reconstruction.gpu.loading import checked_projector
-
         voxels = checked_projector(engine).fdk(read, rows, ramp, grid, wanted, progress)
     else:
-        voxels = _cpu_fdk(read, rows, ramp, grid, wanted, progress)
+        voxels = cpu_fdk(read, rows, ramp, grid, wanted, progress)
     return Volume(voxels, grid.voxel_mm, "attenuation", grid.origin_mm)
-
-
-def _cpu_fdk(
-    read: ViewReader, rows: slice, ramp: RampFilter, grid: Grid, wanted: np.ndarray, progress: Progress
-) -> np.ndarray:
-    matrices = ramp.matrices @ to_millimetres(grid)
-    total = Backprojection(grid.shape[0], wanted)
-    count, pixels = len(matrices), ramp.pixel_weights.size
-    size = min(max(BATCH_PIXELS // pixels, FEWEST_VIEWS_A_BATCH), count)
-    batch = blank_batch(size, rows.stop - rows.start, ramp.columns)
-
-    def prepare(views: np.ndarray) -> None:
-        put_views(batch, views[0] % size, ramp(read(views, rows), views))
-
-    for first in range(0, count, size):
-        progress(first / count, f"Backprojecting view {first + 1} of {count}")
-        views = np.arange(first, min(first + size, count))
-        in_threads(prepare, in_chunks(views, pixels))
-        total.add(batch, matrices[views])
-    return total.finished()

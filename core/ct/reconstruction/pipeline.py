@@ -7,8 +7,9 @@ import numpy as np
 from core.ct.geometry import ConeGeometry
 from core.ct.projection_scan import ProjectionScan
 from core.ct.reconstruction.coarse_look import CoarseLook, survey
-from core.ct.reconstruction.engines import Engine, check_engine
+from core.ct.reconstruction.engines import Engine
 from core.ct.reconstruction.fdk import streamed_fdk
+from core.ct.reconstruction.gpu.loading import check_engine
 from core.ct.reconstruction.preprocessing import ViewReader, array_reader, gathered, view_reader
 from core.ct.reconstruction.redundancy import arc_of
 from core.ct.reconstruction.rotation_axis import estimate_axis

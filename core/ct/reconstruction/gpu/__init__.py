@@ -1,1 +1,1 @@
-"""Projection and backprojection on a GPU. Only `choice` and `memory` import without PyTorch."""
+"""Projection and backprojection on a GPU. Only `loading`, `memory` and `vectors` import without PyTorch."""

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from core.ct.geometry import ConeGeometry, even_angles
-from core.ct.reconstruction.engines import Engine
-from core.ct.reconstruction.fdk import fdk
+from core.ct.reconstruction.cpu_fdk import cpu_fdk
+from core.ct.reconstruction.cpu_projector import cpu_project
+from core.ct.reconstruction.engines import Engine, uses_gpu
 from core.ct.reconstruction.filtering import RampFilter
 from core.ct.reconstruction.preprocessing import array_reader
-from core.ct.reconstruction.projector import project
 from core.ct.reconstruction.scanner_grid import within
 from core.ct.transform import Grid
 from core.ct.volume import Volume
@@ -32,6 +32,12 @@ _GEOMETRY = ConeGeometry(
 _GRID = Grid((18, 13, 17), 1.1, (-8.0, -7.0, -9.0))
 
 
+def check_engine(engine: Engine) -> None:
+    """Raises `InputError` unless the engine runs on this computer, and agrees with the CPU."""
+    if uses_gpu(engine):
+        checked_projector(engine)
+
+
 @cache
 def checked_projector(engine: Engine) -> "GpuProjector":
     projector = _loaded(engine)
@@ -44,13 +50,14 @@ def check_against_cpu(projector: "GpuProjector", engine: Engine) -> None:
     z, y, x = np.indices(_GRID.shape, np.float32)
     blob = np.exp(-((x - 9) ** 2) / 14 - (y - 5.5) ** 2 / 9 - (z - 7) ** 2 / 20)
     volume = Volume(blob, _GRID.voxel_mm, "attenuation", _GRID.origin_mm)
-    views = project(volume, _GEOMETRY)
-    expected = (views, fdk(views, _GEOMETRY, _GRID).stored)
+    views = cpu_project(volume, _GEOMETRY)
+    read, rows = array_reader(views), slice(0, _GEOMETRY.rows)
     ramp, wanted = RampFilter(_GEOMETRY, truncated=False), within(_GRID, _GEOMETRY.field_radius_mm)
+    expected = (views, cpu_fdk(read, rows, ramp, _GRID, wanted, no_progress))
     try:
         found = (
             projector.project(volume, _GEOMETRY),
-            projector.fdk(array_reader(views), slice(0, _GEOMETRY.rows), ramp, _GRID, wanted, no_progress),
+            projector.fdk(read, rows, ramp, _GRID, wanted, no_progress),
         )
     except InputError:
         raise

@@ -17,9 +17,8 @@ from benchmarks.fdk_reference import (
     voxels_inside,
 )
 from core.ct.geometry import even_angles
-from core.ct.reconstruction import backprojection
+from core.ct.reconstruction import backprojection, cpu_fdk
 from core.ct.reconstruction import column_blending as columns
-from core.ct.reconstruction import fdk as fdk_module
 from core.ct.reconstruction.fdk import fdk
 from core.ct.reconstruction.scanner_grid import default_grid
 from core.ct.transform import Grid
@@ -59,7 +58,7 @@ def test_the_phantom_shows_up_a_mirror(mirror):
 )
 def test_equals_the_textbook(geometry, grid, tolerance, monkeypatch):
     monkeypatch.setattr(backprojection, "SLAB", 32)
-    monkeypatch.setattr(fdk_module, "BATCH_PIXELS", 1)
+    monkeypatch.setattr(cpu_fdk, "BATCH_PIXELS", 1)
     views, grid = exact_views(PHANTOM, geometry), grid or default_grid(geometry)
     inside = voxels_inside(PHANTOM[0], grid, draws=4000)
     exact = exact_fdk(views, geometry, voxel_centres_mm(grid, inside))

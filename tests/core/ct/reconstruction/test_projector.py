@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.fdk_reference import Ellipsoid, exact_views, relative_rms
-from core.ct.reconstruction import projector
+from core.ct.reconstruction import cpu_projector
 from core.ct.reconstruction.projector import project
 from core.ct.volume import Volume
 from tests.core.ct.scans import ASKEW, centres_of
@@ -32,7 +32,7 @@ def test_a_scaled_memory_map_in_slabs_gives_the_same(tmp_path, monkeypatch):
     whole = project(volume, FEW)
     np.save(tmp_path / "v.npy", np.rint((volume.stored + 0.01) * 1e6).astype(np.uint16))
     mapped = replace(volume, stored=np.load(tmp_path / "v.npy", mmap_mode="r"), scale=1e-6, offset=-0.01)
-    monkeypatch.setattr(projector, "SLAB_VOXELS", 1)
+    monkeypatch.setattr(cpu_projector, "SLAB_VOXELS", 1)
     assert project(mapped, FEW) == pytest.approx(whole, abs=1e-4)
 
 

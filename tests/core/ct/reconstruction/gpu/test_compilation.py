@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import pytest
 
-from core.ct.reconstruction.engines import check_engine
+from core.ct.reconstruction.gpu.loading import check_engine
 from core.ct.transform import Grid
 from core.errors import InputError
 from tests.core.ct.reconstruction.gpu.cases import GRID, ROLLED

@@ -11,9 +11,8 @@ import pytest
 
 from benchmarks.fdk_reference import exact_views, relative_rms
 from core.ct.geometry import even_angles
-from core.ct.reconstruction.engines import check_engine
 from core.ct.reconstruction.gpu import memory
-from core.ct.reconstruction.gpu.loading import check_against_cpu, checked_projector
+from core.ct.reconstruction.gpu.loading import check_against_cpu, check_engine, checked_projector
 from core.ct.reconstruction.pipeline import reconstruct
 from core.ct.reconstruction.projector import project
 from core.ct.transform import Grid

@@ -6,8 +6,7 @@ import pytest
 from scipy.ndimage import map_coordinates
 
 from benchmarks.fdk_reference import pose_at, relative_rms
-from core.ct.reconstruction.engines import check_engine
-from core.ct.reconstruction.gpu.loading import check_against_cpu
+from core.ct.reconstruction.gpu.loading import check_against_cpu, check_engine
 from core.ct.reconstruction.gpu.vectors import cone_vectors, detector_matrices
 from core.ct.reconstruction.pipeline import reconstruct
 from core.errors import InputError
