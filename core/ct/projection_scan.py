@@ -57,6 +57,7 @@ class ProjectionScan:
     images: ScanImages
     """Its first views are those of `geometry`; one more may follow, which repeats the first."""
     settings_files: tuple[Path, ...]
+    """At least one. The first gives the geometry."""
     scan_date: date | None
     profile: str | None = None
     notes: tuple[str, ...] = ()

@@ -24,14 +24,16 @@ from core.formats.projections.raw_images import RawImages
 VIEW, DARK, FLAT = "scan_", "di", "io"
 
 
-def is_flexray_folder(files: Sequence[Path]) -> bool:
+def recognises(files: Sequence[Path]) -> bool:
+    """Tells whether a folder's files are those of a FleX-ray scan, or of a part of one."""
     if any(_numbered(files, prefix) for prefix in (VIEW, DARK, FLAT)):
         return True
     # Reconstructed slices are often kept with a copy of the settings.
     return bool(_settings_files(files)) and not any(file.suffix.lower().startswith(".tif") for file in files)
 
 
-def read_flexray_scan(folder: Path, files: Sequence[Path], profile: str | None) -> ProjectionScan:
+def read_scan(folder: Path, files: Sequence[Path], profile: str | None) -> ProjectionScan:
+    """Reads a FleX-ray folder with the named profile, or else with the one of its date."""
     settings_files = _settings_files(files)
     settings, images = _settings_and_images(folder, files, settings_files)
     _check_shape(settings, images)

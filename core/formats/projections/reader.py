@@ -1,24 +1,36 @@
-"""Recognises and reads a folder of projections, whichever way it is described."""
+"""Recognises and reads a folder of projections, whichever scanner wrote it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Protocol
 
 from core.ct.projection_scan import ProjectionScan
 from core.errors import InputError
-from core.formats.projections.flexray import is_flexray_folder, read_flexray_scan
+from core.formats.projections import flexray, scanner_toml
 from core.formats.projections.flexray_profiles import PROFILE_NAMES
 
-__all__ = ["PROFILE_NAMES", "ProjectionScan", "is_projection_folder", "read_projection_scan"]
 
-SCANNER_TOML = "scanner.toml"
+class ScannerFormat(Protocol):
+    """A module with these two functions. `files` is all that the folder holds, sorted, less hidden files."""
+
+    def recognises(self, files: Sequence[Path]) -> bool:
+        """Tells from the names whether the folder is of this format, even if it is half copied."""
+
+    def read_scan(self, folder: Path, files: Sequence[Path], profile: str | None) -> ProjectionScan:
+        """Checks and describes the scan, or raises `InputError` with all that is wrong with it."""
+
+
+SCANNER_FORMATS: tuple[ScannerFormat, ...] = (scanner_toml, flexray)
+"""The first that recognises a folder reads it. If none does, the last says what the folder lacks."""
 
 
 def is_projection_folder(folder: Path) -> bool:
-    """True for a half-copied one too, so that reading it can say what is missing."""
+    """Tells whether a folder holds a scan's views, even half copied, so that reading says what is missing."""
     if not folder.is_dir():
         return False
     files = _files_in(folder)
-    return _description_among(files) is not None or is_flexray_folder(files)
+    return any(scanner.recognises(files) for scanner in SCANNER_FORMATS)
 
 
 def read_projection_scan(folder: Path, *, profile: str | None = None) -> ProjectionScan:
@@ -28,24 +40,17 @@ def read_projection_scan(folder: Path, *, profile: str | None = None) -> Project
     """
     if profile is not None and profile not in PROFILE_NAMES:
         raise InputError(f"There is no profile '{profile}'. Choose from {', '.join(PROFILE_NAMES)}.")
-    scan = _scan_in(folder, profile)
-    if scan.images.air == 1:
-        return scan
-    note = f"Air in the views is {scan.images.air:.0%} as bright as the flat, which was scaled to match."
-    return replace(scan, notes=(*scan.notes, note))
-
-
-def _scan_in(folder: Path, profile: str | None) -> ProjectionScan:
     files = _files_in(folder)
-    if (description := _description_among(files)) is None:
-        return read_flexray_scan(folder, files, profile)
-    from core.formats.projections.scanner_toml import (
-        read_described_scan,  # Spares other folders the import of pydantic.
-    )
-
-    scan = read_described_scan(description, files)
-    unused = (f"The profile {profile} was not used, as {description.name} gives the geometry.",)
-    return replace(scan, notes=unused) if profile else scan
+    scanner = next((scanner for scanner in SCANNER_FORMATS if scanner.recognises(files)), SCANNER_FORMATS[-1])
+    scan = scanner.read_scan(folder, files, profile)
+    notes = list(scan.notes)
+    if profile and scan.profile is None:
+        notes.append(
+            f"The profile {profile} was not used, as {scan.settings_files[0].name} gives the geometry."
+        )
+    if (air := scan.images.air) != 1:
+        notes.append(f"Air in the views is {air:.0%} as bright as the flat, which was scaled to match.")
+    return replace(scan, notes=tuple(notes))
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -55,7 +60,3 @@ def _files_in(folder: Path) -> list[Path]:
         advice = "Check that the drive is connected and the path is right."
         raise InputError(f"{folder}: cannot be opened: {error.strerror}. {advice}") from error
     return [folder / name for name in names if not name.startswith(".")]
-
-
-def _description_among(files: list[Path]) -> Path | None:
-    return next((file for file in files if file.name.lower() == SCANNER_TOML), None)

@@ -36,6 +36,11 @@ class _Image:
     day: date | None
 
 
+def describe_dicom_file(path: Path) -> VolumeSource:
+    """Describes the volume in one multi-frame file."""
+    return describe_dicom(path, [path])
+
+
 def describe_dicom(scan: Path, files: Sequence[Path]) -> VolumeSource:
     images, left_out = _one_series(scan, _images(files))
     first = images[0]

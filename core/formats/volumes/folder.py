@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from core.errors import InputError
+from core.formats.volumes.file_formats import FILE_FORMATS
 from core.formats.volumes.slices import SLICE_SUFFIXES, NumberedImages, numbered_images
 from core.formats.volumes.source import MIN_SLICES, reading
 from core.formats.volumes.tiff import TIFF_SUFFIXES, is_tiff_stack
 
-VOLUME_SUFFIX = re.compile(r"\.(nii\.gz|nii|nrrd|nhdr|mha|mhd|(ome\.)?tiff?|dcm)$", re.IGNORECASE)
+VOLUME_SUFFIX = re.compile(
+    "|".join(f"{re.escape(suffix)}$" for known in FILE_FORMATS for suffix in known.suffixes), re.IGNORECASE
+)
 _DICOM_SUFFIXES = (".dcm", ".dicom", ".ima")
 
 

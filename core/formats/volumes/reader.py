@@ -1,4 +1,4 @@
-"""Volumes that were reconstructed elsewhere: TIFF stacks, slice folders, NIfTI, NRRD, MetaImage and DICOM."""
+"""Volumes that were reconstructed elsewhere: folders of slices, and the files of `file_formats`."""
 
 import math
 from dataclasses import dataclass
@@ -11,11 +11,10 @@ import psutil
 from core.ct.volume import Units, Volume
 from core.errors import InputError
 from core.formats.volumes.axes import cubic_side_mm, is_cubic, nearest_axes, resampled, turned
-from core.formats.volumes.folder import VOLUME_SUFFIX, folder_contents, is_dicom
-from core.formats.volumes.reconstruction_log import find_log, with_log
+from core.formats.volumes.file_formats import DICOM, FILE_FORMATS, format_by_name
+from core.formats.volumes.folder import folder_contents, is_dicom
 from core.formats.volumes.slices import describe_slices
 from core.formats.volumes.source import MIN_SLICES, VolumeSource
-from core.formats.volumes.tiff import TIFF_SUFFIXES, describe_tiff_stack
 from core.parallel import in_threads
 from core.progress import Progress, no_progress, progress_between
 
@@ -26,7 +25,8 @@ WIDEST_FIELD_MM = 320
 """At 1 mm a voxel, which software writes when it knows no size, nobody scans fruit in a wider field."""
 
 AGREEMENT = 0.01
-FORMATS = "TIFF, PNG or BMP slices, a TIFF stack, NIfTI, NRRD, MetaImage or DICOM"
+_NAMES = [known.name for known in FILE_FORMATS]
+FORMATS = f"TIFF, PNG or BMP slices, {', '.join(_NAMES[:-1])} or {_NAMES[-1]}"
 
 
 @dataclass(frozen=True)
@@ -144,23 +144,10 @@ def _folder_source(folder: Path) -> VolumeSource:
 
 
 def _file_source(path: Path) -> VolumeSource:
-    """Each format's library is imported only when needed, as together they take about a second."""
-    match = VOLUME_SUFFIX.search(path.name)
-    suffix = match[0].lower() if match else ""
-    if suffix.endswith(TIFF_SUFFIXES):
-        return with_log(describe_tiff_stack(path), find_log(path), path)
-    if suffix.startswith(".nii"):
-        from core.formats.volumes.nifti import describe_nifti
-
-        return describe_nifti(path)
-    if suffix in (".mha", ".mhd", ".nrrd", ".nhdr"):
-        from core.formats.volumes.itk import describe_metaimage, describe_nrrd
-
-        return describe_metaimage(path) if suffix.startswith(".m") else describe_nrrd(path)
+    if known := format_by_name(path):
+        return known.describe(path)
     if is_dicom(path):
-        from core.formats.volumes.dicom import describe_dicom
-
-        return describe_dicom(path, [path])
+        return DICOM.describe(path)
     raise InputError(f"{path}: is no kind of volume that can be read. Give {FORMATS}.")
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import tifffile
 
 from core.errors import InputError
+from core.formats.volumes.reconstruction_log import find_log, with_log
 from core.formats.volumes.source import (
     MIN_SLICES,
     MM_PER_UNIT,
@@ -68,7 +69,7 @@ def describe_tiff_stack(path: Path) -> VolumeSource:
         for axis, side in zip("xyz", spacing, strict=True)
     )
     linear = imagej.get("cf") == _STRAIGHT_LINE
-    return VolumeSource(
+    source = VolumeSource(
         files=(path,),
         shape=shape,
         load=load,
@@ -78,6 +79,7 @@ def describe_tiff_stack(path: Path) -> VolumeSource:
         offset=float(imagej.get("c0", 0)) if linear else 0.0,
         simulated=SIMULATED_MARK in str(imagej.get("comment")),
     )
+    return with_log(source, find_log(path), path)
 
 
 def page_end(page: tifffile.TiffPage) -> int:
