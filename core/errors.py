@@ -1,8 +1,5 @@
 """The one family of errors for mistakes that a user can put right."""
 
-MOST_LISTED = 5
-"""Files or problems named in one message; a half-copied folder can lack hundreds."""
-
 
 class InputError(Exception):
     """One or more problems, each a line naming the file or apple, what was found and what to do."""
@@ -24,10 +21,3 @@ def problems_of(error: InputError | OSError) -> tuple[str, ...]:
         return error.problems
     place = f"{error.filename}: " if error.filename else ""
     return (f"{place}{error.strerror or error}. Check the path, its permissions and the free disk space.",)
-
-
-def shortened(problems: list[str], *, lead: str = "... and", rest: str = "like these") -> list[str]:
-    """The first few, and a last line that counts the others."""
-    if len(problems) <= MOST_LISTED + 1:
-        return problems
-    return [*problems[:MOST_LISTED], f"{lead} {len(problems) - MOST_LISTED} more {rest}."]

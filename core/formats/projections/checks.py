@@ -9,10 +9,11 @@ import numpy as np
 
 from core.ct.geometry import ConeGeometry
 from core.ct.projection_scan import BRIGHTEST_TRANSMISSION
-from core.errors import InputError, shortened
+from core.errors import InputError
 from core.formats.projections.air_level import air_level, block_transmissions
 from core.formats.projections.detector_images import DetectorImage, inspect_images
 from core.formats.projections.raw_images import RawImages
+from core.wording import shortened
 
 FEWEST_VIEWS = 8
 FEWEST_PIXELS_A_SIDE = 8
@@ -83,7 +84,8 @@ def _odd_sizes(images: Sequence[DetectorImage]) -> list[str]:
             f"{usual[0]} x {usual[1]}. Replace it with this scan's own."
             for image in images
             if image.shape != usual
-        ]
+        ],
+        rest="like these.",
     )
 
 
@@ -132,5 +134,6 @@ def _exposure_problems(images: RawImages, dark: np.ndarray, beam: np.ndarray) ->
         return []
     blank = [path for path, written in ends.items() if not written]
     return shortened(
-        [f"{path}: ends in zeros, so it is blank or half copied. Copy it again." for path in blank]
+        [f"{path}: ends in zeros, so it is blank or half copied. Copy it again." for path in blank],
+        rest="like these.",
     )

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import tifffile
 
-from core.errors import InputError, shortened
+from core.errors import InputError
+from core.wording import shortened
 
 MOST_PIXELS_A_SIDE = 8192
 MOST_VIEWS = 20_000
@@ -55,7 +56,7 @@ def inspect_images(paths: Iterable[Path], *, top_first: bool) -> tuple[list[Dete
             images.append(_inspected(path, top_first))
         except InputError as error:
             problems.extend(error.problems)
-    return images, shortened(problems)
+    return images, shortened(problems, rest="like these.")
 
 
 def number_of(path: Path) -> int:
@@ -83,7 +84,7 @@ def numbering_problems(views: Sequence[Path], *, first: int | None, count: int |
     if count is not None and numbers[-1] < first + count - 1:
         cause = f"the settings give {count} views and the folder holds {len(views)}"
         problems.append(_missing(views[0], numbers[-1] + 1, first + count - 1, cause))
-    return shortened(problems)
+    return shortened(problems, rest="like these.")
 
 
 def renumbered(view: Path, number: int) -> Path:

@@ -7,6 +7,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from core.errors import InputError
+from core.formats.text import read_text
 
 SCAN_SETTINGS = "scan settings.txt"
 DATA_SETTINGS = "data settings XRE.txt"
@@ -103,7 +104,7 @@ class _Entries:
 
 def _text_of(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig", errors="replace")
+        return "\n".join(read_text(path).splitlines())
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}. Copy it again.") from error
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationErro
 
 from core.errors import InputError
 from core.formats.projections.detector_images import MOST_VIEWS
+from core.formats.text import read_text
 
 
 class ScannerDescription(BaseModel):
@@ -40,9 +41,9 @@ class ScannerDescription(BaseModel):
 def read_description(path: Path) -> ScannerDescription:
     """Reads a `scanner.toml`, or raises `InputError` with a line for each faulty key."""
     try:
-        scanner = ScannerDescription(**tomllib.loads(path.read_text(encoding="utf-8-sig", errors="replace")))
+        scanner = ScannerDescription(**tomllib.loads(read_text(path)))
     except (OSError, tomllib.TOMLDecodeError) as error:
-        advice = "Save it as UTF-8, with text in straight quotes and numbers with a decimal point."
+        advice = "Write text in straight quotes, and numbers with a decimal point."
         raise InputError(f"{path}: cannot be read as TOML: {error}. {advice}") from error
     except ValidationError as error:
         causes = {

@@ -14,6 +14,7 @@ from core.formats.thermal.label_sheet import Label, read_labels
 from core.formats.thermal.reader import FRAMES_SUFFIX, reason_to_skip
 from core.name_order import natural_order
 from core.thermal.grades import GRADE_NAMES
+from core.wording import shortened
 
 MOST_FILES = 200_000
 
@@ -54,9 +55,11 @@ def find_thermal_images(
     root = path.parent if _is_image(path) else path
     names, skipped = ([path.name], {}) if root != path else _search(root, labels)
     if not names:
-        examples = "".join(f" {name}: {reason}." for name, reason in list(skipped.items())[:3])
+        examples = shortened(
+            [f"{name}: {reason}." for name, reason in skipped.items()], most=3, rest="were skipped."
+        )
         raise InputError(
-            f"{path}: holds no thermal images. Choose the folder with the camera's files.{examples}"
+            f"{path}: holds no thermal images. Choose the folder with the camera's files.", *examples
         )
 
     by_sheet: dict[str, Label] = {}

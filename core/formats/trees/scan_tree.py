@@ -16,6 +16,7 @@ from core.formats.trees.scan_names import is_generic, name_scans
 from core.formats.volumes.folder import VOLUME_SUFFIX, FolderContents, folder_contents
 from core.formats.volumes.reader import FORMATS
 from core.formats.volumes.slices import SLICE_SUFFIXES, are_colour_pictures
+from core.wording import shortened
 
 __all__ = ["FoundScan", "ScanTree", "SkippedPath", "find_scans", "match_apple_id"]
 
@@ -95,7 +96,9 @@ def find_scans(path: Path, *, date_order: DateOrder | None = None, read_dates: b
     if not leaves:
         raise InputError(
             f"{path}: no scans were found. Give a folder of projections, {FORMATS}, or a tree of those.",
-            *(f"{entry.path}: {entry.reason}." for entry in walk.skipped[:10]),
+            *shortened(
+                [f"{entry.path}: {entry.reason}." for entry in walk.skipped], most=10, rest="were skipped."
+            ),
         )
     top = _first_telling_folder(root, leaves)
     paths = [_names_on_path(leaf, top) for leaf, _ in leaves]

@@ -11,6 +11,7 @@ import tifffile
 
 from core.ct.volume import Volume
 from core.errors import InputError
+from core.files import written_whole
 from core.formats.volumes.source import SIMULATED_MARK
 
 RAS_FROM_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
@@ -25,16 +26,13 @@ def write_volume_file(volume: Volume, path: Path, *, simulated: bool = False) ->
     write = next((write for end, write in _WRITERS.items() if path.name.lower().endswith(end)), None)
     if write is None:
         raise InputError(f"{path}: not a kind of volume file. End the name in .nii, .nii.gz, .mha or .tif.")
-    partial = path.with_name(f".{path.name}.partial")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: cannot be written, as its folder does not exist. Choose another place.")
     try:
-        with partial.open("wb") as file:
+        with written_whole(path) as draft, draft.open("wb") as file:
             write(volume, f"{volume.units}, {SIMULATED_MARK}" if simulated else volume.units, file)
-        partial.replace(path)
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from error
-    finally:
-        if partial.exists():
-            partial.unlink()
 
 
 def _slices(volume: Volume) -> Iterator[np.ndarray]:

@@ -11,10 +11,11 @@ import numpy as np
 import tifffile
 from PIL import Image, ImageMode
 
-from core.errors import MOST_LISTED, InputError, shortened
+from core.errors import InputError
 from core.formats.volumes.reconstruction_log import find_log, with_log
 from core.formats.volumes.source import MIN_SLICES, NO_SPACING, VolumeSource, reading, require_bytes, stacked
 from core.formats.volumes.tiff import TIFF_SUFFIXES, page_end, tiff_spacing
+from core.wording import listed, shortened
 
 SLICE_SUFFIXES = (*TIFF_SUFFIXES, ".png", ".bmp")
 
@@ -45,8 +46,8 @@ def numbered_images(files: Sequence[Path]) -> list[NumberedImages]:
 
 def describe_slices(folder: Path, runs: list[NumberedImages]) -> VolumeSource:
     if len(runs) > 1:
-        stacks = " and ".join(f"{len(run.files)} like {run.files[0].name}" for run in runs[:MOST_LISTED])
-        raise InputError(f"{folder}: holds several stacks, {stacks}. Give each its own folder.")
+        stacks = listed([f"{len(run.files)} like {run.files[0].name}" for run in runs])
+        raise InputError(f"{folder}: holds several stacks: {stacks}. Give each its own folder.")
     files = runs[0].files
     log = find_log(folder, prefix=re.sub(r"\d+$", "", files[0].stem))
     problems = _numbering_problems(folder, runs[0], log.step if log else 1)
@@ -64,7 +65,7 @@ def describe_slices(folder: Path, runs: list[NumberedImages]) -> VolumeSource:
         if layout != usual
     ]
     if problems:
-        raise InputError(*shortened(problems, lead=f"{folder}:", rest="slices have such problems"))
+        raise InputError(*shortened(problems, rest=f"such problems in {folder}."))
     shape, spacing = (len(files), *usual[0]), NO_SPACING
     if files[0].suffix.lower() in TIFF_SUFFIXES:
         with reading(files[0]), tifffile.TiffFile(files[0]) as tiff:

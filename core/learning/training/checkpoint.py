@@ -1,11 +1,11 @@
 """What a killed training run needs to go on as if nothing had happened."""
 
-import os
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
 import torch
 
+from core.files import written_whole
 from core.learning.training.curve import CurvePoint
 from core.learning.training.stepping import Stepper
 
@@ -32,12 +32,8 @@ def save_checkpoint(run: Run, stepper: Stepper, folder: Path) -> None:
         "network": stepper.network.state_dict(),
         "optimiser": stepper.optimiser.state_dict(),
     }
-    partial = folder / f"{CHECKPOINT_FILE}.partial"
-    with partial.open("wb") as file:
+    with written_whole(folder / CHECKPOINT_FILE) as draft, draft.open("wb") as file:
         torch.save(saved, file)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(folder / CHECKPOINT_FILE)
 
 
 def resumed_run(identity: str, stepper: Stepper, folder: Path) -> Run | None:
