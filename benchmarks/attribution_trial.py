@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.line_integrals import read_line_integrals
 from core.ct.anatomy.labelling import find_anatomy
 from core.ct.density import Calibration, as_density
 from core.ct.projection_scan import ProjectionScan
 from core.ct.reconstruction.calibration import calibrate
 from core.ct.reconstruction.pipeline import reconstruct
-from core.ct.reconstruction.preprocessing import read_line_integrals
 from core.ct.registration import register
 from core.explain.scans import EarlierScan, LaterScan
 from core.formats.model_file import read_model, write_model

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.cupping import juice_cupping
 from core.ct.anatomy.changes import changes
 from core.ct.anatomy.labelling import find_anatomy
 from core.ct.anatomy.measurements import measure
@@ -21,7 +22,7 @@ from core.simulation.fruit import Browning, make_fruit
 from core.simulation.holder import CUP, FOAM, Holder
 from core.simulation.pose import random_pose
 from core.simulation.rendering import Scene
-from core.simulation.scanner import juice_cupping, with_noise, write_juice_scan, write_scan
+from core.simulation.scanner import with_noise, write_juice_scan, write_scan
 
 DAY = date(2022, 11, 2)
 HOLDERS = {

@@ -93,7 +93,7 @@ def attribute(scorer: Scorer, image: np.ndarray, baseline: np.ndarray, *, most_s
 
 def _integrated(path: "_Path", most_steps: int) -> Heatmap:
     while not (heatmap := path.heatmap()).converged:
-        faults = path.doubts**2 if heatmap.map_error > MAP_TOLERANCE else path.completeness_errors()
+        faults = path.map_errors**2 if heatmap.map_error > MAP_TOLERANCE else path.completeness_errors()
         part = int(np.argmax(faults / path.steps))
         if heatmap.steps + 2 * path.steps[part] > most_steps:
             break
@@ -111,7 +111,7 @@ class _Path:
             raise InputError("The network's output is not a number. Train it again.")
         self._maps = np.stack(list(self._step_maps(np.arange(PARTS), np.arange(PARTS) + 1)))
         self.steps = np.ones(PARTS, int)
-        self.doubts = np.zeros(PARTS)
+        self.map_errors = np.zeros(PARTS)
         """How far each part's map may be from the exact one."""
         self.refine(range(PARTS))
 
@@ -124,7 +124,7 @@ class _Path:
         for part in parts:
             finer = self._maps[part] / 3 + sum(islice(step_maps, 2 * self.steps[part] // 3))
             # At a ReLU's kinks the error falls only as the step does, which leaves half of this change.
-            self.doubts[part] = np.linalg.norm(finer - self._maps[part]) / 2
+            self.map_errors[part] = np.linalg.norm(finer - self._maps[part]) / 2
             self._maps[part] = finer
 
     def completeness_errors(self) -> np.ndarray:
@@ -132,7 +132,7 @@ class _Path:
 
     def heatmap(self) -> Heatmap:
         values, (first, *_, last) = self._maps.sum(0), self._scores.tolist()
-        map_error = float(np.linalg.norm(self.doubts) / (np.linalg.norm(values) or 1))
+        map_error = float(np.linalg.norm(self.map_errors) / (np.linalg.norm(values) or 1))
         return Heatmap(values, last, first, map_error, int(self.steps.sum()))
 
     def _images(self, places: np.ndarray) -> Iterator[np.ndarray]:

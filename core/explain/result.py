@@ -68,7 +68,7 @@ class Heatmap:
         return self.complete and self.map_error <= MAP_TOLERANCE
 
     @property
-    def warning(self) -> str:
+    def flag(self) -> str:
         """To go wherever the map does. Empty if it converged."""
         if self.converged:
             return ""

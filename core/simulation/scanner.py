@@ -51,7 +51,7 @@ def write_juice_scan(folder: Path, *, voxel_mm: float, scan_date: date, seed: in
 def cup_of_juice(voxel_mm: float, *, wall_density: float = 1.2, wall_mm: float = 1.0) -> Volume:
     """Density of a flared cup, 84 mm wide at the juice's surface, which lies below its rim."""
     grid = centred_grid(voxel_mm)
-    z, from_axis_mm = _cup_coordinates(grid)
+    z, from_axis_mm = cup_coordinates(grid)
     inside_mm = (42 + FLARE / 3 * (z - 28) - from_axis_mm).astype(np.float32)
 
     def filled_to(top_mm: float, inset_mm: float) -> np.ndarray:
@@ -62,15 +62,7 @@ def cup_of_juice(voxel_mm: float, *, wall_density: float = 1.2, wall_mm: float =
     return Volume(density, voxel_mm, "density", grid.origin_mm)
 
 
-def juice_cupping(reconstruction: Volume) -> float:
-    """In a scan of `cup_of_juice`: the spread of 5 mm rings about its known axis, over their mean."""
-    z, from_axis_mm = _cup_coordinates(Grid.of(reconstruction))
-    plane = reconstruction.values(np.flatnonzero(np.abs(z) < 20)).mean(axis=0)
-    rings = [plane[from_axis_mm // 5 == ring].mean() for ring in range(6)]
-    return float(np.ptp(rings) / np.mean(rings))
-
-
-def _cup_coordinates(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+def cup_coordinates(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     """Heights as [z, 1, 1], and distances as [y, x] from the cup's axis, which is beside the scanner's."""
     x, y, z = (grid.origin_mm[axis] + grid.voxel_mm * np.arange(grid.shape[2 - axis]) for axis in range(3))
     return z[:, None, None], np.hypot(x - 1.5, y[:, None] + 1)

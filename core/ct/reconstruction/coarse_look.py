@@ -91,7 +91,7 @@ class CoarseLook:
         return lasting > max(SHADOW * self.row_peaks.max(), 5 * noise, LEAST_PEAK)
 
 
-def survey(read: ViewReader, geometry: ConeGeometry) -> CoarseLook:
+def take_coarse_look(read: ViewReader, geometry: ConeGeometry) -> CoarseLook:
     count = geometry.views // max(geometry.views // VIEWS, 1)
     views = np.rint(np.linspace(0, geometry.views - 1, count)).astype(int)
     factor = max(min(geometry.columns // COLUMNS, geometry.rows // 8), 1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from core.ct.geometry import ConeGeometry
 from core.ct.projection_scan import ProjectionScan
-from core.ct.reconstruction.coarse_look import CoarseLook, survey
+from core.ct.reconstruction.coarse_look import CoarseLook, take_coarse_look
 from core.ct.reconstruction.engines import Engine
 from core.ct.reconstruction.fdk import streamed_fdk
 from core.ct.reconstruction.gpu.loading import check_engine
@@ -61,26 +61,28 @@ def reconstruct(
     read, stated = view_reader(scan, beam_hardening=beam_hardening), scan.geometry
     if stated.views * stated.rows * stated.columns <= IN_MEMORY_PIXELS:
         read = array_reader(gathered(read, np.arange(stated.views), slice(None)))
-    plan = planned(read, stated, margin_mm=margin_mm)
-    if np.prod(plan.grid.shape) > MOST_VOXELS:
-        size = " x ".join(map(str, plan.grid.shape))
+    setup = set_up_reconstruction(read, stated, margin_mm=margin_mm)
+    if np.prod(setup.grid.shape) > MOST_VOXELS:
+        size = " x ".join(map(str, setup.grid.shape))
         raise InputError(
             f"{scan.folder}: would make {size} voxels, which is over the limit. Bin the views first."
         )
     volume = streamed_fdk(
         read,
-        plan.geometry,
-        plan.grid,
-        truncated=plan.truncated,
+        setup.geometry,
+        setup.grid,
+        truncated=setup.truncated,
         engine=engine,
         progress=progress_between(progress, 0.05, 1),
     )
     progress(1.0, "Reconstructed")
-    return Reconstruction(volume, plan.geometry, plan.flags)
+    return Reconstruction(volume, setup.geometry, setup.flags)
 
 
-def planned(read: ViewReader, stated: ConeGeometry, *, margin_mm: float = MARGIN_MM) -> ReconstructionSetup:
-    seen = survey(read, stated)
+def set_up_reconstruction(
+    read: ViewReader, stated: ConeGeometry, *, margin_mm: float = MARGIN_MM
+) -> ReconstructionSetup:
+    seen = take_coarse_look(read, stated)
     if seen.is_empty:
         flag = "The views show no object. Check that the flat was taken with nothing in the beam."
         return ReconstructionSetup(stated, seen.object_grid(stated, margin_mm), False, (flag,))

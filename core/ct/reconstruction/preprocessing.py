@@ -1,6 +1,6 @@
 """From a detector's counts to line integrals."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 from numba import njit
@@ -26,20 +26,6 @@ DARKEST_VIEW = 0.01
 REPAIR_REACH = 3
 LEAST_TRANSMISSION = 1e-5
 """Less than one count of a 16-bit detector: what an opaque region is taken to let through."""
-
-
-def read_line_integrals(
-    scan: ProjectionScan,
-    views: Sequence[int] | np.ndarray | None = None,
-    *,
-    beam_hardening: tuple[float, ...] | None = None,
-) -> np.ndarray:
-    """Float32 `[view, row, column]` of the chosen views, or all: finite, and with rows rising with z.
-
-    `beam_hardening` holds the coefficients of a polynomial in the line integral, lowest order first.
-    """
-    chosen = np.arange(scan.geometry.views) if views is None else np.asarray(views)
-    return gathered(view_reader(scan, beam_hardening=beam_hardening), chosen, slice(None))
 
 
 def view_reader(scan: ProjectionScan, *, beam_hardening: tuple[float, ...] | None = None) -> ViewReader:

@@ -16,10 +16,11 @@ def heatmap_tiff(explanation: Explanation, *, simulated: bool) -> bytes:
     if len(explanation.chain) > 1:
         maps |= {f"{link.start} to {link.end}": link.heatmap for link in explanation.chain}
     pages |= {_label(name, heatmap): heatmap.values for name, heatmap in maps.items()}
+    averaged = ", averaged over flips and turns" if explanation.averaged else ""
     facts = [
         f"Apple {explanation.apple_id}, {explanation.scan_day}, {explanation.image_label}",
         f"Network: {explanation.modality}, {explanation.task}",
-        "Maps are in score steps per pixel" + ", averaged over flips and turns" * explanation.averaged,
+        f"Maps are in score steps per pixel{averaged}",
     ]
     metadata = {"axes": "ZYX", "unit": "mm", "Labels": list(pages), "Info": "\n".join(facts)}
     file = io.BytesIO()
@@ -35,4 +36,4 @@ def heatmap_tiff(explanation: Explanation, *, simulated: bool) -> bytes:
 
 def _label(name: str, heatmap: Heatmap) -> str:
     scores = f"score {heatmap.baseline_score:.3f} to {heatmap.input_score:.3f}"
-    return ", ".join(filter(None, [heatmap.warning, name, scores, f"sum {heatmap.attribution_sum:.3f}"]))
+    return ", ".join(filter(None, [heatmap.flag, name, scores, f"sum {heatmap.attribution_sum:.3f}"]))

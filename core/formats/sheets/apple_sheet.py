@@ -273,12 +273,12 @@ def _merged(sheet: Sheet, rows: list[AppleRow], problems: list[str]) -> AppleRow
     if "exclusion_reason" in fields:
         fields.setdefault("excluded", True)
     by_raters = len(scores) > 1 and any(column.name == "rater" for column in sheet.columns)
-    extra = _remarks_joined(rows) if by_raters else agreed("extra", lambda header: f'"{header}"', correct)
+    extra = _comments_joined(rows) if by_raters else agreed("extra", lambda header: f'"{header}"', correct)
     return AppleRow(rows[0].row, rows[0].apple_id, fields, scores, extra)
 
 
-def _remarks_joined(rows: list[AppleRow]) -> dict[str, str]:
-    """Raters' rows differ in their remarks, and all are kept."""
+def _comments_joined(rows: list[AppleRow]) -> dict[str, str]:
+    """Raters' rows differ in their comments, and all are kept."""
     texts: dict[str, dict[str, None]] = defaultdict(dict)
     for row in rows:
         for header, text in row.extra.items():

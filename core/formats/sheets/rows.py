@@ -81,7 +81,7 @@ def data_lines(lines: list[Line], header: Header, vocabulary: Vocabulary) -> tup
             in_footer and bool(_STATISTIC.fullmatch(words(first_filled(cells))))
         )
         in_footer = is_summary
-        (left_out if is_summary or _is_remark(cells, key, spaces_in_ids) else body).append((number, cells))
+        (left_out if is_summary or _is_comment(cells, key, spaces_in_ids) else body).append((number, cells))
     return body, left_out
 
 
@@ -106,7 +106,7 @@ def _is_summary(cells: list[str], key: int) -> bool:
     return bool(_SUMMARY.fullmatch(words(label))) and not re.search(r"^[nN][-_. ]?\d+$|\w[./\\]\w", label)
 
 
-def _is_remark(cells: list[str], key: int, spaces_in_ids: int) -> bool:
+def _is_comment(cells: list[str], key: int, spaces_in_ids: int) -> bool:
     """A comment, or a line of prose. A lone id is an apple about which nothing is known yet."""
     if re.match(r"(#|//|\*) |(notes?|source|legend|remarks?):", cells[0], re.IGNORECASE):
         return True

@@ -36,7 +36,7 @@ class FruitScore:
     """The median over the images, before rounding. A sorting threshold applies to this."""
     spread: float
     """The outputs' standard deviation between images; for one radiograph, between it and its mirror image."""
-    warnings: tuple[str, ...]
+    flags: tuple[str, ...]
 
 
 class NetworkGrader:
@@ -63,12 +63,12 @@ class NetworkGrader:
         if card.sources == ("grey",):  # Its training scans were levelled in the same way.
             prepared = prepare_slices(volume, anatomy, card.framing, flesh_at=FLESH_DENSITY)
             return self._grade_scan(prepared, timing, [])
-        warning = (
+        flag = (
             f"The scan's units are {volume.units} and training's were {' and '.join(card.sources)}, so "
             "the flesh was taken to be of usual density."
         )
         prepared = prepare_slices(volume, anatomy, card.framing, flesh_at=card.level.median)
-        return self._grade_scan(prepared, timing, [warning])
+        return self._grade_scan(prepared, timing, [flag])
 
     def grade_views(
         self, scan: ProjectionScan, geometry: ConeGeometry | None = None, *, timing: Timing | None = None
@@ -76,7 +76,7 @@ class NetworkGrader:
         """A scan's own views, for a radiograph model."""
         self._refuse_ct_model(str(scan.folder))
         prepared = prepare_measured(scan, geometry or scan.geometry, self.card.framing)
-        return self._grade_scan(prepared, timing, self._projection_warnings())
+        return self._grade_scan(prepared, timing, self._projection_flags())
 
     def grade_radiograph(
         self,
@@ -95,12 +95,12 @@ class NetworkGrader:
             lone = prepare_lone(pixels, self.card, pixel_mm=pixel_mm)
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
-        warnings = [
-            *self._projection_warnings(),
-            *lone.warnings,
-            *self._fruit_warnings(lone.width_mm, lone.level),
+        flags = [
+            *self._projection_flags(),
+            *lone.flags,
+            *self._fruit_flags(lone.width_mm, lone.level),
         ]
-        return self._grade([lone.image], timing, warnings)
+        return self._grade([lone.image], timing, flags)
 
     def _refuse_ct_model(self, name: str) -> None:
         if self.card.modality == "ct":
@@ -108,13 +108,13 @@ class NetworkGrader:
                 f"{name}: the model grades CT slices, not radiographs. Choose a radiograph model."
             )
 
-    def _grade_scan(self, prepared: Prepared, timing: Timing | None, warnings: list[str]) -> FruitScore:
+    def _grade_scan(self, prepared: Prepared, timing: Timing | None, flags: list[str]) -> FruitScore:
         origin = prepared.origin
         return self._grade(
-            list(prepared.images), timing, warnings + self._fruit_warnings(origin.width_mm, origin.level)
+            list(prepared.images), timing, flags + self._fruit_flags(origin.width_mm, origin.level)
         )
 
-    def _grade(self, images: Sequence[np.ndarray], timing: Timing | None, warnings: list[str]) -> FruitScore:
+    def _grade(self, images: Sequence[np.ndarray], timing: Timing | None, flags: list[str]) -> FruitScore:
         network, mirrored = self._network, [images[0][:, ::-1]] if len(images) == 1 else []
         features = torch.cat(list(batched_features(network, [*images, *mirrored], half=self._half)))
         outputs = network.score(features).cpu().numpy()
@@ -123,32 +123,30 @@ class NetworkGrader:
             raise InputError("The model's output is not a number. Copy the model file again.")
         strange = float(network.strangeness(features).median()) > STRANGENESS_MARGIN * self.card.strangeness
         if strange or not HEALTHY - 1 < output < WORST + 1:
-            warnings = [*warnings, "The images are unlike the training data; do not rely on this score."]
-        warnings = warnings + (self._stage_warnings(timing) if timing else [])
-        return FruitScore(int(as_score(output)), output, float(outputs.std(ddof=1)), tuple(warnings))
+            flags = [*flags, "The images are unlike the training data; do not rely on this score."]
+        flags = flags + (self._stage_flags(timing) if timing else [])
+        return FruitScore(int(as_score(output)), output, float(outputs.std(ddof=1)), tuple(flags))
 
-    def _projection_warnings(self) -> list[str]:
+    def _projection_flags(self) -> list[str]:
         if "measured" in self.card.sources:
             return []
         return ["The model learned from radiographs projected from volumes, which are unlike measured ones."]
 
-    def _fruit_warnings(self, width_mm: float, level: float) -> list[str]:
-        widths, levels, warnings = self.card.width_mm, self.card.level, []
+    def _fruit_flags(self, width_mm: float, level: float) -> list[str]:
+        widths, levels, flags = self.card.width_mm, self.card.level, []
         if not widths.low / SIZE_MARGIN <= width_mm <= widths.high * SIZE_MARGIN:
-            warnings.append(
+            flags.append(
                 f"The fruit is {width_mm:.0f} mm wide, unlike the training fruit ({_range(widths)} mm)."
             )
         if width_mm > (field_mm := self.card.recipe.field_mm):
-            warnings.append(
-                f"The network sees only the middle {field_mm:g} mm of this fruit's {width_mm:.0f}."
-            )
+            flags.append(f"The network sees only the middle {field_mm:g} mm of this fruit's {width_mm:.0f}.")
         if not levels.low / SIZE_MARGIN <= level <= levels.high * SIZE_MARGIN:
-            warnings.append(
+            flags.append(
                 f"The flesh absorbs {level / levels.median:.2f} times as much as in the training fruit."
             )
-        return warnings
+        return flags
 
-    def _stage_warnings(self, timing: Timing) -> list[str]:
+    def _stage_flags(self, timing: Timing) -> list[str]:
         card = self.card
         if timing.stage and card.stages and timing.stage not in card.stages:
             return [

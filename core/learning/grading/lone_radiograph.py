@@ -28,7 +28,7 @@ class LoneRadiograph:
     """As the network takes it."""
     width_mm: float
     level: float
-    warnings: tuple[str, ...]
+    flags: tuple[str, ...]
 
 
 def prepare_lone(pixels: np.ndarray, card: ModelCard, *, pixel_mm: float | None = None) -> LoneRadiograph:
@@ -41,7 +41,7 @@ def prepare_lone(pixels: np.ndarray, card: ModelCard, *, pixel_mm: float | None 
         raise InputError(f"The pixel size is {pixel_mm} mm. Give a size above zero.")
     detector = card.detector if card.detector and card.detector.shape == pixels.shape else None
     line_integrals = _line_integrals(_without_gaps(pixels), detector)
-    found, warnings = find_silhouette(line_integrals), []
+    found, flags = find_silhouette(line_integrals), []
 
     def on_scale(pixel_mm: float) -> bool:
         level = found.rim / (found.width * pixel_mm)
@@ -55,13 +55,9 @@ def prepare_lone(pixels: np.ndarray, card: ModelCard, *, pixel_mm: float | None 
     if pixel_mm is None:
         pixel_mm = float(np.clip(found.rim / card.level.median, card.width_mm.low, card.width_mm.high))
         pixel_mm /= found.width
-        warnings.append(
-            "The pixel size is unknown, so the fruit was taken to be of the usual size and density."
-        )
+        flags.append("The pixel size is unknown, so the fruit was taken to be of the usual size and density.")
     elif not keeps_level:
-        warnings.append(
-            "The grey scale is not that of training, so the flesh was taken to be of usual density."
-        )
+        flags.append("The grey scale is not that of training, so the flesh was taken to be of usual density.")
     width_mm = found.width * pixel_mm
     if not 0.1 < width_mm / card.width_mm.median < 10 or card.framing.field_mm > MOST_FIELD_PIXELS * pixel_mm:
         raise InputError(
@@ -70,7 +66,7 @@ def prepare_lone(pixels: np.ndarray, card: ModelCard, *, pixel_mm: float | None 
     level = found.rim / width_mm if keeps_level else card.level.median
     line_integrals *= np.float32(level * width_mm / found.rim)
     frame = ViewFrame(0, found.row, found.column, card.framing.pixel_mm / pixel_mm)
-    return LoneRadiograph(render_view(line_integrals, frame, card.framing), width_mm, level, tuple(warnings))
+    return LoneRadiograph(render_view(line_integrals, frame, card.framing), width_mm, level, tuple(flags))
 
 
 def _without_gaps(pixels: np.ndarray) -> np.ndarray:

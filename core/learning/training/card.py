@@ -21,7 +21,7 @@ USUAL_SCANS, USUAL_IMAGES = 200, 3
 """How many training scans, and images of each, show what is usual."""
 
 
-def described(
+def finished_model(
     network: Regressor,
     run: Run,
     training: Sequence[Example],

@@ -18,7 +18,7 @@ from core.learning.model import Model
 from core.learning.network import WINDOW_SHARE, Regressor
 from core.learning.prediction import score_images
 from core.learning.recipe import Modality, Recipe
-from core.learning.training.card import described
+from core.learning.training.card import finished_model
 from core.learning.training.checkpoint import CHECKPOINT_FILE, Run, resumed_run, save_checkpoint
 from core.learning.training.curve import CurvePoint, write_curve
 from core.learning.training.stepping import MEMORY_ADVICE, Stepper, seed_torch
@@ -77,7 +77,7 @@ def train(
             best = f", best validation MAE {run.best_mae:.2f}" if run.curve else ""
             progress(run.step / recipe.steps, f"Step {run.step} of {recipe.steps}{best}")
         stepper.network.load_state_dict(run.best_state)
-        model = described(
+        model = finished_model(
             stepper.network,
             run,
             training,

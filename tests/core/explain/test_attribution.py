@@ -33,7 +33,7 @@ def test_a_linear_model_is_explained_exactly():
     heatmap = attribute(Scorer(linear, CPU), IMAGE, BASELINE, most_steps=100)
     np.testing.assert_allclose(heatmap.values, WEIGHTS * (IMAGE - BASELINE), atol=1e-6)
     assert heatmap.converged
-    assert not heatmap.warning
+    assert not heatmap.flag
 
 
 @pytest.mark.parametrize("orientations", [2, 8])
@@ -80,7 +80,7 @@ def test_a_sum_that_is_right_by_luck_does_not_end_the_work():
     )
     assert cut_short.complete
     assert distance(cut_short.values, signs.numpy()) > 0.2
-    assert "NOT CONVERGED" in cut_short.warning
+    assert "NOT CONVERGED" in cut_short.flag
     assert finished.converged
     assert distance(finished.values, signs.numpy()) < MAP_TOLERANCE
 

@@ -9,8 +9,8 @@ from PIL import Image
 from safetensors import safe_open
 from safetensors.numpy import save_file
 
+from benchmarks.line_integrals import read_line_integrals
 from core.ct.anatomy.labelling import find_anatomy
-from core.ct.reconstruction.preprocessing import read_line_integrals
 from core.errors import InputError
 from core.formats.model_file import read_model, read_model_card, write_model
 from core.formats.pictures.radiograph import read_radiograph
@@ -34,14 +34,14 @@ def test_a_saved_model_grades_a_scan_as_the_benchmark_does(ct_model, slices, tmp
     grade = graded(read_model(tmp_path / "model.safetensors"), volume_of(18, 3), timing=slices[18].timing)
     (outputs,) = predict(ct_model, [slices[18].cache])
     assert (grade.output, grade.spread) == pytest.approx((np.median(outputs), outputs.std(ddof=1)), abs=1e-4)
-    assert grade.warnings == ()
+    assert grade.flags == ()
 
 
-def test_other_units_are_brought_to_the_models_scale_with_a_warning(ct_model):
+def test_other_units_are_brought_to_the_models_scale_with_a_flag(ct_model):
     volume = volume_of(19, 4)
     grade = graded(ct_model, replace(volume, units="grey", scale=3000, offset=100))
     assert grade.output == pytest.approx(graded(ct_model, volume).output, abs=0.5)
-    assert "units are grey" in grade.warnings[0]
+    assert "units are grey" in grade.flags[0]
 
 
 def test_unusual_fruit_and_stages_are_warned_of(ct_model):
@@ -56,7 +56,7 @@ def test_unusual_fruit_and_stages_are_warned_of(ct_model):
         "day 3 of shelf life": graded(ct_model, volume, timing=Timing("shelf life", 84, 3, False)),
     }
     for words, grade in cases.items():
-        assert words in " ".join(grade.warnings)
+        assert words in " ".join(grade.flags)
 
 
 def test_a_model_for_another_modality_is_refused(ct_model, radiograph_model, scans):
@@ -91,10 +91,10 @@ def test_a_lone_radiograph_in_any_form_becomes_the_scans_own_image(radiograph_mo
         tifffile.imwrite(path, pixels) if path.suffix == ".tif" else Image.fromarray(pixels).save(path)
         lone = prepare_lone(read_radiograph(path), card)
         assert np.abs(lone.image - prepared.images[1]).mean() < 0.025, name
-        assert lone.warnings == (), name
+        assert lone.flags == (), name
 
 
-def test_a_radiograph_of_unknown_size_or_scale_is_estimated_with_a_warning(radiograph_model, scans):
+def test_a_radiograph_of_unknown_size_or_scale_is_estimated_with_a_flag(radiograph_model, scans):
     card, scan = radiograph_model.card, scans[2]
     prepared = prepare_measured(scan, scan.geometry, card.framing)
     finer = read_line_integrals(scan, [prepared.origin.views[1].view])[0].repeat(4, 0).repeat(4, 1)
@@ -107,7 +107,7 @@ def test_a_radiograph_of_unknown_size_or_scale_is_estimated_with_a_warning(radio
     for pixels, given_mm, tolerance, words in cases:
         lone = prepare_lone(pixels, card, pixel_mm=given_mm)
         assert np.abs(lone.image - prepared.images[1]).mean() < tolerance
-        assert words in lone.warnings[0] if words else not lone.warnings
+        assert words in lone.flags[0] if words else not lone.flags
 
 
 def test_a_pixel_size_far_too_small_is_refused_before_anything_is_cut_out(radiograph_model, scans):
@@ -123,13 +123,13 @@ def test_a_scans_views_and_one_of_them_grade_alike(radiograph_model, scans):
         grader.grade_radiograph(read_radiograph(scans[1].images.views[5].path)),
     )
     assert lone.output == pytest.approx(whole.output, abs=0.5) and lone.spread > 0
-    assert whole.warnings == lone.warnings == ()
+    assert whole.flags == lone.flags == ()
 
 
 def test_a_real_pepper_is_not_taken_for_an_apple(radiograph_model, real_data):
     scan, grader = read_projection_scan(real_data / "ct" / "flexray-pepper"), NetworkGrader(radiograph_model)
-    assert "unlike the training" in " ".join(grader.grade_views(scan).warnings)
-    assert grader.grade_radiograph(read_radiograph(scan.images.views[0].path)).warnings
+    assert "unlike the training" in " ".join(grader.grade_views(scan).flags)
+    assert grader.grade_radiograph(read_radiograph(scan.images.views[0].path)).flags
 
 
 NOISE = np.random.default_rng(0).normal(1000, 10, (64, 64)).astype(np.uint16)

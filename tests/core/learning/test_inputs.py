@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
+from benchmarks.line_integrals import read_line_integrals
 from core.ct.anatomy.labelling import find_anatomy
-from core.ct.reconstruction.preprocessing import read_line_integrals
 from core.ct.transform import Similarity
 from core.learning.inputs.prepared import read_prepared, write_prepared
 from core.learning.inputs.radiographs import prepare_measured, prepare_projected, render_view

@@ -4,6 +4,7 @@ from datetime import date
 import numpy as np
 import pytest
 
+from benchmarks.cupping import juice_cupping
 from core.ct.anatomy.labelling import find_anatomy
 from core.ct.anatomy.measurements import measure
 from core.ct.density import PRESETS, as_density
@@ -15,7 +16,7 @@ from core.formats.projections.reader import read_projection_scan
 from core.simulation.fruit import make_fruit
 from core.simulation.holder import CUP
 from core.simulation.rendering import Scene
-from core.simulation.scanner import cup_of_juice, juice_cupping, write_projections
+from core.simulation.scanner import cup_of_juice, write_projections
 
 VOXEL_MM = 1.5
 

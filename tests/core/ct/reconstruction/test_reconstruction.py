@@ -6,10 +6,10 @@ import tifffile
 from scipy import ndimage
 
 from benchmarks.fdk_reference import PHANTOM, Ellipsoid, exact_views
+from benchmarks.line_integrals import read_line_integrals
 from core.ct.geometry import even_angles
 from core.ct.reconstruction import pipeline as reconstruction
 from core.ct.reconstruction.pipeline import reconstruct
-from core.ct.reconstruction.preprocessing import read_line_integrals
 from core.errors import InputError
 from core.formats.projections.reader import read_projection_scan
 from tests.core.ct.scans import (
