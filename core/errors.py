@@ -17,6 +17,7 @@ MENDABLE = (InputError, OSError)
 
 
 def problems_of(error: InputError | OSError) -> tuple[str, ...]:
+    """Words an error as lines for the user."""
     if isinstance(error, InputError):
         return error.problems
     place = f"{error.filename}: " if error.filename else ""

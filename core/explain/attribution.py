@@ -49,7 +49,7 @@ class Scorer:
         return torch.cat(outputs).cpu().numpy().astype(float)
 
     def gradients(self, starts: Iterable[np.ndarray], ends: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-        """One step of Integrated Gradients from each start to its end, not yet times their gap."""
+        """Takes one step of Integrated Gradients from each start to its end, not yet times their gap."""
         for start, end in zip(self._batches(starts), self._batches(ends), strict=True):
             step = partial(self._step, start, end)
             yield from (
@@ -83,7 +83,7 @@ def _gradients_agree(found: torch.Tensor, exact: torch.Tensor) -> bool:
 
 
 def attribute(scorer: Scorer, image: np.ndarray, baseline: np.ndarray, *, most_steps: int) -> Heatmap:
-    """For float32 `[row, column]` images. It takes at least three steps a part, and may not converge."""
+    """Maps the gain from baseline to image, both float32 `[row, column]`. The map may not converge."""
     in_half = scorer.half is not None and scorer.half.in_use
     heatmap = _integrated(_Path(scorer, image, baseline), most_steps)
     if in_half and not heatmap.converged:

@@ -29,7 +29,10 @@ NEWTON_STEPS, LEAST_SLOPE = 4, 0.2
 def longitudinal_baseline(
     later: LaterScan, earlier: EarlierScan, index: int, *, calibration: Calibration | None
 ) -> np.ndarray:
-    """For the later scan's image `index`. `calibration` is the one that it was reconstructed with."""
+    """Renders the baseline of the later scan's image `index`.
+
+    `calibration` is the one in its reconstruction.
+    """
     origin, earlier = later.prepared.origin, _on_scale_of(later, earlier)
     fruit, back = (earlier.volume, earlier.anatomy), earlier.to_later.inverse()
     if origin.slices:

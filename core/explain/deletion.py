@@ -14,7 +14,7 @@ RANDOM_ORDERS = 3
 def deletion_curves(
     scorer: Scorer, image: np.ndarray, baseline: np.ndarray, blame: Mapping[Order, np.ndarray], *, seed: int
 ) -> Deletion:
-    """For each map of `blame`, highest first, and for the size of the change and for chance.
+    """Restores pixels, highest first, by each map of `blame`, by the size of the change, and by chance.
 
     Only pixels that differ from the baseline are ranked: chance would waste its turns on the background.
     """

@@ -23,7 +23,7 @@ class Occasion:
 def earlier_days(
     apple_id: str, occasions: Sequence[Occasion], scan_day: date, *, baseline_day: date | None = None
 ) -> list[date]:
-    """The baseline's day, and then those of the sound scans between it and `scan_day`.
+    """Lists the baseline's day, and then those of the sound scans between it and `scan_day`.
 
     The baseline is the scan of `baseline_day`, or else the first sound one from before storage. Raises
     InputError with the reason when that cannot be had, and never takes another.

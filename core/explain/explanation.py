@@ -42,8 +42,9 @@ def explain(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Explanation:
-    """`earlier` holds the scans of `earlier_days`: the baseline, and then those that the chain goes through.
+    """Explains one image's score.
 
+    `earlier` holds the scans of `earlier_days`: the baseline, then the chain's.
     `calibration` is the one that the later scan was reconstructed with. The image is by default the one that
     decides the fruit's grade: its output is nearest the median. `averaged` averages over flips and turns.
     """

@@ -20,12 +20,13 @@ LEAST_PATH_MM = 2.0
 
 
 def view_geometry(origin: Origin, index: int) -> ConeGeometry:
+    """Returns the geometry of the one view that image `index` was cut from."""
     assert origin.geometry
     return origin.geometry.of_views([origin.views[index].view])
 
 
 def footprint(later: LaterScan, index: int, mask: np.ndarray) -> np.ndarray:
-    """The pixels of image `index` that show a mask, which is given on the voxels of the anatomy's labels."""
+    """Marks the pixels of image `index` that show a mask, which is on the voxels of the anatomy's labels."""
     origin, labels = later.prepared.origin, later.anatomy.labels
     part = Volume(mask.astype(np.float32), labels.voxel_mm, "density", labels.origin_mm)
     if origin.slices:
@@ -39,7 +40,7 @@ def footprint(later: LaterScan, index: int, mask: np.ndarray) -> np.ndarray:
 
 
 def region_image(later: LaterScan, index: int) -> np.ndarray:
-    """Labels for each pixel. One of a radiograph belongs to the deepest region that its ray crosses."""
+    """Labels each pixel. One of a radiograph belongs to the deepest region that its ray crosses."""
     regions, within = np.zeros(later.prepared.origin.framing.shape, np.uint8), [OUTER, INNER, CORE]
     for depth, region in enumerate(within):
         regions[footprint(later, index, np.isin(later.anatomy.labels.stored, within[depth:]))] = region

@@ -33,6 +33,7 @@ Pixels = Annotated[
 
 
 def tolerance(score_change: float) -> float:
+    """Says how far, in score steps, a map's sum may lie from this change in score."""
     return max(RELATIVE_TOLERANCE * abs(score_change), LEAST_TOLERANCE)
 
 
@@ -69,7 +70,7 @@ class Heatmap:
 
     @property
     def flag(self) -> str:
-        """To go wherever the map does. Empty if it converged."""
+        """The words to show wherever the map is shown. Empty if it converged."""
         if self.converged:
             return ""
         if self.complete:
@@ -95,7 +96,7 @@ class Deletion:
     scores: dict[Order, tuple[float, ...]]
 
     def fall(self, order: Order) -> float:
-        """How far the curve lies below its start on average. The better the order, the further."""
+        """Measures how far the curve lies below its start on average. The better the order, the further."""
         return self.scores[order][0] - float(np.trapezoid(self.scores[order], self.restored))
 
 
@@ -141,7 +142,7 @@ _EXPLANATION = TypeAdapter(Explanation)
 
 
 def write_explanation(explanation: Explanation, path: Path) -> None:
-    """A compressed NumPy archive (`.npz`)."""
+    """Writes an explanation as a compressed NumPy archive (`.npz`)."""
     arrays: dict[str, np.ndarray] = {}
     facts = _EXPLANATION.dump_json(explanation, context=arrays)
     with path.open("wb") as file:
@@ -149,5 +150,6 @@ def write_explanation(explanation: Explanation, path: Path) -> None:
 
 
 def read_explanation(path: Path) -> Explanation:
+    """Reads what `write_explanation` wrote."""
     with np.load(path) as saved:
         return _EXPLANATION.validate_json(saved["facts"].item(), context=saved)

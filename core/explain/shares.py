@@ -7,7 +7,10 @@ BLIND_BELOW = 0.25
 
 
 def share_within(values: np.ndarray, mask: np.ndarray) -> float | None:
-    """Of the absolute attribution. None for a map that is zero everywhere."""
+    """Measures the share of the absolute attribution within a mask.
+
+    None for a map that is zero everywhere.
+    """
     weights = np.abs(values, dtype=float)
     return float(weights[mask].sum() / weights.sum()) if weights.any() else None
 
@@ -15,7 +18,7 @@ def share_within(values: np.ndarray, mask: np.ndarray) -> float | None:
 def blind_share(
     image: np.ndarray, baseline: np.ndarray, *, earlier_image: np.ndarray, changed: np.ndarray
 ) -> float | None:
-    """The share of the `changed` pixels in which the baseline is all but equal to the image.
+    """Measures the share of the `changed` pixels in which the baseline is all but equal to the image.
 
     Attribution is proportional to their difference, so there it vanishes whatever the network does.
     """

@@ -36,7 +36,7 @@ SHOWN_DECIMALS = 2
 
 
 def heatmap_rows(explanation: Explanation) -> list[Row]:
-    """One for each baseline, with the keys of `HEATMAP_COLUMNS`."""
+    """Builds one row for each baseline, with the keys of `HEATMAP_COLUMNS`."""
     deletion, regions = explanation.deletion, REGIONS | {"background": BACKGROUND}
     return [
         {
@@ -70,7 +70,10 @@ def heatmap_rows(explanation: Explanation) -> list[Row]:
 
 
 def baseline_rows(heatmaps: Iterable[Row], browning_scores: Mapping[str, int | None]) -> list[Row]:
-    """The CT paper's Table 5, with the keys of `BASELINE_COLUMNS`. An apple counts once, by its mean."""
+    """Builds the CT paper's Table 5, with the keys of `BASELINE_COLUMNS`.
+
+    An apple counts once, by its mean.
+    """
     outputs: dict[tuple[str, str, str, str], dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for row in heatmaps:
         group = _group(browning_scores.get(row["apple_id"])) if row["baseline"] == "longitudinal" else "all"

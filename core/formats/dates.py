@@ -77,7 +77,7 @@ class WrittenDate:
 
 
 def find_date(name: str) -> tuple[WrittenDate, str, str] | None:
-    """The date within a name, with the text before and after it."""
+    """Finds the date within a name, with the text before and after it."""
     name = unicodedata.normalize("NFC", name)
     plain = "".join(
         "-" if unicodedata.category(c) == "Pd" else unicodedata.normalize("NFD", c)[0] for c in name
@@ -90,7 +90,7 @@ def find_date(name: str) -> tuple[WrittenDate, str, str] | None:
 
 
 def parse_date(text: str) -> WrittenDate | None:
-    """A cell that holds one date, perhaps with a weekday and a time, or Excel's count of days."""
+    """Parses a cell that holds one date, perhaps with a weekday and a time, or Excel's count of days."""
     if serial := re.fullmatch(r"(\d{5})(?:[.,]\d+)?", text):
         day = EXCEL_EPOCH + timedelta(days=int(serial[1]))
         return WrittenDate.certain(day) if day.year in YEARS else None
@@ -102,7 +102,7 @@ def parse_date(text: str) -> WrittenDate | None:
 
 
 def decide_order(dates: Iterable[tuple[str, WrittenDate]], given: DateOrder | None) -> DateOrder:
-    """The one order that reads all of the dates, each of which comes with its place for messages."""
+    """Chooses the one order that reads all of the dates, each of which comes with its place for messages."""
     dates = list(dates)
     if given:
         if misfits := [

@@ -25,17 +25,19 @@ _CARD = TypeAdapter(ModelCard)
 
 
 def write_model(model: Model, path: Path) -> None:
+    """Writes the weights, with the card as JSON in the file's header."""
     tensors = {name: np.asarray(array, order="C") for name, array in model.tensors.items()}
     path.write_bytes(save(tensors, {"format": FORMAT, "card": _CARD.dump_json(model.card).decode()}))
 
 
 def read_model_card(path: Path) -> ModelCard:
-    """Reads the header alone."""
+    """Reads a model's card from the file's header, without its weights."""
     with _opened(path) as file:
         return _card(file, path)
 
 
 def read_model(path: Path) -> Model:
+    """Reads a model file, and raises `InputError` if it is damaged or not Pomescope's."""
     with _opened(path) as file:
         card, names = _card(file, path), file.keys()
         sound = all(file.get_slice(name).get_dtype() in ("F32", "I64") for name in names)

@@ -9,7 +9,7 @@ ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
 def read_text(path: Path) -> str:
-    """The file's text, without a byte-order mark and with its line ends as they are.
+    """Decodes the file's text, without a byte-order mark and with its line ends as they are.
 
     Bytes that are no text come out as U+FFFD, which leaves the refusal to the reader that knows the format.
     """

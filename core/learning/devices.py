@@ -21,36 +21,37 @@ _GPU_FULL = re.compile(r"CUDA error: out of memory|STATUS_ALLOC_FAILED|DEVICE_AL
 
 
 def detect_hardware() -> Hardware:
+    """Describes the hardware that training would have here."""
     if not torch.cuda.is_available():
         return Hardware(core_count())
     return Hardware(core_count(), round(torch.cuda.get_device_properties(0).total_memory / 1e9, 1))
 
 
 def best_device() -> torch.device:
-    """The GPU if there is one. Also holds torch to this process's cores."""
+    """Chooses the GPU if there is one. Also holds torch to this process's cores."""
     torch.set_num_threads(core_count())
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def batch_pixels(device: torch.device) -> int:
-    """How many to score at once."""
+    """Says how many pixels to score at once."""
     memory = torch.cuda.get_device_properties(device).total_memory if device.type == "cuda" else 0
     return BATCH_PIXELS[device.type] * max(memory // GPU_SHARE_BYTES, 1)
 
 
 def staged_for(values: np.ndarray, device: torch.device) -> torch.Tensor:
-    """Pinned for a GPU, since a copy from ordinary memory may wait for all the work before it."""
+    """Makes a tensor, pinned for a GPU, as a copy from ordinary memory may wait for all earlier work."""
     tensor = torch.from_numpy(values)
     return tensor.pin_memory() if device.type == "cuda" else tensor
 
 
 def sent_to(values: np.ndarray, device: torch.device) -> torch.Tensor:
-    """As float32, without waiting for the device."""
+    """Sends values to the device as float32, without waiting for it."""
     return staged_for(values, device).to(device, non_blocking=True).float()
 
 
 def has_bfloat16(device: torch.device) -> bool:
-    """Elsewhere it is emulated, which is several times slower than float32."""
+    """Tells whether the hardware has bfloat16. Emulated, it is several times slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.cpu._is_avx512_bf16_supported()

@@ -75,7 +75,7 @@ class Regressor(nn.Module):
         self.usual_axes[:count] = axes[:count]
 
     def strangeness(self, features: torch.Tensor) -> torch.Tensor:
-        """For each image, how much of its features the ways in which training images vary do not explain."""
+        """Measures how much of each image's features the variation among training images does not explain."""
         means, deviations = self.usual_features
         standard = (features - means) / deviations
         return (standard - standard @ self.usual_axes.T @ self.usual_axes).square().mean(1).sqrt()
@@ -83,7 +83,7 @@ class Regressor(nn.Module):
 
 @memory_advice()
 def load_network(model: Model, device: torch.device) -> Regressor:
-    """For scoring and attribution: in evaluation mode, with batch norm folded and no weight gradients."""
+    """Builds a network to score or attribute with: in evaluation mode, folded, without weight gradients."""
     with torch.device("meta"):
         network = Regressor(model.card.recipe)
     expected = network.state_dict()
@@ -99,11 +99,12 @@ def load_network(model: Model, device: torch.device) -> Regressor:
 
 
 def on_device(network: Regressor, device: torch.device) -> Regressor:
+    """Moves a network to the device."""
     return network.to(device=device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 def folded(network: Regressor) -> Regressor:
-    """A copy for scoring, in which each batch norm is part of the convolution before it."""
+    """Makes a copy for scoring, in which each batch norm is part of the convolution before it."""
     network = copy.deepcopy(network).eval()
     for parent in list(network.modules()):
         for (first, convolution), (second, norm) in pairwise(list(parent.named_children())):

@@ -31,7 +31,7 @@ class HalfPrecision:
     def run(
         self, work: Callable[[Regressor], torch.Tensor], agree: Callable[[torch.Tensor, torch.Tensor], bool]
     ) -> torch.Tensor:
-        """`work` on one batch, as `[image, ...]`. `agree` is given its results in float16 and in float32.
+        """Runs `work` on one batch, `[image, ...]`. `agree` is given its results in float16 and in float32.
 
         The first batches are done in both. One that disagrees, or any that is not finite, ends float16.
         """

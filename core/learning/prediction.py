@@ -21,7 +21,7 @@ SCORE_TOLERANCE = 0.01
 
 
 def predict(model: Model, caches: Sequence[Path], progress: Progress = no_progress) -> list[np.ndarray]:
-    """For each cache, the continuous output on each of its images."""
+    """Computes the continuous output on each image of each cache."""
     network, outputs = load_network(model, best_device()), []
     half = HalfPrecision(network, model.card.recipe)
     for done, cache in enumerate(caches):
@@ -36,7 +36,7 @@ def predict(model: Model, caches: Sequence[Path], progress: Progress = no_progre
 def score_images(
     network: Regressor, images: Iterable[np.ndarray], *, half: HalfPrecision | None = None
 ) -> np.ndarray:
-    """The output for each `[row, column]` image. The network must be in evaluation mode."""
+    """Computes the output for each `[row, column]` image. The network must be in evaluation mode."""
     with torch.no_grad():
         batches = batched_features(network, images, half=half)
         return torch.cat([network.score(batch) for batch in batches]).cpu().numpy()
@@ -46,7 +46,7 @@ def score_images(
 def batched_features(
     network: Regressor, images: Iterable[np.ndarray], *, half: HalfPrecision | None = None
 ) -> Iterator[torch.Tensor]:
-    """`[image, feature]`, a batch at a time, so that memory holds no more."""
+    """Yields `[image, feature]` a batch at a time, so that memory holds no more."""
 
     def agree(found: torch.Tensor, exact: torch.Tensor) -> bool:
         return bool((network.score(found) - network.score(exact)).abs().max() <= SCORE_TOLERANCE)

@@ -128,7 +128,7 @@ PAPER = Recipe(
 
 
 def resolve_preset(name: str, hardware: Hardware) -> dict[Modality, Recipe]:
-    """Only "standard" depends on the hardware."""
+    """Returns the recipe that a preset stands for. Only "standard" depends on the hardware."""
     if name == "paper":
         views = replace(PAPER, images_per_scan=480, batch=22, rate=2e-5, weight_decay=0.13, padding="zeros")
         return {"ct": PAPER, "radiograph": views}

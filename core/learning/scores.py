@@ -11,19 +11,19 @@ THRESHOLDS = np.linspace(HEALTHY, WORST, 61).round(2)
 
 
 def as_score(outputs: ArrayLike) -> np.ndarray:
-    """Rounded, with halves going up, and clipped to the scale."""
+    """Rounds outputs to scores, with halves going up, and clips them to the scale."""
     return np.floor(np.add(outputs, 0.5)).clip(HEALTHY, WORST).astype(int)
 
 
 def sorting_mistakes(scores: ArrayLike, outputs: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """For each of `THRESHOLDS`: how many brown fruit lie under it, and how many sound ones do not."""
+    """Counts, for each of `THRESHOLDS`, the brown fruit that lie under it and the sound ones that do not."""
     brown = np.asarray(scores) > HEALTHY
     passed = np.clip(outputs, HEALTHY, WORST) < THRESHOLDS[:, None]
     return (passed & brown).sum(axis=1), (~passed & ~brown).sum(axis=1)
 
 
 def suggested_threshold(scores: ArrayLike, outputs: ArrayLike) -> float:
-    """The middle one of those with the least sum of the two shares of mistakes. For validation fruit."""
+    """Picks, on validation fruit, the middle threshold of those with the least sum of both error rates."""
     brown = np.asarray(scores) > HEALTHY
     if brown.all() or not brown.any():
         return BROWN_OUTPUT

@@ -88,7 +88,7 @@ def make_folds(
 
 
 def why_untrainable(selection: Selection, fold: Fold) -> str | None:
-    """In words for the user, or None when the task can be trained and tested in this fold."""
+    """Tells the user why a task cannot be trained and tested in this fold. Returns None if it can."""
     name, own = selection.task.name, fold.within(selection)
     scores = {selection.scores[apple] for apple in own.training}
     if not selection.scans:

@@ -76,7 +76,10 @@ class Selection:
 
 
 def select(task: Task, apples: Iterable[Apple], timings: Mapping[str, Mapping[int, Timing]]) -> Selection:
-    """`timings` holds, by apple and then by scan id in order of date, the scans that can be used."""
+    """Picks a task's scans.
+
+    `timings` holds the usable ones, by apple and then by scan id in order of date.
+    """
     selection = Selection(task, {}, {}, Counter())
     for apple in apples:
         score, scans = apple.browning_score, scans_for(task, timings.get(apple.apple_id, {}))
@@ -109,7 +112,7 @@ def _broken_rule(task: Task, apple: Apple) -> str | None:
 
 
 def scans_for(task: Task, timings: Mapping[int, Timing]) -> tuple[int, ...]:
-    """Among one apple's scans, whether or not the apple qualifies for the task."""
+    """Picks a task's scans among one apple's, whether or not the apple qualifies for the task."""
     if task.is_pooled:
         return tuple(scan for scan, timing in timings.items() if timing.stage or timing.at_cutting)
     days_off = {}

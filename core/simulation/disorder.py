@@ -47,12 +47,12 @@ class Course:
 
 
 def draw_course(rng: np.random.Generator, *, orchard_days: float = 0.0) -> Course:
-    """`orchard_days` delays the onset."""
+    """Draws how one fruit will brown and shrink. `orchard_days` delays the onset."""
     onset_days = max(rng.normal(ONSET_DAYS + orchard_days, ONSET_SPREAD_DAYS), EARLIEST_ONSET_DAYS)
     return Course(onset_days, vigour=rng.lognormal(0, 0.35), transpiration=rng.lognormal(0, 0.25))
 
 
 def noisy_score(rng: np.random.Generator, brown_share: float) -> int:
-    """From 1 to 4, by someone who misjudges the brown share and sometimes slips."""
+    """Scores a fruit from 1 to 4, as someone would who misjudges the brown share and sometimes slips."""
     score = 1 + np.searchsorted(SCORE_STEPS, brown_share * rng.lognormal(0, 0.25))
     return int(np.clip(score + rng.choice([-1, 0, 1], p=[SLIPS / 2, 1 - SLIPS, SLIPS / 2]), 1, 4))

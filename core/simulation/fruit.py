@@ -59,7 +59,7 @@ HEALTHY = Browning()
 
 
 def make_fruit(seed: int, *, diameter_mm: float | None = None) -> Fruit:
-    """The apple of this seed; 65 to 85 mm across unless `diameter_mm` is given."""
+    """Makes the apple of this seed; 65 to 85 mm across unless `diameter_mm` is given."""
     rng = np.random.default_rng([seed, 0xA991E])
     drawn_mm = rng.uniform(*DIAMETER_MM)
     diameter_mm = diameter_mm or drawn_mm

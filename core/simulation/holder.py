@@ -27,7 +27,7 @@ FOAM = Holder("stand", density=0.06)
 
 
 def fitted(holder: Holder, skin_mm: np.ndarray) -> np.ndarray:
-    """The holder under these skin points, for `holder_density`."""
+    """Fits the holder under these skin points, for `holder_density`."""
     low, high = skin_mm.min(axis=0), skin_mm.max(axis=0)
     x, y, middle = (low + high) / 2
     out, z = np.hypot(skin_mm[:, 0] - x, skin_mm[:, 1] - y), skin_mm[:, 2]
@@ -43,7 +43,7 @@ def fitted(holder: Holder, skin_mm: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def holder_density(holder: np.ndarray, x: float, y: float, z: float, voxel_mm: float) -> float:
-    """Mean density of the holder in the voxel at this point."""
+    """Computes the mean density of the holder in the voxel at this point."""
     bottom, top, wall_mm = holder[2], holder[3], holder[5]
     if z > top + voxel_mm:
         return 0.0
@@ -58,5 +58,5 @@ def holder_density(holder: np.ndarray, x: float, y: float, z: float, voxel_mm: f
 
 @njit(cache=True, nogil=True, fastmath=True)
 def covered(inside_mm: float, voxel_mm: float) -> float:
-    """The share of a voxel that is inside a surface, given how far inside its centre is."""
+    """Estimates the share of a voxel that is inside a surface, given how far inside its centre is."""
     return min(max(0.5 + inside_mm / voxel_mm, 0.0), 1.0)

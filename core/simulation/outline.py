@@ -8,7 +8,7 @@ HEIGHT_RATIO = 0.9
 
 
 def draw_outline(rng: np.random.Generator, diameter_mm: float) -> np.ndarray:
-    """Coefficients for `skin_radius`: two half-axes, two hollows, a taper, lobes and eight lopsided terms."""
+    """Draws `skin_radius`'s coefficients: two half-axes, two hollows, a taper, lobes and 8 lopsided terms."""
     height_ratio = HEIGHT_RATIO * rng.uniform(0.95, 1.05)
     # The hollows pull the poles in, so the ellipsoid is taller than the fruit.
     half_axes = [diameter_mm / 2, 1.07 * height_ratio * diameter_mm / 2]
@@ -20,7 +20,10 @@ def draw_outline(rng: np.random.Generator, diameter_mm: float) -> np.ndarray:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def skin_radius(outline: np.ndarray, x: float, y: float, z: float) -> float:
-    """Millimetres from the centre to the skin, along the direction of (x, y, z). The stem is up."""
+    """Measures the millimetres from the centre to the skin, along the direction of (x, y, z).
+
+    The stem is up.
+    """
     inverse = 1 / (np.sqrt(x * x + y * y + z * z) + 1e-12)
     x, y, z = x * inverse, y * inverse, z * inverse
     xx, yy = x * x, y * y
@@ -38,7 +41,7 @@ def skin_radius(outline: np.ndarray, x: float, y: float, z: float) -> float:
 
 @njit(cache=True, nogil=True)
 def skin_radii(outline: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """`skin_radius` for each row of (x, y, z)."""
+    """Computes `skin_radius` for each row of (x, y, z)."""
     radii = np.empty(len(points))
     for row in range(len(points)):
         radii[row] = skin_radius(outline, points[row, 0], points[row, 1], points[row, 2])
@@ -46,7 +49,7 @@ def skin_radii(outline: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 def skin_points(outline: np.ndarray, count: int = 8000) -> np.ndarray:
-    """Rows of (x, y, z) on the skin, each standing for the same solid angle."""
+    """Returns rows of (x, y, z) on the skin, each standing for the same solid angle."""
     z = 1 - (2 * np.arange(count) + 1) / count
     turn = np.pi * (3 - np.sqrt(5)) * np.arange(count)
     directions = np.column_stack([np.sqrt(1 - z**2) * np.cos(turn), np.sqrt(1 - z**2) * np.sin(turn), z])
@@ -54,5 +57,5 @@ def skin_points(outline: np.ndarray, count: int = 8000) -> np.ndarray:
 
 
 def enclosed_ml(outline: np.ndarray) -> float:
-    """The volume inside the skin, by quadrature: no voxels are involved."""
+    """Computes the volume inside the skin, by quadrature: no voxels are involved."""
     return float(4 / 3 * np.pi * np.mean(np.linalg.norm(skin_points(outline), axis=1) ** 3) / 1000)

@@ -18,7 +18,7 @@ TABLE, FLESH, BROWN, SKIN, HOLLOW = np.array(
 
 
 def write_photograph(path: Path, scene: Scene) -> None:
-    """Three slices, 10 mm apart, side by side and marked as simulated."""
+    """Draws three slices, 10 mm apart, side by side and marked as simulated."""
     upright = replace(scene, pose=replace(scene.pose, tilt_deg=(0, 0), shift_mm=(0, 0, 0)), holder=None)
     picture = Image.fromarray(np.hstack([_cut_face(upright, z_mm) for z_mm in CUTS_MM]))
     ImageDraw.Draw(picture).text((4, 2), "Simulated", fill="white")

@@ -44,7 +44,7 @@ UPRIGHT = Pose()
 def random_pose(
     rng: np.random.Generator, *, max_tilt_deg: float = 10.0, max_shift_mm: float = 3.0, scale: float = 1.0
 ) -> Pose:
-    """As a hand puts a fruit down: stem roughly up, at any turn."""
+    """Draws a pose as a hand puts a fruit down: stem roughly up, at any turn."""
     tilt, towards = rng.uniform(0, max_tilt_deg), rng.uniform(0, 2 * np.pi)
     x, y, z = rng.uniform(-max_shift_mm, max_shift_mm, 3).tolist()
     tilt_deg = float(tilt * np.cos(towards)), float(tilt * np.sin(towards))

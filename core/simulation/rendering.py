@@ -42,19 +42,19 @@ class Scene:
         return skin_points(self.fruit.outline) @ matrix[:3, :3].T + matrix[:3, 3]
 
     def render(self, voxel_mm: float, *, shape: tuple[int, int, int] | None = None) -> Volume:
-        """Noise-free float32 density, centred on the origin; a cube that holds any fruit, unless `shape`."""
+        """Renders noise-free float32 density about the origin, in `shape` or a cube that holds any fruit."""
         grid = centred_grid(voxel_mm, shape)
         return Volume(self.density(grid), voxel_mm, "density", grid.origin_mm)
 
     def density(self, grid: Volume | Grid) -> np.ndarray:
-        """Noise-free density on the voxels of `grid`, whose own values are not read."""
+        """Renders noise-free density on the voxels of `grid`, whose own values are not read."""
         return self._paint(grid, _DENSITY)
 
     def fruit_mask(self, grid: Volume | Grid) -> np.ndarray:
         return self._paint(grid, _FRUIT) > 0.5
 
     def lesion_mask(self, grid: Volume | Grid) -> np.ndarray:
-        """Brown tissue, with the cavities in it."""
+        """Marks the brown tissue, with the cavities in it."""
         return self._paint(grid, _LESION) > 0.5
 
     def cavity_mask(self, grid: Volume | Grid) -> np.ndarray:
@@ -75,6 +75,7 @@ class Scene:
 
 
 def centred_grid(voxel_mm: float, shape: tuple[int, int, int] | None = None) -> Grid:
+    """Lays out a grid about the origin: of this `shape`, or a cube that holds any fruit."""
     side = round(FIELD_OF_VIEW_MM / voxel_mm)
     shape = shape or (side, side, side)
     z, y, x = (-voxel_mm * (length - 1) / 2 for length in shape)

@@ -29,7 +29,7 @@ NIFTI = ".nii.gz"
 
 
 def write_scan(path: Path, scene: Scene, *, voxel_mm: float, scan_date: date, seed: int) -> None:
-    """A FleX-ray folder; or, if `path` has a NIfTI ending, a noisy volume of density."""
+    """Writes a FleX-ray folder; or, if `path` has a NIfTI ending, a noisy volume of density."""
     density = scene.render(voxel_mm)
     if path.name.endswith((".nii", NIFTI)):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -39,17 +39,19 @@ def write_scan(path: Path, scene: Scene, *, voxel_mm: float, scan_date: date, se
 
 
 def with_noise(volume: Volume, *, seed: int, deviation: float = VOLUME_NOISE) -> Volume:
+    """Adds Gaussian noise of this standard deviation."""
     noise = np.random.default_rng(seed).standard_normal(volume.shape, np.float32)
     return replace(volume, stored=volume.stored + np.float32(deviation) * noise)
 
 
 def write_juice_scan(folder: Path, *, voxel_mm: float, scan_date: date, seed: int) -> None:
+    """Writes a FleX-ray folder of a cup of juice, for calibration."""
     cup = cup_of_juice(max(voxel_mm, 0.5))  # it has no finer detail
     write_projections(folder, cup, voxel_mm=voxel_mm, scan_date=scan_date, seed=seed)
 
 
 def cup_of_juice(voxel_mm: float, *, wall_density: float = 1.2, wall_mm: float = 1.0) -> Volume:
-    """Density of a flared cup, 84 mm wide at the juice's surface, which lies below its rim."""
+    """Renders the density of a flared cup, 84 mm wide at the juice's surface, which lies below its rim."""
     grid = centred_grid(voxel_mm)
     z, from_axis_mm = cup_coordinates(grid)
     inside_mm = (42 + FLARE / 3 * (z - 28) - from_axis_mm).astype(np.float32)
@@ -63,7 +65,7 @@ def cup_of_juice(voxel_mm: float, *, wall_density: float = 1.2, wall_mm: float =
 
 
 def cup_coordinates(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
-    """Heights as [z, 1, 1], and distances as [y, x] from the cup's axis, which is beside the scanner's."""
+    """Returns heights as [z, 1, 1], and distances as [y, x] from the cup's axis, beside the scanner's."""
     x, y, z = (grid.origin_mm[axis] + grid.voxel_mm * np.arange(grid.shape[2 - axis]) for axis in range(3))
     return z[:, None, None], np.hypot(x - 1.5, y[:, None] + 1)
 

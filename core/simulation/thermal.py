@@ -48,7 +48,10 @@ class View:
 
 
 def draw_apple(grade: int, rng: np.random.Generator) -> ThermalApple:
-    """Worse fruit is a little smaller and less round, as in the paper's Table 3."""
+    """Draws an apple of a grade.
+
+    Worse fruit is a little smaller and less round, as in the paper's Table 3.
+    """
     severity = rng.normal(grade, GRADE_OVERLAP)
     return ThermalApple(
         severity=severity,
@@ -61,7 +64,7 @@ def draw_apple(grade: int, rng: np.random.Generator) -> ThermalApple:
 
 
 def warming(times_s: np.ndarray, *, effusivity: float = 1.0, depth_mm: float = 1.0) -> np.ndarray:
-    """The surface's rise at times after the pulse, as a share of sound flesh's rise when the pulse ends.
+    """Computes the surface's rise at times after the pulse, as a share of sound flesh's when the pulse ends.
 
     Heat flows straight in, through a layer with `effusivity` times that of the flesh below it. The layer's
     lower face reflects some of the heat, which gives a series of mirror sources.
@@ -78,7 +81,7 @@ def warming(times_s: np.ndarray, *, effusivity: float = 1.0, depth_mm: float = 1
 
 
 def photograph(apple: ThermalApple, rng: np.random.Generator, *, times_s: np.ndarray | None = None) -> View:
-    """One side of the apple just after the pulse or, with `times_s`, a sequence of its cooling."""
+    """Images one side of the apple just after the pulse or, with `times_s`, a sequence of its cooling."""
     moments_s = rng.uniform(1, 3, 1) if times_s is None else times_s
     x, y = _fruit_coordinates(apple, rng)
     fruit = x * x + y * y < 1
@@ -107,6 +110,7 @@ def photograph(apple: ThermalApple, rng: np.random.Generator, *, times_s: np.nda
 
 
 def cooling_sequence(*, seed: int, grade: int = 4, frames: int = 60, frame_rate_hz: float = 2.0) -> View:
+    """Films a seeded apple of this grade as it cools."""
     rng = np.random.default_rng(seed)
     return photograph(draw_apple(grade, rng), rng, times_s=np.arange(frames) / frame_rate_hz)
 

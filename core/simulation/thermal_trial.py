@@ -38,7 +38,7 @@ def thermal_trial(
     apple_ids: Sequence[str] | None = None,
     first_day: date = FIRST_DAY,
 ) -> Iterator[TrialImage]:
-    """Images in the order of capture, which says nothing about their grades.
+    """Simulates images in the order of capture, which says nothing about their grades.
 
     An apple keeps its grade, and shows another side in each image. The images are shared among `apple_ids`,
     or among new apples with five images each.

@@ -40,7 +40,7 @@ class SimulatedScan:
     scene: Scene
 
     def path(self, folder: Path, *, volumes: bool = False) -> Path:
-        """Where `write_trial` puts it."""
+        """Says where `write_trial` puts the scan."""
         return folder / SCANS / f"{self.scan_date} {self.label}" / (self.apple_id + NIFTI * volumes)
 
 
@@ -53,7 +53,7 @@ class SimulatedTrial:
 
 
 def plan_trial(*, apples: int, seed: int) -> SimulatedTrial:
-    """The truth, without any file."""
+    """Draws a trial's apples and scans with their truth, and writes no file."""
     cohorts = _cohorts(apples)
     width = max(3, len(str(apples)))
     orchards = list(ORCHARD_DAYS)

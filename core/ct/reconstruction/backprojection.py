@@ -13,7 +13,7 @@ SLAB = 384
 
 
 def blank_batch(views: int, rows: int, columns: int) -> np.ndarray:
-    """Room for filtered views as `[view, column, row]`, with zeros all round."""
+    """Makes room for filtered views as `[view, column, row]`, with zeros all round."""
     return aligned_zeros(views, columns + 2, rows + 2 * BORDER)
 
 
@@ -37,7 +37,10 @@ class Backprojection:
         }
 
     def add(self, batch: np.ndarray, matrices: np.ndarray) -> None:
-        """`matrices` take a voxel's (x, y, z, 1) to (column, row, 1) times w; its weight is 1 / w²."""
+        """Backprojects a batch.
+
+        `matrices` take (x, y, z, 1) to (column, row, 1) times w, weighted by 1 / w².
+        """
 
         def add_band(place: tuple[int, int]) -> None:
             z, y = place
@@ -47,7 +50,7 @@ class Backprojection:
         in_threads(add_band, [(z, y) for z in self._slabs for y in range(0, len(self._wanted), TILE)])
 
     def finished(self) -> np.ndarray:
-        """The sum as `[z, y, x]`. Nothing can be added afterwards."""
+        """Returns the sum as `[z, y, x]`. Nothing can be added afterwards."""
         in_threads(_turn_planes, [band for slab in self._slabs.values() for band in np.array_split(slab, 8)])
         in_threads(_swap_lines, self._slabs.values())
         self._slabs.clear()

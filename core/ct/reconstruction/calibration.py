@@ -45,7 +45,7 @@ class _NotJuice(Exception):
 
 
 def calibrate(scan: ProjectionScan, *, progress: Progress = no_progress) -> FittedCalibration:
-    """Raises InputError unless the scan shows a uniform liquid with air all around it."""
+    """Fits the correction and the density scale to a scan of a uniform liquid with air all around it."""
     try:
         progress(0.0, "Reading the views")
         integrals, geometry = _coarse_views(scan)

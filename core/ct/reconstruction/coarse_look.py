@@ -46,19 +46,19 @@ class CoarseLook:
         return bool(self._off_the_edge().any())
 
     def cuts_object(self, geometry: ConeGeometry) -> bool:
-        """Whether rays are lacking in the rows of the object itself."""
+        """Tells whether rays are lacking in the rows of the object itself."""
         lacking = self._off_the_edge()[:, self._object_rows()].sum(axis=(0, 1))
         if (side := short_side(geometry)) is not None:
             lacking[side] = 0
         return bool(lacking.any())
 
     def widest_ray_rad(self, geometry: ConeGeometry) -> float:
-        """The largest fan angle in the object's shadow."""
+        """Finds the largest fan angle in the object's shadow."""
         shadowed = self.integrals.max(axis=(0, 1)) >= SHADOW * self.row_peaks.max()
         return float(np.abs(geometry.binned(self.factor).fan_angles_rad()[shadowed]).max())
 
     def object_height_mm(self, geometry: ConeGeometry) -> float:
-        """Of the heights at which the object is thick, the nearest to the source's."""
+        """Finds the height, among those at which the object is thick, that is nearest to the source's."""
         _, above_source = geometry.binned(self.factor).position_mm(
             self._object_rows(), self.integrals.shape[2] / 2
         )
@@ -67,7 +67,7 @@ class CoarseLook:
         return geometry.source_z_mm + (0.0 if in_plane else float(nearest) / geometry.magnification)
 
     def object_grid(self, geometry: ConeGeometry, margin_mm: float) -> Grid:
-        """The part of the scanner's own grid that holds everything solid, with a margin."""
+        """Returns the part of the scanner's own grid that holds everything solid, with a margin."""
         whole, coarse = _field_grid(geometry), geometry.of_views(self.views).binned(self.factor)
         preview = fdk(self.integrals, coarse, _field_grid(coarse), truncated=self.truncated)
         solid = None if self.is_empty else _solid(preview.stored)
@@ -92,6 +92,7 @@ class CoarseLook:
 
 
 def take_coarse_look(read: ViewReader, geometry: ConeGeometry) -> CoarseLook:
+    """Reads a few views at a low resolution, in which to find the object."""
     count = geometry.views // max(geometry.views // VIEWS, 1)
     views = np.rint(np.linspace(0, geometry.views - 1, count)).astype(int)
     factor = max(min(geometry.columns // COLUMNS, geometry.rows // 8), 1)

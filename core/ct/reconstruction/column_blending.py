@@ -38,11 +38,12 @@ _STEEPEST = (2 * LANES - 3) / (LANES - 1) if SHUFFLES else 1 + 1 / (LANES - 1)
 
 
 def whole_blocks(length: int) -> int:
+    """Rounds a length up to a multiple of `BLOCK`."""
     return -(-length // BLOCK) * BLOCK
 
 
 def aligned_zeros(*shape: int) -> np.ndarray:
-    """Float32 zeros that start on a cache line, so that no block straddles two."""
+    """Makes float32 zeros that start on a cache line, so that no block straddles two."""
     size = int(np.prod(shape))
     spare = np.empty(size + BLOCK, np.float32)
     # Written now, since a page that is first read and then written faults twice.

@@ -9,7 +9,7 @@ ENGINES: tuple[Engine, ...] = get_args(Engine)
 
 
 def uses_gpu(engine: Engine) -> bool:
-    """`auto` does not, for as long as the GPU engines are unproven on a real card."""
+    """Tells whether an engine runs on a GPU. `auto` does not, while those are unproven on a real card."""
     if engine not in ENGINES:
         raise InputError(f"There is no engine called '{engine}'. Choose one of {', '.join(ENGINES)}.")
     return engine in ("gpu", "tomosipo")

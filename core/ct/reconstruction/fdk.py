@@ -24,7 +24,7 @@ def fdk(
     engine: Engine = "auto",
     progress: Progress = no_progress,
 ) -> Volume:
-    """Attenuation per mm on `grid` (by default the scanner's own), from `[view, row, column]` in memory.
+    """Reconstructs attenuation per mm on `grid` (by default the scanner's) from `[view, row, column]`.
 
     It is linear in the views unless `truncated` says that the object runs off the detector's side.
     Voxels further from the axis than `radius_mm`, by default the field of view's, are zero.
@@ -48,7 +48,7 @@ def streamed_fdk(
     engine: Engine = "auto",
     progress: Progress = no_progress,
 ) -> Volume:
-    """As `fdk`, but reads a batch of views at a time, and only the rows on which the grid falls."""
+    """Reconstructs as `fdk` does, reading views in batches, and only the rows on which the grid falls."""
     rows = rows_needed(geometry.upright_matrices(), geometry.rows, grid)
     geometry = geometry.of_rows(rows)
     ramp = RampFilter(geometry, truncated=truncated)

@@ -55,7 +55,10 @@ def reconstruct(
     engine: Engine = "auto",
     progress: Progress = no_progress,
 ) -> Reconstruction:
-    """`beam_hardening` holds the coefficients of a polynomial in the line integral, lowest order first."""
+    """Reconstructs attenuation per mm, cropped to the object, after checking the axis against the views.
+
+    `beam_hardening` holds the coefficients of a polynomial in the line integral, lowest order first.
+    """
     check_engine(engine)
     progress(0.0, "Finding the object and the axis")
     read, stated = view_reader(scan, beam_hardening=beam_hardening), scan.geometry
@@ -82,6 +85,7 @@ def reconstruct(
 def set_up_reconstruction(
     read: ViewReader, stated: ConeGeometry, *, margin_mm: float = MARGIN_MM
 ) -> ReconstructionSetup:
+    """Settles the axis and the grid from a coarse look at the views, and flags what it finds amiss."""
     seen = take_coarse_look(read, stated)
     if seen.is_empty:
         flag = "The views show no object. Check that the flat was taken with nothing in the beam."

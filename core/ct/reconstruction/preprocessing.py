@@ -29,7 +29,7 @@ LEAST_TRANSMISSION = 1e-5
 
 
 def view_reader(scan: ProjectionScan, *, beam_hardening: tuple[float, ...] | None = None) -> ViewReader:
-    """Reads the dark and the flat once, for any number of views."""
+    """Makes a reader of line integrals, which reads the dark and the flat once for any number of views."""
     dark, beam = scan.images.dark_and_beam()
     per_count = np.divide(1, beam, out=np.zeros_like(beam), where=_is_alive(beam))
     dark = np.where(per_count > 0, dark, 0)
@@ -60,10 +60,12 @@ def view_reader(scan: ProjectionScan, *, beam_hardening: tuple[float, ...] | Non
 
 
 def array_reader(integrals: np.ndarray) -> ViewReader:
+    """Makes a reader of line integrals `[view, row, column]` that are already in memory."""
     return lambda views, rows: integrals[views, rows]
 
 
 def in_chunks(views: np.ndarray, pixels_a_view: int) -> list[np.ndarray]:
+    """Splits view numbers into groups of about `CHUNK_PIXELS`."""
     size = max(CHUNK_PIXELS // pixels_a_view, 1)
     return [views[first : first + size] for first in range(0, len(views), size)]
 

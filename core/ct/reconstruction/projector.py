@@ -10,7 +10,7 @@ from core.ct.volume import Volume
 
 
 def project(volume: Volume, geometry: ConeGeometry, *, engine: Engine = "auto") -> np.ndarray:
-    """Float32 `[view, row, column]` in the volume's units times mm, with rows rising with z.
+    """Projects a volume to float32 `[view, row, column]` in its units times mm, with rows rising with z.
 
     One ray a pixel, interpolated bilinearly where it crosses each plane of voxels. Around the volume is zero,
     and the volume must lie between the source and the detector.

@@ -26,6 +26,7 @@ class Arc:
 
 
 def arc_of(geometry: ConeGeometry) -> Arc:
+    """Finds the part of a turn that the views cover."""
     angles = np.radians(np.mod(geometry.angles_deg, 360))
     order = np.argsort(angles)
     gaps = np.diff(angles[order], append=angles[order[0]] + 2 * np.pi)
@@ -41,7 +42,7 @@ def arc_of(geometry: ConeGeometry) -> Arc:
 
 
 def short_side(geometry: ConeGeometry) -> int | None:
-    """The edge column (0 or -1) that is much the nearer to the axis, if a full turn makes up for it."""
+    """Finds the edge column (0 or -1) that is much the nearer to the axis, if a full turn makes up for it."""
     fan = geometry.fan_angles_rad()
     excess_pixels = (fan[0] + fan[-1]) * geometry.source_to_detector_mm / geometry.pixel_mm
     if abs(excess_pixels) < LOPSIDED_PIXELS or not arc_of(geometry).is_full:
@@ -50,7 +51,7 @@ def short_side(geometry: ConeGeometry) -> int | None:
 
 
 def ray_weights(geometry: ConeGeometry, *, spare: int, truncated: bool) -> np.ndarray:
-    """`[view, column]`, in radians: a view's share of the turn times a ray's share of its line.
+    """Weights `[view, column]`, in radians: a view's share of the turn times a ray's share of its line.
 
     There are `spare` more columns on each side, over which a rolled detector's edge wanders.
     """

@@ -32,7 +32,10 @@ class AxisEstimate:
 
 
 def estimate_axis(read: ViewReader, geometry: ConeGeometry, z_mm: float) -> AxisEstimate | None:
-    """From a level band at the height `z_mm`, best near the source's. `None` if the data cannot tell."""
+    """Finds the axis in a level band at `z_mm`, best near the source's height.
+
+    None if the data cannot tell.
+    """
     views = np.arange(0, geometry.views, -(-geometry.views // MOST_VIEWS))
     slopes = gaussian_filter1d(_level_sinogram(read, geometry, views, z_mm), 1.5, order=1, mode="nearest")
     stated = geometry.of_views(views)

@@ -10,7 +10,7 @@ from core.formats.volumes.source import SIMULATED_MARK
 
 
 def heatmap_tiff(explanation: Explanation, *, simulated: bool) -> bytes:
-    """Labelled float32 pages, top row first: input, baseline, each baseline's map, and the chain's links."""
+    """Encodes labelled float32 pages, top row first: input, baseline, the maps, and the chain's links."""
     pages = {"input": explanation.image, f"baseline of {explanation.baseline_day}": explanation.earlier_image}
     maps = {f"{name} heatmap": heatmap for name, heatmap in explanation.heatmaps.items()}
     if len(explanation.chain) > 1:

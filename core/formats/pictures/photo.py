@@ -15,13 +15,14 @@ MOST_PIXELS = 150_000_000
 
 
 def check_photo(path: Path) -> None:
+    """Raises `InputError` unless the file is a picture that can be shown."""
     if path.stat().st_size > MOST_BYTES:
         raise InputError(f"{path}: is larger than {MOST_BYTES >> 20} MB. Save a smaller copy.")
     photo_jpeg(path, side=64)
 
 
 def photo_jpeg(path: Path, *, side: int) -> bytes:
-    """Upright and at most `side` pixels across, in a form that every browser shows."""
+    """Encodes a photograph as a JPEG that every browser shows: upright, and at most `side` pixels across."""
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=PHOTO_FORMATS) as image:
             if image.width * image.height > MOST_PIXELS:

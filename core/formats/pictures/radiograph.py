@@ -14,7 +14,7 @@ FEWEST_PIXELS_A_SIDE = 24
 
 
 def read_radiograph(path: Path) -> np.ndarray:
-    """Float32 `[row, column]` on the file's own scale. The file has the top first; here rows rise upwards."""
+    """Reads a TIFF or PNG as float32 `[row, column]` on the file's own scale, with rows rising upwards."""
     if path.suffix.lower() not in RADIOGRAPH_SUFFIXES:
         raise InputError(f"{path}: is not a TIFF or PNG. Save the radiograph as one of those.")
     try:

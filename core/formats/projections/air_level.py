@@ -13,7 +13,7 @@ TOLERANCE = 0.03
 
 
 def block_transmissions(signal: np.ndarray, beam: np.ndarray) -> np.ndarray:
-    """Medians over the lit blocks of a view less its dark, so that noise and faulty pixels drop out."""
+    """Takes medians over the lit blocks of a view less its dark, so that noise and faulty pixels drop out."""
     stride = max(min(beam.shape) // (BLOCKS_A_SIDE * SAMPLES_A_BLOCK_SIDE), 1)
     signal, beam = np.nan_to_num(signal[::stride, ::stride]), beam[::stride, ::stride]
     side = max(min(beam.shape) // BLOCKS_A_SIDE, 1)
@@ -28,7 +28,7 @@ def block_transmissions(signal: np.ndarray, beam: np.ndarray) -> np.ndarray:
 
 
 def air_level(views: list[np.ndarray]) -> float:
-    """From the block transmissions of several views. 1 if the flat fits, or if most views show no air."""
+    """Estimates air's transmission from several views' blocks: 1 if the flat fits, or if most show no air."""
     levels = [level for blocks in views if (level := _even_brightest(blocks))]
     if len(levels) <= len(views) / 2:
         return 1.0

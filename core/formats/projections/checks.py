@@ -32,7 +32,7 @@ def checked_images(
     white_level: float | None = None,
     problems: Sequence[str] = (),
 ) -> RawImages:
-    """The images, or an `InputError` with all that is wrong with them, after the `problems` found before."""
+    """Checks the images, and raises `InputError` with the earlier `problems` and all that it finds."""
     found, unreadable = inspect_images([*darks, *flats, *views], top_first=top_first)
     problems = [*problems, *unreadable, *_odd_sizes(found)]
     if problems:
@@ -48,7 +48,7 @@ def checked_images(
 
 
 def without_repeat(angles_deg: np.ndarray) -> tuple[float, ...]:
-    """The angles, less the last one if it is the first again."""
+    """Returns the angles, less the last one if it is the first again."""
     repeats = abs(abs(angles_deg[-1] - angles_deg[0]) - 360) < 0.01
     return tuple(angles_deg[:-1] if repeats else angles_deg)
 

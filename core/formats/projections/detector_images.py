@@ -28,7 +28,7 @@ class DetectorImage:
     top_first: bool
 
     def read(self, rows: slice = slice(None)) -> np.ndarray:
-        """A run of rows, counted and returned from the bottom up."""
+        """Reads a run of rows, counted and returned from the bottom up."""
         height, width = self.shape
         first, stop, _ = rows.indices(height)
         if self.top_first:
@@ -48,7 +48,7 @@ class DetectorImage:
 
 
 def inspect_images(paths: Iterable[Path], *, top_first: bool) -> tuple[list[DetectorImage], list[str]]:
-    """The sound images, and a line for each of the others."""
+    """Reads the headers, and returns the sound images and a line for each of the others."""
     images: list[DetectorImage] = []
     problems: list[str] = []
     for path in paths:
@@ -60,13 +60,13 @@ def inspect_images(paths: Iterable[Path], *, top_first: bool) -> tuple[list[Dete
 
 
 def number_of(path: Path) -> int:
-    """The last number in a file's name, or -1."""
+    """Returns the last number in a file's name, or -1."""
     found = _LAST_NUMBER.search(path.stem)
     return int(found[1]) if found else -1
 
 
 def numbering_problems(views: Sequence[Path], *, first: int | None, count: int | None) -> list[str]:
-    """Gaps and repeats among views sorted by number, which should be `count` from number `first`."""
+    """Lists gaps and repeats among views sorted by number, which should be `count` from number `first`."""
     numbers = [number_of(view) for view in views]
     if numbers[0] < 0:
         return [f"{views[0]}: a view's name must hold its number. Rename it or move it away."]
@@ -88,6 +88,7 @@ def numbering_problems(views: Sequence[Path], *, first: int | None, count: int |
 
 
 def renumbered(view: Path, number: int) -> Path:
+    """Returns the path that the view of another number would have."""
     return view.with_stem(_LAST_NUMBER.sub(lambda m: f"{number:0{len(m[1])}}{m[2]}", view.stem))
 
 

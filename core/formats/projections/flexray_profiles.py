@@ -55,19 +55,19 @@ class Placement:
 
 
 def profile_on(day: date) -> Profile:
-    """The last one measured by that day, or the first of all."""
+    """Chooses the last profile that was measured by that day, or the first of all."""
     return next((profile for profile in reversed(_DATED) if profile.since <= day), _DATED[0])
 
 
 def roi_shift_mm(roi: tuple[int, ...]) -> tuple[float, float]:
-    """How far the middle of the region that was read out lies from the detector's, in columns and in rows."""
+    """Computes the shift from the detector's middle to that of the region read out, in columns and rows."""
     left, top, right, bottom = roi
     columns, rows = (left + right) // 2 - CENTRE_COLUMN, (top + bottom) // 2 - CENTRE_ROW
     return columns * UNBINNED_PIXEL_MM, rows * UNBINNED_PIXEL_MM
 
 
 def placed(centred: ConeGeometry, settings: FlexraySettings, profile: str | None) -> Placement:
-    """`centred` with its offsets and roll, by the named profile or else by the one that suits the scan."""
+    """Gives `centred` its offsets and roll, by the named profile or else by the one that suits the scan."""
     own = _by_centres(centred, settings)
     if profile == FROM_SETTINGS or (profile is None and settings.scanner == SIMULATED_SCANNER):
         if own is None:
@@ -129,7 +129,7 @@ def _by_motors(
 
 
 def later_binning(settings: FlexraySettings) -> float:
-    """The pixel over the one that `Voxel size` implies: more than 1 if the images were reduced afterwards."""
+    """Divides the pixel by the one that `Voxel size` implies: over 1 if the images were reduced later."""
     voxel_mm = settings.pixel_mm * settings.source_to_axis_mm / settings.source_to_detector_mm
     return voxel_mm / (settings.voxel_mm or voxel_mm)
 

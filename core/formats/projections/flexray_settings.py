@@ -49,7 +49,7 @@ class FlexraySettings:
 
 
 def read_flexray_settings(paths: list[Path]) -> FlexraySettings:
-    """The first file's settings, with the gaps filled from the second."""
+    """Reads the first file's settings, with the gaps filled from the second."""
     first, *others = (_READERS[path.name.lower()](path) for path in paths)
     for other in others:
         if other.shape != first.shape:  # It describes the scan as it was before someone reduced it.

@@ -21,7 +21,7 @@ def write_flexray_scan(
     geometry: ConeGeometry,
     scan_date: date,
 ) -> None:
-    """`counts` is uint16 `[view, row, column]` with rows rising with z, as in `dark` and `flat`.
+    """Writes a folder from uint16 `counts[view, row, column]`. Rows rise with z, as in `dark` and `flat`.
 
     The angles must be evenly spaced. A full turn gets one more file, which repeats the first.
     The files cannot hold `centre_z_mm`, which reads back as 0.

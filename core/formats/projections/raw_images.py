@@ -30,7 +30,7 @@ class RawImages:
         return tuple(image.path for image in (*self.darks, *self.flats, *self.views))
 
     def dark_and_beam(self) -> tuple[np.ndarray, np.ndarray]:
-        """The mean dark, and the beam above that dark, as float32 with rows rising with z.
+        """Returns the mean dark, and the beam above that dark, as float32 with rows rising with z.
 
         The beam is zero wherever a file holds no finite number.
         """

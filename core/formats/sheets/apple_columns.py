@@ -92,7 +92,7 @@ def with_raters(columns: Sequence[Column]) -> tuple[Column, ...]:
 
 
 def rater_of(column: Column) -> str | None:
-    """The rater whose scores the column holds, "" when unnamed, and None for other columns."""
+    """Names the rater whose scores the column holds, "" when unnamed, and None for other columns."""
     if column.name == SCORE:
         return ""
     is_raters = column.name is not None and column.name.startswith(RATER_PREFIX)
@@ -100,7 +100,10 @@ def rater_of(column: Column) -> str | None:
 
 
 def surely_names_a_rater(column: Column) -> bool:
-    """True of `Rater Ben` and `Score 2`. `Score Ben` has the same form as `Score russet`."""
+    """Tells whether a header is like `Rater Ben` or `Score 2`.
+
+    `Score Ben` is not: it is like `Score russet`.
+    """
     return bool(
         column.mapped_to
         or re.search(rf"\b({_RATER}\d*|by|browning score)\b|^{_SCORE} ?\d$", words(column.header))
@@ -108,7 +111,7 @@ def surely_names_a_rater(column: Column) -> bool:
 
 
 def stated_scale(header: str) -> tuple[int, int] | None:
-    """The range in a header such as `Score (1-4)`."""
+    """Reads the range in a header such as `Score (1-4)`."""
     scale = re.search(r"(?<![\d-])([01]) ?(?:-|–|to|\.\.) ?(\d+)\s*[)\]]?$", header)
     return (int(scale[1]), int(scale[2])) if scale else None
 

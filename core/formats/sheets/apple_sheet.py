@@ -75,7 +75,7 @@ class FaultyRows(InputError):
 def preview_apple_sheet(
     path: Path, *, mapping: Mapping[str, str] = NO_MAPPING, worksheet: str | None = None
 ) -> Sheet:
-    """Headers, what each is taken for, and the cells as text, even of a sheet that would be refused."""
+    """Reads headers, what each is taken for, and the cells as text, even of a sheet that would be refused."""
     sheet = read_sheet(path, KNOWN_COLUMNS, mapping=mapping, worksheet=worksheet, repeatable=[SCORE])
     return replace(sheet, columns=with_raters(sheet.columns))
 
@@ -87,7 +87,10 @@ def read_apple_sheet(
     date_order: DateOrder | None = None,
     worksheet: str | None = None,
 ) -> AppleSheet:
-    """One row per apple, or an InputError with every problem. `mapping` is from header to column."""
+    """Reads one row per apple, or raises `InputError` with every problem.
+
+    `mapping` is from header to column.
+    """
     sheet = preview_apple_sheet(path, mapping=mapping, worksheet=worksheet)
     problems = sheet.column_problems(required=["apple_id"])
     if all(column.name != "apple_id" for column in sheet.columns):
@@ -116,7 +119,7 @@ def read_apple_sheet(
 
 
 def date_order_problems(apple_id: str, fields: Mapping[str, Any]) -> list[str]:
-    """Harvest, start of storage, end of storage and cut must come in that order, where they are given."""
+    """Lists the given dates that break the order: harvest, start of storage, end of storage, cut."""
     events = [(name, fields[name]) for name in DATE_COLUMNS if fields.get(name)]
     blamed: set[str] = set()
     problems = []

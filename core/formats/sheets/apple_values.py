@@ -81,7 +81,7 @@ QUANTITIES = {"temperature_c": _TEMPERATURE, "o2_kpa": _GAS, "co2_kpa": _GAS}
 
 
 def parse_score(text: str) -> int:
-    """A whole number from 1 to 4, perhaps with its meaning after it, as in `3 (moderate)`."""
+    """Parses a whole number from 1 to 4, perhaps with its meaning after it, as in `3 (moderate)`."""
     number = parse_number(re.sub(r"^(\d) *[-–=:(] *[^\W\d]\D*$", r"\1", text))
     if number not in SCORES:
         raise CellError(
@@ -91,13 +91,14 @@ def parse_score(text: str) -> int:
 
 
 def parse_switch(text: str) -> bool:
+    """Parses a cell that says yes or no."""
     if text.casefold() not in _YES | _NO:
         raise CellError("is neither yes nor no. Write one of those, and any reason under exclusion_reason.")
     return text.casefold() in _YES
 
 
 def header_unit(header: str, quantity: Quantity) -> str | None:
-    """The unit that a header states, in brackets or as its last word."""
+    """Finds the unit that a header states, in brackets or as its last word."""
     outside, inside = split_brackets(header)
     last = re.sub(r"^temp(erature)?|^p?c?o2", "", words(outside.replace("%", " percent"))).split()
     unit = (
@@ -112,7 +113,7 @@ def header_unit(header: str, quantity: Quantity) -> str | None:
 
 
 def parse_quantity(text: str, quantity: Quantity, unit: str | None) -> float:
-    """A number in the cell's own unit, else in the header's `unit`, else in ours."""
+    """Parses a number in the cell's own unit, else in the header's `unit`, else in ours."""
     parts = re.fullmatch(r"(.*[\d.]) *([^\d.]*)", unicodedata.normalize("NFKC", text[:_LONGEST_VALUE]))
     number = parse_number(parts[1]) if parts else None
     suffix = parts[2].strip("°º ") if parts else ""

@@ -61,7 +61,7 @@ class Cells:
 
 
 def read_grids(path: Path) -> list[Cells]:
-    """One grid per worksheet or, for text, the top of the file under each delimiter that it might have."""
+    """Reads one grid per worksheet or, for text, the top of the file under each possible delimiter."""
     if _is_workbook(path):
         return _workbook_grids(path)
     text, delimiters = _text_and_delimiters(path)
@@ -72,7 +72,7 @@ def read_grids(path: Path) -> list[Cells]:
 
 
 def whole_grid(path: Path, grid: Cells) -> Cells:
-    """All rows of the grid that was chosen among those of `read_grids`."""
+    """Reads all rows of the grid that was chosen among those of `read_grids`."""
     if grid.delimiter is None:
         return grid
     lines = []

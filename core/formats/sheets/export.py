@@ -18,14 +18,14 @@ COLUMN_WIDTH = 16
 
 
 def encoder_for(path: Path) -> Callable[[pd.DataFrame], bytes]:
-    """Of the format that `path` ends in."""
+    """Chooses the encoder of the format that `path` ends in."""
     if encode := ENCODERS.get(path.suffix.lower()):
         return encode
     raise InputError(f"{path}: not a kind of table file. End the name in .csv, .parquet or .xlsx.")
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
-    """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
+    """Encodes a table as CSV. Text that a spreadsheet would take for a formula gets a leading apostrophe."""
     guarded = table.rename(columns=_guarded)
     for column in guarded.select_dtypes(exclude=["number", "bool"]):
         guarded[column] = guarded[column].astype(object).map(_guarded)
@@ -35,7 +35,7 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
 
 
 def matrix_bytes(values: np.ndarray) -> bytes:
-    """Bare and comma-separated, with empty cells for NaN."""
+    """Encodes a matrix as comma-separated numbers without a header, with empty cells for NaN."""
     return bytes(pd.DataFrame(values).to_csv(header=False, index=False, float_format="%.4f").encode())
 
 

@@ -29,13 +29,13 @@ class Column:
 
 
 def words(text: str) -> str:
-    """Lower-case words without accents or punctuation, as headers are compared: `O₂_kPa` is `o2 kpa`."""
+    """Reduces a header to lower-case words without accents or punctuation: `O₂_kPa` is `o2 kpa`."""
     letters = unicodedata.normalize("NFKD", text.replace("º", "°")).casefold()
     return " ".join(re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c))))
 
 
 def split_brackets(header: str) -> tuple[str, str]:
-    """The text outside brackets, and that inside."""
+    """Returns the text outside brackets, and that inside."""
     header = header.replace("\uff08", "(").replace("\uff09", ")")
     return _BRACKETS.sub(" ", header).strip(), " ".join(_BRACKETS.findall(header)).strip()
 
@@ -57,7 +57,7 @@ class Vocabulary:
         ]
 
     def recognise(self, header: str) -> tuple[str | None, int]:
-        """The known column that a header spells, and how far down the list of its spellings."""
+        """Finds the known column that a header spells, and how far down the list of its spellings."""
         if len(header) > _LONGEST_HEADER:
             return None, 0
         forms = dict.fromkeys([words(split_brackets(header)[0]), words(header)])
@@ -70,7 +70,10 @@ class Vocabulary:
         return next(matches, (None, 0))
 
     def columns(self, headers: Sequence[str]) -> list[Column]:
-        """Where headers compete for a column, the mapped one wins, and then the earlier spelling."""
+        """Assigns headers to columns.
+
+        Where they compete, the mapped one wins, and then the earlier spelling.
+        """
         claims = [self._claim(header) for header in headers]
         best: dict[str | None, int] = {}
         for column, rank in claims:
@@ -122,7 +125,7 @@ class Header:
 
 
 def find_header(grid: Cells, vocabulary: Vocabulary) -> Header | None:
-    """The line that names the most known columns or, failing that, the first that is about full width."""
+    """Finds the line that names the most known columns, or else the first that is about full width."""
     top = grid.lines[:HEADER_SEARCH_ROWS]
     if not top:
         return None

@@ -41,12 +41,12 @@ class Sheet:
     formats_unknown: bool
 
     def place(self, row: Row, name: str | None = None) -> str:
-        """How a message starts: the file, the row and the header of a known column."""
+        """Words the start of a message: the file, the row and the header of a known column."""
         headers = [f', column "{column.header}"' for column in self.columns if name and column.name == name]
         return f"{self.source}, row {row.number}{''.join(headers[:1])}"
 
     def column_problems(self, *, required: Sequence[str]) -> list[str]:
-        """Required columns that are absent, and whatever else is wrong with the layout."""
+        """Lists required columns that are absent, and whatever else is wrong with the layout."""
         headers = ", ".join(f'"{column.header}"' for column in self.columns)
         return [
             f'{self.source}: no column is headed "{name}"; the headers are {headers}. '
@@ -58,7 +58,7 @@ class Sheet:
     def dates(
         self, names: Sequence[str], order: DateOrder | None
     ) -> tuple[dict[tuple[int, str], date], list[str]]:
-        """The dates of those columns by (row number, column), all read in one order, and their problems."""
+        """Reads those columns' dates by (row number, column), all in one order, and lists their problems."""
         cells = [(row, name) for row in self.rows for name in names if name in row.cells]
         parsed = {text: parse_date(text) for text in {row.cells[name] for row, name in cells}}
         written = [(row, name, found) for row, name in cells if (found := parsed[row.cells[name]])]
@@ -111,7 +111,7 @@ class Sheet:
 
 
 def parse_number(text: str) -> float | None:
-    """A number with a decimal point or comma. Nothing that a sheet gives us reaches the thousands."""
+    """Parses a number with a decimal point or comma. Nothing that a sheet gives us reaches the thousands."""
     plain = re.sub(r"^[-−–] ?", "-", text).replace(",", ".")
     return float(plain) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d\d?)?", plain) else None
 

@@ -59,7 +59,10 @@ class Row:
 
 
 def data_lines(lines: list[Line], header: Header, vocabulary: Vocabulary) -> tuple[list[Line], list[Line]]:
-    """The data rows, and the comments, totals and footnotes among them. Repeated headers are just dropped."""
+    """Parts the data rows from the comments, totals and footnotes among them.
+
+    Repeated headers are dropped.
+    """
     names = [column.name for column in vocabulary.columns(header.cells)]
     key = names.index(vocabulary.key) if header.has_key else 0
     lines = [

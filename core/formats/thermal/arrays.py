@@ -31,6 +31,7 @@ _MATLAB_HEADER_BYTES, _MATLAB_COMPRESSED = 128, 15
 
 
 def read_tiff(path: Path, unit: Unit | None) -> Thermogram:
+    """Reads an image or a stack. `unit` is for a file that states none."""
     with tifffile.TiffFile(path) as tiff:
         pages = [page for page in tiff.pages if not page.aspage().is_reduced]
         if not pages:
@@ -71,7 +72,7 @@ def read_tiff(path: Path, unit: Unit | None) -> Thermogram:
 
 
 def write_tiff(path: Path, thermogram: Thermogram) -> None:
-    """A float TIFF in °C, with a description that `read_tiff` understands. Frames must be evenly timed."""
+    """Writes a float TIFF in °C, with a description for `read_tiff`. Frames must be evenly timed."""
     times_s = thermogram.times_s
     described = {
         "unit": "C",
@@ -85,7 +86,7 @@ def write_tiff(path: Path, thermogram: Thermogram) -> None:
 
 
 def read_npy(path: Path, unit: Unit | None) -> Thermogram:
-    """[row, column] or [frame, row, column]."""
+    """Reads a NumPy array `[row, column]` or `[frame, row, column]`."""
     values = np.load(path, mmap_mode="r", allow_pickle=False)
     if values.ndim not in (2, 3) or values.dtype.kind not in "fiu":
         raise UnreadableError(
@@ -99,7 +100,7 @@ def read_npy(path: Path, unit: Unit | None) -> Thermogram:
 
 
 def read_mat(data: bytes, unit: Unit | None) -> Thermogram:
-    """The one matrix, (row, column, frame) array or cell array of frames, however deep in structures."""
+    """Reads the one matrix, (row, column, frame) array or cell array of frames, however deeply nested."""
     from scipy.io import loadmat, matlab
 
     if data.startswith(b"MATLAB 7.3"):
@@ -116,6 +117,7 @@ def read_mat(data: bytes, unit: Unit | None) -> Thermogram:
 
 
 def read_picture(data: bytes) -> Thermogram:
+    """Reads an ordinary picture, which gives grey levels and no temperatures."""
     try:
         picture = Image.open(io.BytesIO(data))
     except Image.DecompressionBombError as error:

@@ -2,7 +2,7 @@
 
 
 def usable(name: str, stored: float, limits: tuple[float, float], default: float, notes: list[str]) -> float:
-    """A camera setting, or its usual value and a note when the stored one is nonsense."""
+    """Returns a camera's setting or, if it is implausible, adds a note and returns its usual value."""
     if limits[0] <= stored <= limits[1]:
         return stored
     notes.append(f"the stored {name} of {stored:.4g} is implausible, so {default:g} was used")

@@ -45,7 +45,7 @@ class Classes:
 
 
 def parse_grade(text: str) -> int | None:
-    """`2`, `2.0`, `Class 2`, `Good`, `very_poor` or `2 - Good`. None for all else."""
+    """Parses `2`, `2.0`, `Class 2`, `Good`, `very_poor` or `2 - Good`. Returns None for all else."""
     if (number := parse_number(text)) is not None and not text.isdigit():
         return int(number) if number in GRADE_NAMES else None
     plain = words(text)

@@ -51,7 +51,7 @@ class _Planck:
 
 
 def records_in_jpeg(data: bytes) -> bytes:
-    """The FFF block, which is spread over APP1 segments. Empty for an ordinary picture."""
+    """Joins the FFF block that is spread over APP1 segments. It is empty for an ordinary picture."""
     parts, expected, position = {}, 0, 2
     while (marker := data[position : position + 2]) != bytes([0xFF, _START_OF_SCAN]):
         if len(marker) < 2 or marker[0] != 0xFF:
@@ -72,6 +72,7 @@ def records_in_jpeg(data: bytes) -> bytes:
 
 
 def read_fff(data: bytes) -> Thermogram:
+    """Reads one FFF block as an image, or several as a sequence, in °C."""
     frames: list[Thermogram] = []
     start = 0
     while start >= 0:

@@ -22,6 +22,7 @@ class Band(NamedTuple):
 
 
 def unknown_layout(found: str) -> UnreadableError:
+    """Makes the error for an .is2 file of a kind that cannot be read."""
     return UnreadableError(
         f"has an .is2 layout that is not known ({found}). Open it in SmartView or Fluke Connect, export the "
         "temperatures as text, and import that text export instead."
@@ -31,7 +32,7 @@ def unknown_layout(found: str) -> UnreadableError:
 def temperatures_c(
     counts: np.ndarray, bands: Sequence[Band], *, emissivity: float, background_c: float, transmission: float
 ) -> tuple[np.ndarray, tuple[str, ...]]:
-    """The temperatures, corrected in counts as SmartView does, and notes on settings that were replaced."""
+    """Converts counts to °C, corrected as SmartView does, with notes on settings that were replaced."""
     bands = sorted(bands)
     starts = [band.counts(band.from_c) for band in bands]
     if (

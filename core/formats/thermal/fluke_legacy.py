@@ -16,6 +16,7 @@ BAND_STEPS_PER_C = 32
 
 
 def read_legacy_is2(data: bytes) -> Thermogram:
+    """Reads the temperatures in an .is2 file of the older kind."""
     blocks = _blocks(data)
     if not {PIXELS, SETTINGS, CALIBRATION} <= blocks.keys():
         raise unknown_layout("the older kind, without plain 16-bit pixels")

@@ -41,6 +41,7 @@ _SCHEMA = {
 
 
 def read_zip_is2(data: bytes) -> Thermogram:
+    """Reads the temperatures in an .is2 file of the ZIP kind."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_bytes(sum(member.file_size for member in archive.infolist()), MOST_IMAGE_BYTES, "unpacks to")
         names = set(archive.namelist())

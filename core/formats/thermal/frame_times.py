@@ -6,7 +6,7 @@ import numpy as np
 
 
 def elapsed_s(times: list[datetime | None]) -> np.ndarray | None:
-    """Seconds since the first frame, if every frame has a time of its own."""
+    """Counts seconds since the first frame, if every frame has a time of its own."""
     known = [time for time in times if time]
     if len(known) < max(len(times), 2):
         return None

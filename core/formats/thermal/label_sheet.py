@@ -14,6 +14,7 @@ from core.formats.sheets.cells import DateCell
 from core.formats.sheets.reader import read_sheet
 from core.formats.thermal.class_folders import parse_grade
 from core.thermal.grades import GRADE_NAMES
+from core.wording import listed
 
 COLUMNS = {
     "file": (
@@ -43,7 +44,7 @@ def read_labels(
     date_order: DateOrder | None,
     worksheet: str | None,
 ) -> tuple[dict[str, Label], tuple[str, ...]]:
-    """Labels by the names in `files`, which are relative to `root`, and notes. Raises with every problem."""
+    """Reads labels and notes for `files`, which are relative to `root`. Raises with every problem."""
     sheet = read_sheet(path, COLUMNS, mapping=mapping, worksheet=worksheet)
     present = {column.name for column in sheet.columns}
     problems = sheet.column_problems(required=["file"] if "apple_id" in present else ["file", "grade"])
@@ -114,5 +115,5 @@ def _mismatch(name: str, matches: list[str], root: Path) -> str:
     if not name:
         return "the row names no file. Add its name, or delete the row."
     if matches:
-        return f'"{name}" could be {" or ".join(matches[:3])}. Add its folder.'
+        return f'"{name}" could be any of {listed(matches, most=3)}. Add its folder.'
     return f'there is no image "{name}" in {root}. Correct the name, or delete the row.'

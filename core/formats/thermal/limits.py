@@ -11,7 +11,7 @@ MOST_SEQUENCE_BYTES = 1_000_000_000
 
 
 def check_size(frames: int, height: int, width: int) -> None:
-    """To be called with what a header claims, before anything is unpacked."""
+    """Refuses the size that a header claims, if it is no image or too large. Call it before unpacking."""
     if min(frames, height - 1, width - 1) < 1:
         raise UnreadableError(
             f"holds {frames} frames of {width} x {height} pixels, which is no image. Export it again."
@@ -29,6 +29,7 @@ def check_size(frames: int, height: int, width: int) -> None:
 
 
 def check_bytes(size: int, limit: int, verb: str) -> None:
+    """Refuses more than `limit` bytes. `verb` starts the message, as in "unpacks to"."""
     if size > limit:
         raise UnreadableError(
             f"{verb} {size / 1e6:,.0f} MB, over the limit of {limit / 1e6:,.0f} MB. "

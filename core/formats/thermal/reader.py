@@ -53,7 +53,7 @@ def read_thermal(path: Path, *, unit: Unit | None = None) -> Thermogram:
 
 
 def reason_to_skip(path: Path) -> str | None:
-    """Why a file that lies among thermal images is not one of them."""
+    """Says why a file that lies among thermal images is not one of them."""
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         return "not a thermal image format"
@@ -63,7 +63,7 @@ def reason_to_skip(path: Path) -> str | None:
 
 
 def source_files(path: Path) -> list[Path]:
-    """The files that `read_thermal` reads: one, or a folder's frames in the order of their numbers."""
+    """Lists the files that `read_thermal` reads: one, or a folder's frames in the order of their numbers."""
     if not path.is_dir():
         return [path]
     files = [file for file in path.iterdir() if file.is_file() and not file.name.startswith(".")]

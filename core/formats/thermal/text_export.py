@@ -44,6 +44,7 @@ def _is_row_of_numbers(line: str, fewest: int) -> bool:
 
 
 def read_text_export(path: Path, unit: Unit | None) -> Thermogram:
+    """Reads a matrix of temperatures, or several as a sequence. `unit` is for a file that states none."""
     text = _unquoted(read_text(path))
     lines = list(enumerate(text.splitlines(), start=1))
     rows = [line for _, line in lines if _STARTS_AS_DATA.match(line)]

@@ -17,12 +17,13 @@ _UNIT = re.compile(
 
 
 def unit_in(text: str) -> Unit | None:
-    """The unit that a title or description names. A lone `(c)` or `(F)` may mean anything."""
+    """Finds the unit that a title or description names. A lone `(c)` or `(F)` may mean anything."""
     found = _UNIT.search(text.replace("℃", "°C").replace("℉", "°F"))
     return cast(Unit, next(filter(None, found.groups()))[0].upper()) if found else None
 
 
 def in_celsius(values: np.ndarray, unit: Unit | None) -> np.ndarray:
+    """Converts temperatures to float32 °C. Those without a unit are taken to be in °C."""
     if unit == "F":
         values = (values - 32.0) / 1.8
     elif unit == "K":

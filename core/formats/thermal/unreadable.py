@@ -6,4 +6,5 @@ class UnreadableError(Exception):
 
 
 def damaged(detail: object) -> UnreadableError:
+    """Makes the error for a file that is cut short or damaged."""
     return UnreadableError(f"is truncated or damaged ({detail}). Copy it from the camera again.")

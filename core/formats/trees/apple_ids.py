@@ -9,7 +9,7 @@ from core.errors import InputError
 
 
 def match_apple_id(name: str, known_ids: Collection[str]) -> str:
-    """The known id that `name` means, or `name` itself for a new apple.
+    """Finds the known id that `name` means, or `name` itself for a new apple.
 
     An exact match wins. Otherwise case, separators, leading zeros and the word `apple` are disregarded, and a
     bare number also finds that number behind a prefix: `12` finds `B012`, but `A12` never finds `B12`.

@@ -53,12 +53,12 @@ class _Dated:
 
 
 def is_generic(name: str) -> bool:
-    """True for names such as `recon`, `DICOM` or `trial 2022`, which tell no apple or date."""
+    """Tells whether a name gives no apple or date, as with `recon`, `DICOM` or `trial 2022`."""
     return bool(_GENERIC.fullmatch(name.strip(_GAPS))) and not _has_full_date(name)
 
 
 def name_scans(paths: Sequence[tuple[str, ...]], *, outside: int) -> list[ScanName]:
-    """Names for the paths of one tree, whose first `outside` parts lead to the imported folder."""
+    """Finds the apple, date and label in a tree's paths, whose first `outside` parts lead to its folder."""
     cuts = [_cut_at_date(parts, outside, full_year=True) for parts in paths]
     # Six digits are as likely an id as a date, unless every scan has them.
     short = [

@@ -84,7 +84,7 @@ class ScanTree:
 
 
 def find_scans(path: Path, *, date_order: DateOrder | None = None, read_dates: bool = True) -> ScanTree:
-    """The scan at `path`, or all scans below it. Their contents are not checked.
+    """Finds the scan at `path`, or all scans below it. Their contents are not checked.
 
     Turn `read_dates` off when the user gives the date, so that an ambiguous one in a name is no obstacle.
     """

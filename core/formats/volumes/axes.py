@@ -15,7 +15,7 @@ RESAMPLED_VOXELS = 350_000_000
 
 
 def nearest_axes(direction: np.ndarray) -> np.ndarray:
-    """The swap and flip of axes nearest to `direction` among those of its handedness: never a mirror."""
+    """Finds the swap and flip of axes nearest to `direction` with the same handedness: never a mirror."""
     candidates = (
         np.eye(3)[:, order] * signs
         for order in permutations(range(3))
@@ -26,7 +26,7 @@ def nearest_axes(direction: np.ndarray) -> np.ndarray:
 
 
 def cubic_side_mm(shape: tuple[int, ...], spacing_mm: np.ndarray) -> float:
-    """The finest side, or as near to it as memory allows."""
+    """Chooses the side of cubic voxels: the finest side, or as near to it as memory allows."""
     if is_cubic(spacing_mm):
         return float(spacing_mm[0])
     voxels = math.prod(shape)
@@ -34,17 +34,18 @@ def cubic_side_mm(shape: tuple[int, ...], spacing_mm: np.ndarray) -> float:
 
 
 def is_cubic(spacing_mm: np.ndarray) -> bool:
+    """Tells whether a voxel's sides are equal but for rounding."""
     return bool(spacing_mm.max() / spacing_mm.min() < 1 + CUBIC_TOLERANCE)
 
 
 def turned(voxels: np.ndarray, axes: np.ndarray) -> np.ndarray:
-    """A view `[z, y, x]` of an array `[k, j, i]`. The columns of `axes` are the directions of i, j, k."""
+    """Views an array `[k, j, i]` as `[z, y, x]`. The columns of `axes` are the directions of i, j, k."""
     flipped = np.flip(voxels, tuple(2 - index for index in range(3) if axes[:, index].sum() < 0))
     return flipped.transpose([2 - int(np.abs(axes[world]).argmax()) for world in (2, 1, 0)])
 
 
 def resampled(voxels: np.ndarray, sides_mm: np.ndarray, voxel_mm: float) -> np.ndarray:
-    """Float32 cubes over the same extent and about the same centre, linearly interpolated.
+    """Interpolates linearly to float32 cubes over the same extent and about the same centre.
 
     `sides_mm` is in the order of the array's axes.
     """

@@ -42,6 +42,7 @@ def describe_dicom_file(path: Path) -> VolumeSource:
 
 
 def describe_dicom(scan: Path, files: Sequence[Path]) -> VolumeSource:
+    """Describes the one series among `files` from their headers. `scan` is named in any refusal."""
     images, left_out = _one_series(scan, _images(files))
     first = images[0]
     notes = (f"{left_out} DICOM file(s) outside the series were left out.",) if left_out else ()

@@ -28,6 +28,7 @@ class FolderContents:
 
 
 def folder_contents(folder: Path) -> FolderContents:
+    """Sorts a folder's entries by what they could be, reading no more than headers."""
     with reading(folder):
         entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "~$")))
         files = [entry for entry in entries if entry.is_file()]
@@ -52,7 +53,7 @@ def folder_contents(folder: Path) -> FolderContents:
 
 
 def is_dicom(path: Path) -> bool:
-    """Goes by content, since scanners often write no extension, or a number that looks like one."""
+    """Tells DICOM by its content, since scanners often write no extension, or a number in its place."""
     if path.suffix.lower() in SLICE_SUFFIXES or path.name.upper() == "DICOMDIR":
         return False
     with reading(path), path.open("rb") as file:

@@ -25,6 +25,7 @@ _LONGEST_HEADER_BYTES = 1_000_000
 
 
 def describe_metaimage(path: Path) -> VolumeSource:
+    """Describes a MetaImage from its header, and refuses one that is cut short."""
     fields, header_bytes = _text_header(path, separator="=", last_line=rb"ElementDataFile[^\n]*\n?")
     data = _data_file(path, fields.get("elementdatafile", ""), inline="LOCAL")
     source, data_bytes = describe_with_itk(path, "MetaImageIO")
@@ -42,6 +43,7 @@ def describe_metaimage(path: Path) -> VolumeSource:
 
 
 def describe_nrrd(path: Path) -> VolumeSource:
+    """Describes an NRRD from its header, and refuses one that is cut short."""
     fields, header_bytes = _text_header(path, separator=":", last_line=rb"\n\r?\n|\Z")
     data = _data_file(path, fields.get("data file", fields.get("datafile", "")), inline="")
     source, data_bytes = describe_with_itk(path, "NrrdImageIO")
@@ -62,7 +64,7 @@ def describe_nrrd(path: Path) -> VolumeSource:
 
 
 def describe_with_itk(path: Path, image_io: str) -> tuple[VolumeSource, int]:
-    """The volume as ITK sees it, and the bytes that its voxels take uncompressed."""
+    """Describes the volume as ITK sees it, and the bytes that its voxels take uncompressed."""
     reader = _reader(path, image_io)
     with reading(path):
         reader.ReadImageInformation()
@@ -89,6 +91,7 @@ def describe_with_itk(path: Path, image_io: str) -> tuple[VolumeSource, int]:
 
 
 def read_with_itk(path: Path, image_io: str) -> np.ndarray:
+    """Decodes a file's voxels with the ITK reader that `image_io` names."""
     with reading(path):
         image = _reader(path, image_io).Execute()
     voxels = sitk.GetArrayViewFromImage(image)

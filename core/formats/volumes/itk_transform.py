@@ -12,6 +12,7 @@ KIND = "AffineTransform_double_3_3"
 
 
 def write_itk_transform(transform: Similarity, path: Path) -> None:
+    """Writes a transform as an affine one about the origin, with no loss of digits."""
     parameters = " ".join(repr(float(number)) for number in (*transform.matrix.flat, *transform.shift_mm))
     path.write_text(
         f"#Insight Transform File V1.0\n#Transform 0\nTransform: {KIND}\n"

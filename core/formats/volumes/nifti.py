@@ -22,6 +22,7 @@ from core.progress import Progress
 
 
 def describe_nifti(path: Path) -> VolumeSource:
+    """Describes a NIfTI file from its header, and refuses one that is cut short."""
     with reading(path):
         image = nibabel.load(path)
         if not isinstance(image, nibabel.Nifti1Image):

@@ -75,7 +75,7 @@ def read_ready_volume(
     overrule: bool = False,
     progress: Progress = no_progress,
 ) -> Volume:
-    """The volume in our axes with cubic voxels, as uint16 where that is exact and otherwise as float32.
+    """Reads a volume into our axes and cubic voxels, as uint16 where that is exact and else as float32.
 
     Pass the `voxel_mm` and `overrule` that `describe_ready_volume` was given. NaN and infinity become air.
     """

@@ -32,7 +32,7 @@ class ReconstructionLog:
 
 
 def find_log(scan: Path, *, prefix: str = "") -> ReconstructionLog | None:
-    """The log in a slice folder, else beside the folder or stack. `prefix` starts the slices' names."""
+    """Finds the log in a slice folder, else beside the folder or stack. `prefix` starts the slices' names."""
     scan = scan.absolute()
     for folder in (scan, scan.parent) if scan.is_dir() else (scan.parent,):
         entries = [entry for entry in folder.iterdir() if not entry.name.startswith(".")]

@@ -31,7 +31,7 @@ class NumberedImages:
 
 
 def numbered_images(files: Sequence[Path]) -> list[NumberedImages]:
-    """The runs among a folder's files that could be a stack: TIFF before other kinds, then the longest."""
+    """Finds the runs of files that could be a stack: TIFF before other kinds, then the longest."""
     alike = defaultdict(list)
     for file in files:
         if file.suffix.lower() in SLICE_SUFFIXES and not _PREVIEW.search(file.stem):
@@ -45,6 +45,7 @@ def numbered_images(files: Sequence[Path]) -> list[NumberedImages]:
 
 
 def describe_slices(folder: Path, runs: list[NumberedImages]) -> VolumeSource:
+    """Describes a folder's one stack from the headers, or raises `InputError` with all of its faults."""
     if len(runs) > 1:
         stacks = listed([f"{len(run.files)} like {run.files[0].name}" for run in runs])
         raise InputError(f"{folder}: holds several stacks: {stacks}. Give each its own folder.")

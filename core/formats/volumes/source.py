@@ -78,7 +78,7 @@ def require_bytes(path: Path, needed: int, found: int | None = None) -> None:
 
 
 def require_gzip_bytes(path: Path, needed: int, *, start: int = 0) -> None:
-    """As `require_bytes`, for gzip data that runs from `start` to the end of the file."""
+    """Refuses gzip data, from `start` to the end of the file, that unpacks to fewer bytes than needed."""
     with path.open("rb") as file, reading(path):
         file.seek(-4, 2)
         if int.from_bytes(file.read(4), "little") == needed % 2**32:
@@ -92,14 +92,14 @@ def require_gzip_bytes(path: Path, needed: int, *, start: int = 0) -> None:
 
 
 def working_type(dtype: np.dtype) -> np.dtype:
-    """Small integers stay as they are, which is exact and halves the memory. All else becomes float32."""
+    """Chooses the type to read into: small integers stay, which halves the memory; all else is float32."""
     return dtype.newbyteorder("=") if dtype.kind in "iu" and dtype.itemsize <= 2 else np.dtype(np.float32)
 
 
 def stacked(
     read_slice: Callable[[int], np.ndarray], shape: tuple[int, ...], dtype: np.dtype, progress: Progress
 ) -> np.ndarray:
-    """Slices read in threads into one array."""
+    """Reads slices in threads into one array."""
     stack = np.empty(shape, working_type(dtype))
 
     def fill(k: int) -> None:

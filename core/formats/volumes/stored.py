@@ -29,7 +29,7 @@ def write_stored_volume(volume: Volume, path: Path) -> None:
 
 
 def read_stored_volume(path: Path) -> Volume:
-    """The volume as a read-only memory map."""
+    """Opens the volume as a read-only memory map."""
     header = json.loads(path.with_suffix(".json").read_text())
     return Volume(np.load(path, mmap_mode="r"), **header | {"origin_mm": tuple(header["origin_mm"])})
 

@@ -30,12 +30,13 @@ _STRAIGHT_LINE = 0
 
 
 def is_tiff_stack(path: Path) -> bool:
-    """False for one slice with or without a thumbnail."""
+    """Tells a stack from one slice, with or without a thumbnail."""
     with reading(path), tifffile.TiffFile(path) as tiff:
         return max(len(tiff.pages), _promised_slices(tiff)) >= MIN_SLICES
 
 
 def describe_tiff_stack(path: Path) -> VolumeSource:
+    """Describes a stack from its headers, and from any reconstruction log beside it."""
     with reading(path), tifffile.TiffFile(path) as tiff:
         pages = _pages(tiff)
         first = pages[0]
@@ -83,12 +84,15 @@ def describe_tiff_stack(path: Path) -> VolumeSource:
 
 
 def page_end(page: tifffile.TiffPage) -> int:
-    """The length that a file must have to hold the page's pixels."""
+    """Returns the length that a file must have to hold the page's pixels."""
     return max(start + count for start, count in zip(page.dataoffsets, page.databytecounts, strict=True))
 
 
 def tiff_spacing(tiff: tifffile.TiffFile) -> Spacing:
-    """Resolution tags alone are never believed: most writers fill them with 72 or 96 dots per inch."""
+    """Reads the voxel size of ImageJ or OME.
+
+    Resolution tags alone mostly say 72 or 96 dpi, and are ignored.
+    """
     if pixels := _ome_pixels(tiff):
         x, y, z = (
             _millimetres(pixels.get(f"PhysicalSize{axis}"), pixels.get(f"PhysicalSize{axis}Unit", "um"))

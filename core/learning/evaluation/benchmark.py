@@ -58,7 +58,7 @@ class Benchmark:
 
 
 def evaluate(examinations: Iterable[Examination]) -> Benchmark:
-    """Folds are pooled. An apple's score is the rounded median of its images' outputs."""
+    """Builds the tables, with folds pooled. An apple's score is the rounded median of its images' outputs."""
     cells = defaultdict(list)
     for exam in examinations:
         if exam.tested:

@@ -24,7 +24,7 @@ _TABLE_4 = {
 
 
 def paper_benchmark() -> pd.DataFrame:
-    """Its Tables 3 and 4. What it does not report is NaN."""
+    """Returns the paper's Tables 3 and 4. What it does not report is NaN."""
     own = [
         (modality, task, task, level, _TEST_APPLES[task], mae, accuracy, None, None)
         for (modality, task), levels in _TABLE_3.items()

@@ -30,7 +30,10 @@ class ScanFacts:
 
 
 def simple_outputs(training: Sequence[ScanFacts], tested: Sequence[ScanFacts]) -> dict[str, np.ndarray]:
-    """Each predictor's output for each tested scan. One that has nothing to go on gives the constant."""
+    """Fits each predictor, and applies it to the tested scans.
+
+    With nothing to go on, it gives the constant.
+    """
     from sklearn.linear_model import QuantileRegressor, RidgeCV
 
     scores, scans = np.array([scan.score for scan in training]), (*training, *tested)

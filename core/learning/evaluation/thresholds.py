@@ -8,7 +8,7 @@ from core.trial import HEALTHY
 
 
 def threshold_table(predictions: pd.DataFrame) -> pd.DataFrame:
-    """From one cell's rows of `predictions`. Fruit with an output at or over the threshold is discarded.
+    """Counts the mistakes in one cell's `predictions`, when fruit at or over each threshold is discarded.
 
     A share is NaN when there is no fruit of its kind.
     """

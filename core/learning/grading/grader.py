@@ -49,10 +49,14 @@ class NetworkGrader:
 
     @property
     def takes_volumes(self) -> bool:
-        """Otherwise it learned from measured radiographs, and takes a scan's views as they are."""
+        """Whether it grades volumes.
+
+        If not, it learned from measured radiographs, and takes a scan's views.
+        """
         return self.card.modality == "ct" or "projected" in self.card.sources
 
     def grade_volume(self, volume: Volume, anatomy: Anatomy, *, timing: Timing | None = None) -> FruitScore:
+        """Grades a fruit from its slices or, for a radiograph model, from projected radiographs."""
         card = self.card
         if not self.takes_volumes:
             raise InputError("The model grades measured radiographs, not volumes. Choose a CT model.")
@@ -73,7 +77,7 @@ class NetworkGrader:
     def grade_views(
         self, scan: ProjectionScan, geometry: ConeGeometry | None = None, *, timing: Timing | None = None
     ) -> FruitScore:
-        """A scan's own views, for a radiograph model."""
+        """Grades a fruit from a scan's own views, with a radiograph model."""
         self._refuse_ct_model(str(scan.folder))
         prepared = prepare_measured(scan, geometry or scan.geometry, self.card.framing)
         return self._grade_scan(prepared, timing, self._projection_flags())

@@ -32,7 +32,7 @@ class LoneRadiograph:
 
 
 def prepare_lone(pixels: np.ndarray, card: ModelCard, *, pixel_mm: float | None = None) -> LoneRadiograph:
-    """`pixels` are counts, transmission or line integrals; `pixel_mm` is a pixel's size at the fruit.
+    """Makes a network's image of counts, transmission or line integrals, of `pixel_mm` at the fruit.
 
     Without that, an image of the training detector's shape is taken to have its pixels. Otherwise the
     fruit's size follows from how much its outer flesh absorbs.

@@ -35,7 +35,7 @@ class Sampler:
         self._batch, self._seed = batch, seed
 
     def draw(self, step: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """Images `[image, row, column]` and their scores."""
+        """Draws images `[image, row, column]` and their scores."""
         count = len(self._apples)
         epoch, first = divmod(step * self._batch, count)
         epochs = range(epoch, epoch + (first + self._batch - 1) // count + 1)
@@ -51,13 +51,13 @@ class Sampler:
 
 
 def spread_images(examples: Sequence[Example], *, most: int) -> Iterator[np.ndarray]:
-    """Up to `most` evenly spaced images of each example, in turn."""
+    """Takes up to `most` evenly spaced images of each example, in turn."""
     for example in examples:
         stack = read_images(example.cache)
         yield from (np.array(stack[index]) for index in evenly(len(stack), most=most))
 
 
 def owners(examples: Sequence[Example], *, most: int) -> np.ndarray:
-    """For each of those images, the index of its example."""
+    """Returns the index of the example that each of the `spread_images` comes from."""
     counts = [min(len(read_images(example.cache)), most) for example in examples]
     return np.repeat(np.arange(len(examples)), counts)

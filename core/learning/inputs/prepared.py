@@ -83,7 +83,7 @@ _ORIGIN = TypeAdapter(Origin)
 
 
 def as_stored(image: np.ndarray) -> np.ndarray:
-    """Float32 with the cache's rounding, so that an image rendered again equals the one that was graded."""
+    """Rounds float32 as the cache does, so that an image rendered again equals the one that was graded."""
     return np.nan_to_num(image, posinf=0, neginf=0).clip(-1e4, 1e4).astype(STORED).astype(np.float32)
 
 
@@ -94,15 +94,16 @@ def write_prepared(prepared: Prepared, path: Path) -> None:
 
 
 def read_images(path: Path) -> np.ndarray:
-    """A read-only memory map."""
+    """Opens a cache's images as a read-only memory map."""
     return np.load(path, mmap_mode="r")
 
 
 def read_prepared(path: Path) -> Prepared:
+    """Opens what `write_prepared` wrote, with the images as a memory map."""
     return Prepared(read_images(path), _ORIGIN.validate_json(path.with_suffix(".json").read_bytes()))
 
 
 def evenly(count: int, *, most: int) -> np.ndarray:
-    """Up to `most` indices below `count`, each in the middle of an equal part."""
+    """Picks up to `most` indices below `count`, each in the middle of an equal part."""
     taken = min(count, most)
     return ((np.arange(taken) + 0.5) * count / taken).astype(int)

@@ -28,7 +28,7 @@ MOST_PROJECTED_PIXELS = 384
 
 
 def prepare_measured(scan: ProjectionScan, geometry: ConeGeometry, framing: Framing) -> Prepared:
-    """Evenly spaced views. `geometry` is the one that the scan was reconstructed with."""
+    """Crops evenly spaced views to the fruit. `geometry` is the one that the scan was reconstructed with."""
     read = view_reader(scan)
     dark, beam = scan.images.dark_and_beam()
     detector = Detector(dark.shape, geometry.voxel_mm, float(np.median(dark)), float(np.median(dark + beam)))
@@ -38,7 +38,7 @@ def prepare_measured(scan: ProjectionScan, geometry: ConeGeometry, framing: Fram
 def prepare_projected(
     volume: Volume, anatomy: Anatomy, framing: Framing, *, engine: Engine = "auto"
 ) -> Prepared:
-    """For a scan that has no views: radiographs computed from the fruit alone, free of noise and holder."""
+    """Computes radiographs of the fruit alone, free of noise and holder, for a scan that has no views."""
     low, high = anatomy.extent_mm
     width_mm = float((high - low).max())
     pixel_mm = max(framing.pixel_mm, width_mm / MOST_PROJECTED_PIXELS)
@@ -58,7 +58,7 @@ def project_fruit(
     transform: Similarity | None = None,
     engine: Engine = "auto",
 ) -> np.ndarray:
-    """Line integrals `[view, row, column]` for the geometry of a "projected" origin, or some of its views.
+    """Projects the fruit to `[view, row, column]` in a "projected" origin's geometry, or some of its views.
 
     `centre_mm` is the middle of `extent_mm` in the scan that the geometry was made for. To see another scan
     of the fruit in the same way, give its volume and anatomy, and the `transform` from those mm to its own.
@@ -73,7 +73,7 @@ def project_fruit(
 
 
 def render_view(line_integrals: np.ndarray, frame: ViewFrame, framing: Framing) -> np.ndarray:
-    """One image, float32, from a whole view `[row, column]`. Beyond the detector is air."""
+    """Cuts one image, float32, from a whole view `[row, column]`. Beyond the detector is air."""
     rows, columns = framing.shape
     half = frame.step * np.array([columns, rows]) / 2
     centre = np.array([frame.column, frame.row]) + 0.5

@@ -28,14 +28,14 @@ class Silhouette:
 
 
 def coarse(image: np.ndarray) -> tuple[np.ndarray, int]:
-    """Means of square blocks, and the blocks' side."""
+    """Shrinks an image to the means of square blocks, and also returns the blocks' side."""
     factor = max(min(image.shape) // COARSE_PIXELS, 1)
     whole = (0, 0, image.shape[1] // factor * factor, image.shape[0] // factor * factor)
     return np.asarray(Image.fromarray(image.astype(np.float32, copy=False)).reduce(factor, whole)), factor
 
 
 def find_silhouette(line_integrals: np.ndarray) -> Silhouette:
-    """Takes the fruit for a ball in working out its width. Raises InputError when there is none."""
+    """Finds the fruit's middle and, taking it for a ball, its width. Raises `InputError` if there is none."""
     small, factor = coarse(line_integrals)
     smooth = ndimage.uniform_filter(small, 3)
     solid = ndimage.grey_opening(smooth, size=5)  # without a cup's floor, which is thin but seen edge on

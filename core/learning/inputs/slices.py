@@ -23,7 +23,7 @@ FLESH_DENSITY = 0.8
 def prepare_slices(
     volume: Volume, anatomy: Anatomy, framing: Framing, *, flesh_at: float | None = None
 ) -> Prepared:
-    """From the lowest slice up, no closer than half a voxel. `flesh_at` is as in `render_fruit`."""
+    """Cuts slices from the lowest up, no closer than half a voxel. `flesh_at` is as in `render_fruit`."""
     low, high = anatomy.extent_mm
     x, y, _ = ((low + high) / 2).tolist()
     band_mm = 2 * BAND * (high[2] - low[2])
@@ -47,13 +47,13 @@ def render_slice(
     transform: Similarity | None = None,
     flesh_at: float | None = None,
 ) -> np.ndarray:
-    """One image, float32 `[row, column]`. The arguments are as in `render_fruit`."""
+    """Renders one image, float32 `[row, column]`. The arguments are as in `render_fruit`."""
     grid = slice_grid(frame, framing)
     return as_stored(render_fruit(volume, anatomy, grid, transform=transform, flesh_at=flesh_at)[0])
 
 
 def slice_grid(frame: SliceFrame, framing: Framing) -> Grid:
-    """The image's pixels as voxels, in the mm of the scan that the frame was made for."""
+    """Lays out the image's pixels as voxels, in the mm of the scan that the frame was made for."""
     x, y, z = frame.centre_mm
     half_mm = (framing.field_mm - framing.pixel_mm) / 2
     return Grid((1, *framing.shape), framing.pixel_mm, (x - half_mm, y - half_mm, z))
@@ -67,7 +67,7 @@ def render_fruit(
     transform: Similarity | None = None,
     flesh_at: float | None = None,
 ) -> np.ndarray:
-    """Nominal density of the fruit alone on a grid. `anatomy` is the volume's own.
+    """Renders the nominal density of the fruit alone on a grid. `anatomy` is the volume's own.
 
     `transform` takes the grid's mm to the volume's, when the grid is another scan's. Density and attenuation
     keep their absolute scale. A grey scale has none, so its air goes to 0 and its flesh to `FLESH_DENSITY`;

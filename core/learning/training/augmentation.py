@@ -28,7 +28,7 @@ BLEND_ALPHA = 0.4
 def warp_batch(
     images: torch.Tensor, modality: Modality, rng: np.random.Generator, *, scale: float = SCALE
 ) -> torch.Tensor:
-    """All of `[image, 1, row, column]` in one resampling, on the device where they are."""
+    """Warps all of `[image, 1, row, column]` in one resampling, on the device where they are."""
     count, _, rows, columns = images.shape
     # Sampling grids run from -1 to 1 along both sides, so the turns are made in units of the width.
     aspect = np.array([1, rows / columns])
@@ -52,7 +52,7 @@ def warp_batch(
 def warp_with_albumentations(
     images: np.ndarray, modality: Modality, rng: np.random.Generator, *, scale: float = SCALE
 ) -> np.ndarray:
-    """The same kinds of change to `[image, row, column]`, made with the paper's library on the CPU."""
+    """Warps `[image, row, column]` as `warp_batch` does, but with the paper's library on the CPU."""
     os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"  # It would go online as it is imported.
     import albumentations
     import cv2
@@ -89,7 +89,7 @@ def warp_with_albumentations(
 def blended(
     images: torch.Tensor, scores: torch.Tensor, rng: np.random.Generator
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """Each image at a slightly different level, and mixed with its neighbour, as is its score (mixup).
+    """Changes each image's level slightly, and mixes it and its score with its neighbour's (mixup).
 
     Both keep a network from knowing its few apples by their own density and texture.
     """
@@ -99,6 +99,7 @@ def blended(
 
 
 def with_noise(images: torch.Tensor, deviation: torch.Tensor, rng: np.random.Generator) -> torch.Tensor:
+    """Adds random noise to images."""
     sizes = rng.uniform(-NOISE, NOISE, (len(images), 1, 1, 1)).clip(0)
     return images + torch.randn_like(images) * (deviation * _like(images, sizes))
 

@@ -32,6 +32,7 @@ def finished_model(
     simulated: bool,
     provenance: dict[str, str],
 ) -> Model:
+    """Packs a trained network's weights with a card of what it learned from."""
     scorer, sample = folded(network), [training[index] for index in evenly(len(training), most=USUAL_SCANS)]
     usual = _features(scorer, sample, USUAL_IMAGES)
     unseen = _features(scorer, validation, recipe.validation_images)

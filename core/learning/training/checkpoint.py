@@ -27,6 +27,7 @@ class Run:
 
 
 def save_checkpoint(run: Run, stepper: Stepper, folder: Path) -> None:
+    """Saves the run, the network and the optimiser, in place of the folder's last checkpoint."""
     saved = {
         "run": vars(run) | {"curve": [astuple(point) for point in run.curve]},
         "network": stepper.network.state_dict(),

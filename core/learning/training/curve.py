@@ -19,12 +19,13 @@ class CurvePoint:
 
 
 def write_curve(points: Iterable[CurvePoint], folder: Path, *, append: bool = False) -> None:
+    """Writes a line of JSON for each point into the folder's curve file."""
     with (folder / CURVE_FILE).open("a" if append else "w") as file:
         file.writelines(json.dumps(asdict(point)) + "\n" for point in points)
 
 
 def read_curve(folder: Path) -> list[CurvePoint]:
-    """Empty before training has begun. A line that is still being written is left out."""
+    """Reads a folder's curve, which is empty before training. A line still being written is left out."""
     try:
         *lines, _ = (folder / CURVE_FILE).read_text().split("\n")
     except FileNotFoundError:

@@ -16,7 +16,7 @@ TIMED_SECONDS = 0.5
 
 
 def estimate_training_seconds(recipe: Recipe, modality: Modality, *, validation_scans: int) -> float:
-    """For one network on this process's cores, without start-up. It needs no weights and no scans."""
+    """Times one network's training on this process's cores, less start-up. It needs no weights or scans."""
     rng = np.random.default_rng(recipe.seed)
     images = rng.random((recipe.batch, *recipe.framing(modality).shape)).astype(STORED)
     scores = rng.uniform(1, 4, recipe.batch).astype(np.float32)

@@ -50,7 +50,7 @@ def train(
     checkpoint_seconds: float = 60.0,
     progress: Progress = no_progress,
 ) -> Trained:
-    """Keeps the weights with the least validation MAE. The caches decide the modality.
+    """Trains a network, and keeps the weights with the least validation MAE. The caches decide the modality.
 
     The folder gets the growing curve and a checkpoint, from which the same call goes on after a kill.
     """
@@ -111,7 +111,7 @@ def _checked_modality(training: Sequence[Example], validation: Sequence[Example]
 def start_network(
     network: Regressor, recipe: Recipe, modality: Modality, training: Sequence[Example]
 ) -> None:
-    """The untrained network gives every image the training apples' mean score."""
+    """Builds the untrained network, which gives every image the training apples' mean score."""
     load_start(network, recipe)
     images = (image.astype(np.float32) for image in spread_images(training, most=NORMALISING_IMAGES))
     mean, square = np.mean([(image.mean(), np.square(image).mean()) for image in images], axis=0, dtype=float)

@@ -37,7 +37,7 @@ class Stepper:
         return torch.autocast(self._device.type, torch.bfloat16, enabled=self._mixed)
 
     def stage(self, images: np.ndarray, rng: np.random.Generator) -> torch.Tensor:
-        """The CPU's part of making a batch, which can be done while the step before it runs."""
+        """Does the CPU's part of making a batch, which can be done while the step before it runs."""
         if self._recipe.augmenter == "albumentations":
             images = warp_with_albumentations(images, self._modality, rng, scale=self._scale)
         return staged_for(images, self._device)[:, None]
@@ -45,7 +45,7 @@ class Stepper:
     def step(
         self, number: int, staged: torch.Tensor, scores: np.ndarray, rng: np.random.Generator
     ) -> torch.Tensor:
-        """Returns the batch's MAE as a tensor, so that nothing waits for a GPU."""
+        """Trains on one batch, and returns its MAE as a tensor, so that nothing waits for a GPU."""
         recipe = self._recipe
         seed_torch(int(rng.integers(2**63)), self._device)
         images = staged.to(self._device, non_blocking=True).float()
@@ -65,13 +65,14 @@ class Stepper:
 
 
 def seed_torch(seed: int, device: torch.device) -> None:
-    """Noise and dropped layers draw from this. `torch.manual_seed` would take longer than a small step."""
+    """Seeds noise and dropped layers. `torch.manual_seed` would take longer than a small step."""
     torch.default_generator.manual_seed(seed)
     if device.type == "cuda":
         torch.cuda.manual_seed(seed)
 
 
 def rate_at(step: int, recipe: Recipe) -> float:
+    """Returns the learning rate at a step."""
     if recipe.schedule == "constant":
         return recipe.rate
     done = (step + 0.5) / recipe.steps

@@ -40,13 +40,14 @@ def check_engine(engine: Engine) -> None:
 
 @cache
 def checked_projector(engine: Engine) -> "GpuProjector":
+    """Loads a GPU engine once, and raises `InputError` unless it agrees with the CPU."""
     projector = _loaded(engine)
     check_against_cpu(projector, engine)
     return projector
 
 
 def check_against_cpu(projector: "GpuProjector", engine: Engine) -> None:
-    """Projects and reconstructs a small lopsided blob with both."""
+    """Raises `InputError` unless the engine projects and reconstructs a lopsided blob as the CPU does."""
     z, y, x = np.indices(_GRID.shape, np.float32)
     blob = np.exp(-((x - 9) ** 2) / 14 - (y - 5.5) ** 2 / 9 - (z - 7) ** 2 / 20)
     volume = Volume(blob, _GRID.voxel_mm, "attenuation", _GRID.origin_mm)

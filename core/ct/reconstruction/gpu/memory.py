@@ -22,7 +22,7 @@ class MemoryPlan:
 
 
 def plan_memory(free_bytes: int, *, views: int, view_bytes: int, slices: int, slice_bytes: int) -> MemoryPlan:
-    """A third of the memory at most goes to views, unless one alone takes more, and the rest to slices."""
+    """Shares out memory: at most a third to views, unless one alone takes more, and the rest to slices."""
     if view_bytes >= MOST_VIEW_BYTES:
         raise InputError("These views are too large for the GPU. Bin them, or set the engine to cpu.")
     usable = int(USABLE_SHARE * free_bytes)
@@ -37,7 +37,7 @@ def plan_memory(free_bytes: int, *, views: int, view_bytes: int, slices: int, sl
 
 
 def plan_fdk(free_bytes: int, ramp: RampFilter, shape: tuple[int, int, int]) -> MemoryPlan:
-    """`shape` is the volume's."""
+    """Shares out the memory for reconstructing a volume of this `shape`."""
     rows, columns = ramp.pixel_weights.shape
     # Three batches in flight and the weights; each stage of the FFT with its workspace; four floats a cell.
     floats_a_row = 6 * columns + 6 * ramp.length * ramp.fineness + 4 * (ramp.columns + 2)

@@ -42,7 +42,7 @@ class GpuProjector:
         wanted: np.ndarray,
         progress: Progress,
     ) -> np.ndarray:
-        """`ramp` is made for those `rows` of the views. Each slab reads the ones on which it falls."""
+        """Reconstructs `[z, y, x]` a slab at a time. `ramp` is made for those `rows` of the views."""
 
         def fill(slab: slice) -> None:
             part = slab_of(grid, slab)
@@ -71,7 +71,7 @@ class GpuProjector:
         grid: Grid,
         wanted: np.ndarray,
     ) -> torch.Tensor:
-        """FDK within the card, from runs of views and their line integrals."""
+        """Runs FDK within the card, from runs of views and their line integrals."""
         total = torch.zeros(grid.shape, dtype=torch.float32, device=self.device)
         mask = torch.as_tensor(wanted, dtype=torch.uint8, device=self.device)
         for views, integrals in batches:

@@ -12,7 +12,10 @@ from core.ct.transform import Grid
 
 
 def operator(grid: Grid, matrices: np.ndarray, shape: tuple[int, int]) -> Any:
-    """Adds to its output. Its volumes are `[z, y, x]` like ours, but its views are `[row, view, column]`."""
+    """Builds a projector that adds to its output.
+
+    Volumes are `[z, y, x]`, but views `[row, view, column]`.
+    """
     size_mm = grid.voxel_mm * np.array(grid.shape)
     centre_mm = np.array(grid.origin_mm[::-1]) + (size_mm - grid.voxel_mm) / 2
     volume = tomosipo.volume(shape=grid.shape, pos=tuple(centre_mm), size=tuple(size_mm))
@@ -23,7 +26,7 @@ def operator(grid: Grid, matrices: np.ndarray, shape: tuple[int, int]) -> Any:
 def backproject(
     total: torch.Tensor, grid: Grid, wanted: torch.Tensor, filtered: torch.Tensor, matrices: np.ndarray
 ) -> None:
-    """ASTRA computes every voxel, wanted or not."""
+    """Adds filtered views to the sum. ASTRA computes every voxel, wanted or not."""
     projector = operator(grid, matrices, (filtered.shape[1], filtered.shape[2]))
     # Its weight is FDK's, times a voxel's volume over a pixel's area.
     pixel_mm2 = np.linalg.norm(np.cross(projector.range.det_u[0], projector.range.det_v[0]))
@@ -33,6 +36,7 @@ def backproject(
 
 
 def cast(voxels: torch.Tensor, grid: Grid, geometry: ConeGeometry) -> torch.Tensor:
+    """Projects voxels `[z, y, x]` to line integrals `[view, row, column]`."""
     views = voxels.new_zeros((geometry.rows, geometry.views, geometry.columns))
     _wait_for(views)
     operator(grid, detector_matrices(geometry), (geometry.rows, geometry.columns))(voxels, out=views)

@@ -26,6 +26,7 @@ _ROUNDER_BITS = tl.constexpr(int(np.float32(_ROUNDER.value).view(np.int32)))
 def backproject(
     total: torch.Tensor, grid: Grid, wanted: torch.Tensor, filtered: torch.Tensor, matrices: np.ndarray
 ) -> None:
+    """Adds filtered views to the sum `[z, y, x]`, at the `wanted[y, x]`."""
     views, rows, columns = filtered.shape
     depth, height, width = grid.shape
     # This copy waits for the card, so the host never runs more than a batch ahead.

@@ -14,6 +14,8 @@ COLUMNS, ROWS = 8, 64
 
 
 def cast(voxels: torch.Tensor, grid: Grid, geometry: ConeGeometry) -> torch.Tensor:
+    """Projects voxels `[z, y, x]` to line integrals `[view, row, column]`."""
+
     def on_device(values: np.ndarray) -> torch.Tensor:
         return torch.as_tensor(np.ascontiguousarray(values, np.float32), device=voxels.device)
 

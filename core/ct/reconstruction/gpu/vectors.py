@@ -6,14 +6,14 @@ from core.ct.geometry import ConeGeometry, rays_of
 
 
 def detector_matrices(geometry: ConeGeometry) -> np.ndarray:
-    """The geometry's `upright_matrices`, with columns counted on the rolled detector itself."""
+    """Returns the geometry's `upright_matrices`, with columns counted on the rolled detector itself."""
     shifts = geometry.row_shifts()
     per_row = np.tan(np.radians(geometry.roll_deg))
     return np.array([[1, -per_row, -shifts[0]], [0, 1, 0], [0, 0, 1]]) @ geometry.upright_matrices()
 
 
 def cone_vectors(matrices: np.ndarray, shape: tuple[int, int]) -> dict[str, np.ndarray]:
-    """`tomosipo.cone_vec`'s vectors, each `[view, (z, y, x)]` in mm, for a detector of (rows, columns)."""
+    """Computes `tomosipo.cone_vec`'s vectors, each `[view, (z, y, x)]` in mm, for (rows, columns) pixels."""
     sources, to_rays = rays_of(matrices)
     centre = np.array([(shape[1] - 1) / 2, (shape[0] - 1) / 2, 1])
     vectors = {

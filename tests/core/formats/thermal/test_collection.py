@@ -78,5 +78,5 @@ def test_all_of_a_sheets_problems_come_at_once(tmp_path):
     sheet.write_text("file,grade,date\na.tif,1,\ngood/b.tif,1,\nb.tif,2.5,\nb.tif,2,soon\n")
     with pytest.raises(InputError) as refusal:
         find_thermal_images(tmp_path, labels=sheet)
-    causes = ["could be good/a.tif or poor/a.tif", "no image", "not a grade", "disagree", "not a date"]
+    causes = ["any of good/a.tif, poor/a.tif", "no image", "not a grade", "disagree", "not a date"]
     assert all(cause in problem for cause, problem in zip(causes, refusal.value.problems, strict=True))
