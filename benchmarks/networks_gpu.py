@@ -23,6 +23,7 @@ from captum.attr import IntegratedGradients
 from core.ct.anatomy.labelling import find_anatomy
 from core.explain.attribution import Scorer, attribute
 from core.explain.explanation import MOST_STEPS
+from core.formats.pictures.radiograph import read_radiograph
 from core.learning.devices import best_device
 from core.learning.grading.grader import NetworkGrader
 from core.learning.inputs.examples import Example, Sampler, spread_images
@@ -156,7 +157,8 @@ def grade_files(model: Model, example: Example, folder: Path, *, repeats: int) -
     for path, image in zip(paths, images, strict=True):
         with_air = np.pad(image.astype(np.float32), ((side // 4,), (side // 5,)))
         tifffile.imwrite(path, (AIR_COUNTS * np.exp(-with_air)).astype(np.uint16))
-    rate = len(paths) / timed(lambda: [grader.grade_radiograph(path) for path in paths], repeats)[1]
+    _, seconds = timed(lambda: [grader.grade_radiograph(read_radiograph(path)) for path in paths], repeats)
+    rate = len(paths) / seconds
     print(
         f"{GRADING}, from TIFFs of {' x '.join(map(str, with_air.shape))}, one after another: "
         f"{rate:.0f} a second; {rate / LINE_RATE:.1f}x a sorting line"

@@ -98,7 +98,11 @@ def test_columns_stretch_exactly():
 @pytest.mark.parametrize("features", ["", "+avx,+avx2,+fma"])
 def test_columns_stretch_exactly_on_lesser_processors(features):
     subprocess.run(
-        [sys.executable, "-c", "from tests.core.ct.test_fdk import *; assert_stretches_like_numpy()"],
+        [
+            sys.executable,
+            "-c",
+            "from tests.core.ct.reconstruction.test_fdk import *; assert_stretches_like_numpy()",
+        ],
         env=os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features},
         cwd=Path(__file__).parents[4],
         check=True,
