@@ -18,8 +18,8 @@ from core.explain.baselines import longitudinal_baseline
 from core.explain.explanation import explain
 from core.explain.footprints import footprint
 from core.explain.shares import share_within
-from core.explain.tables import Row, baseline_rows, heatmap_rows
-from core.formats.model_file import Model
+from core.explain.tables import HeatmapRow, baseline_rows, heatmap_rows
+from core.learning.model import Model
 from core.learning.recipe import MODALITIES, QUICK
 from core.simulation.fruit import HEALTHY
 from core.simulation.trial import SimulatedScan
@@ -29,7 +29,7 @@ VIEW_APPLES = 4
 
 def explained_rows(
     scanner: Scanner, models: list[Model], scans: list[SimulatedScan], seed: int
-) -> Iterator[Row]:
+) -> Iterator[tuple[HeatmapRow, dict[str, object]]]:
     last = scans[-1]
     seen = scanner.scanned(last, seed=seed)
     earlier = [scanner.registered(scan, seen["ct"], seed=seed + 1 + n) for n, scan in enumerate(scans[:-1])]
@@ -38,14 +38,17 @@ def explained_rows(
         found = explain(model, last.apple_id, later, earlier, calibration=scanner.calibration)
         seconds = time.process_time() - began
         lesions = footprint(later, found.image_index, last.scene.lesion_mask(later.anatomy.labels))
-        for row in heatmap_rows(found):
-            yield row | {
-                "in_lesions": share_within(found.heatmaps[row["baseline"]].values, lesions),
-                "lesion_area": lesions.sum() / (found.regions > 0).sum(),
-                "links": len(found.chain),
-                "links_converged": sum(link.heatmap.converged for link in found.chain),
-                "core_seconds": seconds,
-            }
+        for row, heatmap in zip(heatmap_rows(found), found.heatmaps.values(), strict=True):
+            yield (
+                row,
+                {
+                    "in_lesions": share_within(heatmap.values, lesions),
+                    "lesion_area": lesions.sum() / (found.regions > 0).sum(),
+                    "links": len(found.chain),
+                    "links_converged": sum(link.heatmap.converged for link in found.chain),
+                    "core_seconds": seconds,
+                },
+            )
 
 
 def view_errors(scanner: Scanner, scans: list[SimulatedScan], seed: int) -> Row:
@@ -76,11 +79,11 @@ def main() -> None:
         for number, (_, scans) in enumerate(series)
         for row in explained_rows(scanner, models, scans, chosen.seed + 10 * number)
     ]
-    table, by = pd.DataFrame(rows), ["modality", "baseline"]
+    table, by = pd.DataFrame([vars(row) | more for row, more in rows]), ["modality", "baseline"]
     show("Convergence", table.groupby(by).agg({"converged": ["sum", "count"], "steps": ["median", "max"]}))
     jobs = table[table.baseline == "longitudinal"].groupby("modality")
     show("Each explanation", jobs.agg({"links_converged": "sum", "links": "sum", "core_seconds": "mean"}))
-    show("Output on the baselines", pd.DataFrame(baseline_rows(rows, scores)))
+    show("Output on the baselines", pd.DataFrame(baseline_rows((row for row, _ in rows), scores)))
     brown = table[(table.apple_id.map(scores) > 1) & (table.lesion_area > 0)]
     fall = brown.deletion_fall
     brown = brown.assign(

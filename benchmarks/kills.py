@@ -23,7 +23,7 @@ from db.scans import delete_scan, read_scans
 from db.snapshot import take_snapshot
 from db.study import StudyStore, create_study
 from jobs.planning.plan import Plan
-import pomescope
+from pomescope import open as open_study
 from pomescope.tables.catalogue import exported_table
 
 TABLES = ("scans", "registrations", "measurements")
@@ -60,7 +60,7 @@ def ordeal(folder: Path, *, kills: int, seed: int) -> Ordeal:
         rater = f"rater {len(typed)}"
         typed[rater] = rng.randint(1, 4)
         time.sleep(rng.uniform(0, kill_at - time.monotonic()))
-        pomescope.open(study.folder).set_score(trial.apples[0].apple_id, typed[rater], rater=rater)
+        open_study(study.folder).set_score(trial.apples[0].apple_id, typed[rater], rater=rater)
         time.sleep(max(kill_at - time.monotonic(), 0))
         if _killed(process, victim, rng):
             done[victim] += 1

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from core.formats.thermal.thermogram import Unit
+from core.thermal.thermogram import Unit
 from db.records import Connection, next_id, select, upsert
 
 

@@ -1,6 +1,5 @@
 """Real studies for tests, made and read through the command line."""
 
-import pomescope
 import csv
 import shutil
 import subprocess
@@ -12,6 +11,7 @@ from io import StringIO
 from pathlib import Path
 from unittest.mock import patch
 
+import pomescope
 from db.snapshot import take_snapshot
 from db.study import open_study
 from jobs.cli.main import main

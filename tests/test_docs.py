@@ -1,18 +1,18 @@
 """The manual says what the product does."""
 
 import inspect
-import pomescope
-from pomescope.topics.catalogue import FIGURES
 import re
 from pathlib import Path
 
 import pytest
 from typer.main import get_command
 
+import pomescope
 from db.settings import Settings, read_settings
 from jobs.cli.main import app
 from jobs.stages.catalogue import STAGES
 from pomescope.tables.catalogue import TABLES
+from pomescope.topics.catalogue import FIGURES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -82,8 +82,12 @@ def test_every_command_is_a_method_with_its_flags_as_keywords():
     only_commands = {"worker": {"wait"}, "demo": {"dashboard", "port"}}  # These act where no study is yet.
     for name, command in commands():
         if name != "init":
-            keywords = {flag[2:].replace("-", "_") for flag in flags_of(command)} - only_commands.get(name, set())
-            assert keywords <= set(inspect.signature(getattr(pomescope.Study, method_name(name))).parameters), name
+            keywords = {flag[2:].replace("-", "_") for flag in flags_of(command)} - only_commands.get(
+                name, set()
+            )
+            assert keywords <= set(
+                inspect.signature(getattr(pomescope.Study, method_name(name))).parameters
+            ), name
             assert f"`{method_name(name)}`" in text_of("python.md")
 
 
@@ -101,7 +105,8 @@ def test_public_functions_say_what_they_take():
 def test_the_figures_are_listed_with_their_options():
     rows = re.findall(r"^\| `(\w+)` \|[^|]*\|(.*)\|$", text_of("python.md").partition("## Figures")[2], re.M)
     assert {name: set(re.findall(r"`(\w+)`", options)) - {"explain"} for name, options in rows} == {
-        name: inspect.signature(method).parameters.keys() - {"self", "request"} for name, (_, method) in FIGURES.items()
+        name: inspect.signature(method).parameters.keys() - {"self", "request"}
+        for name, (_, method) in FIGURES.items()
     }
 
 

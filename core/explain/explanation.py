@@ -15,8 +15,8 @@ from core.explain.footprints import footprint, region_image, view_geometry
 from core.explain.result import Baseline, Explanation, Link, Order
 from core.explain.scans import EarlierScan, LaterScan
 from core.explain.shares import blind_share
-from core.formats.model_file import Model
 from core.learning.devices import best_device, memory_advice
+from core.learning.model import Model
 from core.learning.network import load_network
 from core.learning.precision import HalfPrecision
 from core.learning.prediction import score_images
@@ -42,8 +42,9 @@ def explain(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Explanation:
-    """`earlier` holds the scans of `earlier_days`: the baseline, and then those that the chain goes through.
+    """Explains one image's score.
 
+    `earlier` holds the scans of `earlier_days`: the baseline, then the chain's.
     `calibration` is the one that the later scan was reconstructed with. The image is by default the one that
     decides the fruit's grade: its output is nearest the median. `averaged` averages over flips and turns.
     """

@@ -1,17 +1,15 @@
-"""The rows of the `heatmaps` and `baselines` tables. They hold only JSON's types."""
+"""The rows of the `heatmaps` and `baselines` tables."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from statistics import fmean, stdev
-from typing import Any
 
 from core.ct.anatomy.regions import BACKGROUND, REGIONS
 from core.explain.result import BASELINES, Explanation
 from core.explain.shares import share_within
 from core.learning.scores import BROWN_OUTPUT
 from core.trial import HEALTHY, WORST
-
-Row = dict[str, Any]
 
 HEATMAP_COLUMNS = {
     **dict.fromkeys(("apple_id", "modality", "task", "baseline"), "str"),
@@ -35,48 +33,81 @@ SHOWN_DECIMALS = 2
 """An output that reads 1.00 is not called out."""
 
 
-def heatmap_rows(explanation: Explanation) -> list[Row]:
-    """One for each baseline, with the keys of `HEATMAP_COLUMNS`."""
+@dataclass(frozen=True)
+class HeatmapRow:
+    """One map of an explanation. Its fields are `HEATMAP_COLUMNS`."""
+
+    apple_id: str
+    modality: str
+    task: str
+    baseline: str
+    input_score: float
+    baseline_score: float
+    attribution_sum: float
+    share_core: float | None
+    share_inner: float | None
+    share_outer: float | None
+    share_background: float | None
+    converged: bool
+    completeness_error: float
+    map_error: float
+    share_blind: float | None
+    deletion_fall: float
+    deletion_fall_difference: float
+    deletion_fall_random: float
+    steps: int
+    scan_date: str
+    baseline_date: str | None
+    image: str
+    averaged: bool
+    held_out: bool
+
+
+def heatmap_rows(explanation: Explanation) -> list[HeatmapRow]:
+    """Builds one row for each baseline, with the keys of `HEATMAP_COLUMNS`."""
     deletion, regions = explanation.deletion, REGIONS | {"background": BACKGROUND}
     return [
-        {
-            "apple_id": explanation.apple_id,
-            "modality": explanation.modality,
-            "task": explanation.task,
-            "baseline": name,
-            "input_score": heatmap.input_score,
-            "baseline_score": heatmap.baseline_score,
-            "attribution_sum": heatmap.attribution_sum,
+        HeatmapRow(
+            apple_id=explanation.apple_id,
+            modality=explanation.modality,
+            task=explanation.task,
+            baseline=name,
+            input_score=heatmap.input_score,
+            baseline_score=heatmap.baseline_score,
+            attribution_sum=heatmap.attribution_sum,
             **{
                 f"share_{region}": share_within(heatmap.values, explanation.regions == label)
                 for region, label in regions.items()
             },
-            "converged": heatmap.converged,
-            "completeness_error": heatmap.completeness_error,
-            "map_error": heatmap.map_error,
-            "share_blind": explanation.blind_shares[name],
-            "deletion_fall": deletion.fall(name),
-            "deletion_fall_difference": deletion.fall("difference"),
-            "deletion_fall_random": deletion.fall("random"),
-            "steps": heatmap.steps,
-            "scan_date": str(explanation.scan_day),
-            "baseline_date": str(explanation.baseline_day) if name == "longitudinal" else None,
-            "image": explanation.image_label,
-            "averaged": explanation.averaged,
-            "held_out": explanation.held_out,
-        }
+            converged=heatmap.converged,
+            completeness_error=heatmap.completeness_error,
+            map_error=heatmap.map_error,
+            share_blind=explanation.blind_shares[name],
+            deletion_fall=deletion.fall(name),
+            deletion_fall_difference=deletion.fall("difference"),
+            deletion_fall_random=deletion.fall("random"),
+            steps=heatmap.steps,
+            scan_date=str(explanation.scan_day),
+            baseline_date=str(explanation.baseline_day) if name == "longitudinal" else None,
+            image=explanation.image_label,
+            averaged=explanation.averaged,
+            held_out=explanation.held_out,
+        )
         for name, heatmap in explanation.heatmaps.items()
     ]
 
 
-def baseline_rows(heatmaps: Iterable[Row], browning_scores: Mapping[str, int | None]) -> list[Row]:
-    """The CT paper's Table 5, with the keys of `BASELINE_COLUMNS`. An apple counts once, by its mean."""
+def baseline_rows(
+    heatmaps: Iterable[HeatmapRow], browning_scores: Mapping[str, int | None]
+) -> list[dict[str, object]]:
+    """Builds the CT paper's Table 5, with the keys of `BASELINE_COLUMNS`.
+
+    An apple counts once, by its mean.
+    """
     outputs: dict[tuple[str, str, str, str], dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for row in heatmaps:
-        group = _group(browning_scores.get(row["apple_id"])) if row["baseline"] == "longitudinal" else "all"
-        outputs[row["modality"], row["task"], row["baseline"], group][row["apple_id"]].append(
-            row["baseline_score"]
-        )
+        group = _group(browning_scores.get(row.apple_id)) if row.baseline == "longitudinal" else "all"
+        outputs[row.modality, row.task, row.baseline, group][row.apple_id].append(row.baseline_score)
     keys = sorted(outputs, key=lambda key: (*key[:2], BASELINES.index(key[2]), GROUPS.index(key[3])))
     return [
         dict(zip(BASELINE_COLUMNS, key, strict=False))
@@ -98,7 +129,7 @@ def _group(score: int | None) -> str:
     return "unscored" if score is None else "healthy" if score == HEALTHY else "brown"
 
 
-def _summary(outputs: list[float], *, should_be_sound: bool) -> Row:
+def _summary(outputs: list[float], *, should_be_sound: bool) -> dict[str, object]:
     count, mean = len(outputs), fmean(outputs)
     outside = sum(bool(scale_note(output)) for output in outputs)
     notes = [

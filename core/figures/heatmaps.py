@@ -83,10 +83,10 @@ def _overlaid(
     for under, (title, heatmap, limit) in zip(figure.data[len(panels) :], overlays, strict=True):
         over = picture_trace(_signed(explanation, title, heatmap.values, limit))
         figure.add_trace(over.update(xaxis=under.xaxis, yaxis=under.yaxis, opacity=opacity))
-        if heatmap.warning:
+        if heatmap.flag:
             place = {"xref": f"{under.xaxis} domain", "yref": f"{under.yaxis} domain", "x": 0.5, "y": 0.98}
             style = {"bgcolor": WARNING_COLOUR, "font": {"color": "white", "weight": "bold"}, "borderpad": 3}
-            figure.add_annotation(place | style, text=heatmap.warning, showarrow=False)
+            figure.add_annotation(place | style, text=heatmap.flag, showarrow=False)
     bar = {
         "title": {"text": "Lowers or raises the score, per pixel", "side": "right"},
         "tickvals": [-1, 0, 1],

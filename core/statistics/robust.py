@@ -13,14 +13,16 @@ Weighing = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class Fitter:
     """A model's coefficients, and each point's value minus the model's."""
 
     coefficients: np.ndarray
     misfit: np.ndarray
 
 
-def robust_fit(fit: Callable[[np.ndarray], Fit], weigh: Weighing, misfit: np.ndarray, *, rounds: int) -> Fit:
+def robust_fit(
+    fit: Callable[[np.ndarray], Fitter], weigh: Weighing, misfit: np.ndarray, *, rounds: int
+) -> Fitter:
     """Calls `fit` with weights `rounds` times, each time weighing the points by their last misfit.
 
     `misfit` is that of a first guess, [point] or [point, channel]. Zeros start with equal weights.
@@ -35,7 +37,7 @@ def robust_fit(fit: Callable[[np.ndarray], Fit], weigh: Weighing, misfit: np.nda
 
 def linear_fit(
     terms: np.ndarray, values: np.ndarray, weights: np.ndarray, *, ridge: np.ndarray | None = None
-) -> Fit:
+) -> Fitter:
     """Fits `terms[point, term]` to `values[point]` or `values[point, channel]` by least squares.
 
     A weight multiplies its point's misfit before that is squared. `ridge[term]` penalises the square of each
@@ -46,7 +48,7 @@ def linear_fit(
     else:
         weighted = terms.T * (weights * weights)
         coefficients = np.linalg.solve(weighted @ terms + np.diag(ridge), weighted @ values)
-    return Fit(coefficients, values - terms @ coefficients)
+    return Fitter(coefficients, values - terms @ coefficients)
 
 
 def biweight(*, medians: float, floor: float) -> Weighing:

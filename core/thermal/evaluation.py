@@ -43,13 +43,13 @@ class Sample:
 @dataclass(frozen=True, eq=False)
 class ThermalEvaluation:
     """`predictions` has a row for each image and model. If no model could be trained, `graders` and all
-    tables are empty, and `warnings` say what is missing.
+    tables are empty, and `flags` say what is missing.
     """
 
     graders: dict[str, ThermalGrader]
     predictions: pd.DataFrame
     scores: Scores
-    warnings: tuple[str, ...]
+    flags: tuple[str, ...]
 
 
 def evaluate(

@@ -25,6 +25,7 @@ ON_A_PAGE = {
     r"--worksheet": "“Worksheet”",
     r"--registered": "“Registered”",
     r"`pomescope run[^`]*`": "“Run” on the Overview page",
+    r"`pomescope explain`": "“Make this heatmap”",
     r"`pomescope check`": "“Check and tidy” on the Study page",
     r"`pomescope clean`": "“Check and tidy” on the Study page",
     r"`pomescope relink OLD NEW`": "“Moved raw data” on the Study page",

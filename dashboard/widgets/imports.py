@@ -14,7 +14,7 @@ from core.ct.volume import Units
 from core.errors import InputError
 from core.formats.dates import DateOrder
 from core.formats.projections.flexray_profiles import PROFILE_NAMES
-from core.formats.thermal.thermogram import Unit
+from core.thermal.thermogram import Unit
 from dashboard.widgets.messages import as_list, as_text
 from dashboard.widgets.work import action_outcome, start_action
 from pomescope import ImportReport, Study

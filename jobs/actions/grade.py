@@ -12,9 +12,9 @@ from pydantic import AfterValidator
 
 from core.ct.density import Calibration
 from core.errors import MENDABLE, InputError, problems_of
-from core.formats.thermal.thermogram import Unit
 from core.progress import Progress, no_progress
 from core.thermal.settings import ImageSettings
+from core.thermal.thermogram import Unit
 from core.trial import Apple, StorageStage, Timing, timing_of
 from db.records import Connection
 from db.settings.ct import ReconstructSettings
@@ -160,6 +160,7 @@ class Grade(Action[Grades, Grades]):
 
     def _by_network(self, model: ChosenModel, kind: str) -> _Batch:
         from core.formats.model_file import read_model
+        from core.formats.pictures.radiograph import read_radiograph
         from core.formats.trees.scan_tree import find_scans
         from core.learning.grading.grader import NetworkGrader
         from jobs.actions.grading.inputs import pictures_in
@@ -167,8 +168,9 @@ class Grade(Action[Grades, Grades]):
         grader, options = NetworkGrader(read_model(model.file)), self.options
 
         def of_radiograph(file: Path) -> GradedFile:
+            pixels, timing = read_radiograph(file), self._timing(None, None)
             return _row(
-                grader.grade_radiograph(file, pixel_mm=options.voxel_mm, timing=self._timing(None, None))
+                grader.grade_radiograph(pixels, name=str(file), pixel_mm=options.voxel_mm, timing=timing)
             )
 
         if kind == "radiographs":
@@ -211,5 +213,5 @@ class Grade(Action[Grades, Grades]):
 
 
 def _row(grade: "FruitScore", flags: tuple[str, ...] = ()) -> GradedFile:
-    warning = " ".join((*flags, *grade.warnings))
+    warning = " ".join((*flags, *grade.flags))
     return GradedFile(predicted_score=grade.score, output=grade.output, spread=grade.spread, warning=warning)

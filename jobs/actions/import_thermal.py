@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, ClassVar
 
 from core.errors import MENDABLE, InputError, problems_of
 from core.formats.dates import DateOrder
-from core.formats.thermal.thermogram import Unit
 from core.parallel import in_threads
 from core.progress import Progress
+from core.thermal.thermogram import Unit
 from db.records import Connection
 from db.study import StudyStore
 from jobs.actions.action import Action, GivenPath

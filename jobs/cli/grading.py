@@ -69,4 +69,4 @@ def explain(
     result(f"Apple {apple}, {found.scan_day}, {found.image_label}, against {found.baseline_day}:")
     for name, heatmap in found.heatmaps.items():
         scores = f"score {heatmap.baseline_score:.2f} to {heatmap.input_score:.2f}"
-        result(f"{name}: {scores}; the map sums to {heatmap.attribution_sum:.2f}. {heatmap.warning}".rstrip())
+        result(f"{name}: {scores}; the map sums to {heatmap.attribution_sum:.2f}. {heatmap.flag}".rstrip())

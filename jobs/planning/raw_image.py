@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ConfigDict
 
-from core.formats.thermal.thermogram import Unit
+from core.thermal.thermogram import Unit
 from jobs.planning.fingerprint import require_present, require_unchanged
 
 if TYPE_CHECKING:
-    from core.formats.thermal.thermogram import Thermogram
+    from core.thermal.thermogram import Thermogram
 
 
 class RawImage(BaseModel):

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 from core.ct.density import Calibration
 from core.errors import InputError
 from core.explain.earlier_days import Occasion, earlier_days
+from core.explain.tables import HeatmapRow, heatmap_rows
 from core.learning.recipe import Recipe
 from core.learning.tasks import scans_for
 from db.heatmaps import HeatmapRequest
@@ -29,7 +30,7 @@ NOT_CONVERGED = "Its longitudinal map did not converge, and is marked so."
 
 
 class Explained(Summary):
-    rows: list[dict[str, Any]]
+    rows: list[HeatmapRow]
     image_labels: tuple[str, ...]
 
 
@@ -61,7 +62,6 @@ class Explain(Work[Explained]):
         from core.explain.explanation import explain
         from core.explain.result import write_explanation
         from core.explain.scans import EarlierScan, LaterScan
-        from core.explain.tables import heatmap_rows
         from core.formats.model_file import read_model
         from core.learning.inputs.prepared import read_prepared
 

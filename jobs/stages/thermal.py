@@ -100,7 +100,7 @@ class TrainGraders(Work[GradersTrained]):
             vars(found.scores) | {"predictions": found.predictions, "metrics": found.scores.metrics}
         ).items():
             table.to_parquet(workspace.output / f"{name}.parquet")
-        return GradersTrained(graders=list(found.graders), flags=tuple(found.warnings))
+        return GradersTrained(graders=list(found.graders), flags=tuple(found.flags))
 
 
 def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:

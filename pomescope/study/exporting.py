@@ -15,8 +15,7 @@ from pomescope.study.reading import Reading
 class Exporting(Reading):
     @checked
     def export_table(self, name: str, out: Location) -> int:
-        """Writes the table of that `name` to `out` (.csv, .parquet or .xlsx), and returns its number of rows.
-        """
+        """Writes the table of that `name` to `out` (.csv, .parquet or .xlsx), and counts its rows."""
         from core.formats.sheets.export import encoder_for
 
         table = self.table(name)
@@ -55,8 +54,7 @@ class Exporting(Reading):
 
     @checked
     def export_model(self, name: str, out: Location) -> None:
-        """Writes the network (.safetensors) or thermal grader (.json) of that `name` to `out`, for `grade`.
-        """
+        """Writes the network (.safetensors) or thermal grader (.json) of that `name` to `out`."""
         file = model_named(self._plan, name).file
         if as_path(out).suffix.lower() != file.suffix:
             raise InputError(f"{out}: end the name of this model's file in {file.suffix}.")

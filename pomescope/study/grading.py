@@ -6,7 +6,7 @@ from pydantic import Field
 
 from core.ct.volume import Units
 from core.errors import InputError
-from core.formats.thermal.thermogram import Unit
+from core.thermal.thermogram import Unit
 from core.trial import StorageStage
 from db.heatmaps import HeatmapRequest, add_heatmap_request
 from jobs.actions.grade import Grade

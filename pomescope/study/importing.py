@@ -8,7 +8,7 @@ from core.ct.density import PRESETS
 from core.ct.volume import Units
 from core.errors import InputError
 from core.formats.dates import DateOrder
-from core.formats.thermal.thermogram import Unit
+from core.thermal.thermogram import Unit
 from db.calibrations import use_calibration
 from jobs.actions.calibrate import Calibrate, JuiceFit
 from jobs.actions.import_scans import ImportScans
@@ -49,8 +49,7 @@ class Importing(Handle):
 
     @checked
     def preview_sheet(self, file: Location, *, worksheet: str | None = None) -> "Sheet":
-        """Returns the rows of `file`, or of one `worksheet` in it, and what each column would be taken for.
-        """
+        """Returns the rows of `file`, or of one `worksheet` in it, and what each column is taken for."""
         from core.formats.sheets.apple_sheet import preview_apple_sheet
 
         return preview_apple_sheet(as_path(file), worksheet=worksheet)

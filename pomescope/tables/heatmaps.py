@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from core.explain.tables import BASELINE_COLUMNS, HEATMAP_COLUMNS, Row, baseline_rows
+from core.explain.tables import BASELINE_COLUMNS, HEATMAP_COLUMNS, HeatmapRow, baseline_rows
 from jobs.planning.plan import Plan
 from jobs.stages import explain
 from jobs.stages.explain import Explain
@@ -15,8 +15,8 @@ def heatmaps(plan: Plan) -> pd.DataFrame:
     """Leave out the `requested` ones before averaging, as they can show an apple again."""
     usual = dict.fromkeys(map(explain.subject_of, explain.default_requests(plan)))
     asked = _rows(plan, (subject for subject in plan.steps(explain.STAGE) if subject not in usual))
-    rows = [row | {"requested": False} for row in _rows(plan, usual)] + [
-        row | {"requested": True} for row in asked
+    rows = [vars(row) | {"requested": False} for row in _rows(plan, usual)] + [
+        vars(row) | {"requested": True} for row in asked
     ]
     return typed_table(rows, HEATMAP_COLUMNS | {"requested": "bool"})
 
@@ -27,15 +27,15 @@ def baselines(plan: Plan) -> pd.DataFrame:
     return typed_table(baseline_rows(held_out_rows(plan), scores), BASELINE_COLUMNS)
 
 
-def heatmap_table(rows: Iterable[Row]) -> pd.DataFrame:
-    return typed_table(rows, HEATMAP_COLUMNS)
+def heatmap_table(rows: Iterable[HeatmapRow]) -> pd.DataFrame:
+    return typed_table(map(vars, rows), HEATMAP_COLUMNS)
 
 
-def held_out_rows(plan: Plan) -> list[Row]:
+def held_out_rows(plan: Plan) -> list[HeatmapRow]:
     return _rows(plan, map(explain.subject_of, explain.default_requests(plan)))
 
 
-def _rows(plan: Plan, subjects: Iterable[str]) -> list[Row]:
+def _rows(plan: Plan, subjects: Iterable[str]) -> list[HeatmapRow]:
     steps = filter(None, map(plan.steps(explain.STAGE).get, subjects))
     made = (step.result for step in steps if step.result and step.job and isinstance(step.job.work, Explain))
     return [row for result in made for row in Explain.summary_of(result).rows]

@@ -120,8 +120,7 @@ class Benchmarks(Topic):
     def scores(
         self, modality: Modality, *, level: Level = "apple", cell: BenchmarkCell | None = None
     ) -> Listing:
-        """Returns every predictor's errors per `level` for a `modality`, in all its cells or in one `cell`.
-        """
+        """Returns every predictor's errors per `level` for a `modality`, in all cells or in one `cell`."""
         rows = self._rows(self._scores, level=level, **asdict(cell) if cell else {"modality": modality})
         by = {} if cell else {"trained_on": "Trained on", "tested_on": "Tested on"}
         return self._listing(

@@ -160,7 +160,7 @@ class Heatmaps(Topic):
         worded.insert(0, "Baseline", rows.baseline)
         odd_scores = (scale_note(heatmap.baseline_score) for heatmap in found.heatmaps.values())
         worded["Note"] = [
-            "; ".join(filter(None, [heatmap.warning, odd and f"its score is {odd}"]))
+            "; ".join(filter(None, [heatmap.flag, odd and f"its score is {odd}"]))
             for heatmap, odd in zip(found.heatmaps.values(), odd_scores, strict=True)
         ]
         return self._listing(rows, worded, f"Shares of each map. {BASELINES_EXPLAINED}")

@@ -90,7 +90,10 @@ class ThermalGraders(Topic):
     @checked
     def memberships(self, *, model: str = DEFAULT_GRADER) -> Exhibit:
         """Returns the curves behind the words in the rules of a `model`."""
-        caption = "A curve says how well a value fits a rule, from 0 to 1. A rule counts as far as all its curves fit."
+        caption = (
+            "A curve says how well a value fits a rule, from 0 to 1. "
+            "A rule counts as far as all its curves fit."
+        )
         return self._exhibit(membership_figure(membership_curves(self._grader(model))), caption=caption)
 
     @property

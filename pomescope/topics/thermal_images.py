@@ -10,8 +10,8 @@ import pandas as pd
 from core.errors import NothingToShow
 from core.figures.thermal_grades import grade_against_browning_figure, grade_timeline_figure
 from core.figures.thermal_images import cooling_figure, pulsed_phase_figure, thermogram_figure, thumbnail_png
-from core.formats.thermal.thermogram import Thermogram
 from core.thermal.pulsed import FEWEST_FRAMES, cooling_curves, pulsed_phase
+from core.thermal.thermogram import Thermogram
 from db.thermal import ThermalImage
 from jobs.planning.raw_image import RawImage
 from jobs.stages import thermal as stage

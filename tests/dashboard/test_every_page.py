@@ -94,7 +94,7 @@ def test_thermal_images_alone_with_no_dates_and_no_fruit_to_hold_out(cli, tmp_pa
 def test_a_finished_study_as_it_gains_a_rater_goes_stale_and_loses_every_apple(finished):
     study, apples = finished.study, finished.plan().snapshot.apples
     for apple in list(apples.values())[:4]:
-        set_score(study, apple.apple_id, "second", apple.browning_score, source="test")
+        finished.typing.set_score(apple.apple_id, apple.browning_score, rater="second")
     tested = sum(row["side"] == "test" for row in finished.table("splits"))
     assert f"{tested} for testing" in " ".join(methods(finished.plan()))
     with dashboard_of(study) as dashboard:
@@ -103,19 +103,20 @@ def test_a_finished_study_as_it_gains_a_rater_goes_stale_and_loses_every_apple(f
         load_all(dashboard)
         assert "Benchmark on held-out apples" not in report_html(finished.plan(), without_stale=True)
         for apple_id in apples:
-            set_exclusion(study, apple_id, "rot", source="test")
+            finished.typing.exclude(apple_id, "rot")
         load_all(dashboard)
         assert "CT scans of" not in report_html(finished.plan(), without_stale=True)
 
 
 def messages_with_advice():
     """Those outside the command line that name a flag or a command, with x for what is filled in."""
-    files = (file for part in ("core", "db", "jobs") for file in (ROOT / part).rglob("*.py"))
+    files = (file for part in ("core", "db", "jobs", "pomescope") for file in (ROOT / part).rglob("*.py"))
     for file in files:
         if {"cli", "executors"}.isdisjoint(file.relative_to(ROOT).parts):
             nodes = list(ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
             joined = [node for node in nodes if isinstance(node, ast.JoinedStr)]
             parts = {part for node in joined for part in node.values}
+            parts |= {node.value for node in nodes if isinstance(node, ast.Expr)}  # docstrings
             texts = [
                 "".join(p.value if isinstance(p, ast.Constant) else "x" for p in n.values) for n in joined
             ]
@@ -129,6 +130,8 @@ ADVICE = re.compile(r"(^| )--[a-z]|`pomescope")
 def test_no_message_sends_a_browser_user_to_the_terminal():
     messages = list(messages_with_advice())
     assert len(messages) > 30
+    never_on_a_page = ("Give either", "Give the demo", "is the fastest", "No worker is", "carries the repair")
+    messages = [text for text in messages if not any(words in text for words in never_on_a_page)]
     assert [message for message in map(for_a_page, messages) if ADVICE.search(message)] == []
 
 

@@ -1,6 +1,5 @@
 """Installed outside the checkout, from a wheel."""
 
-from core.simulation.trial import write_trial
 import shutil
 import subprocess
 import sys
@@ -11,6 +10,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from core.simulation.trial import write_trial
 from tests.dashboard.browsing import assert_private, pictures
 from tests.raw_scans import small_scan
 

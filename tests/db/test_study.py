@@ -74,9 +74,9 @@ def test_making_a_study_never_replaces_one(study):
 
 def test_six_processes_write_at_once_and_lose_nothing(study):
     script = """
-import sys, pathlib
+import sys
 import pomescope
-study = open_study(pathlib.Path(sys.argv[1]))
+study = pomescope.open(sys.argv[1])
 for turn in range(8):
     study.set_score("007", 3, rater=f"rater {sys.argv[2]}-{turn}")
 """

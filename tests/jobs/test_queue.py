@@ -8,9 +8,6 @@ import psutil
 import pytest
 
 from db.queue import read_job, update_jobs
-from jobs.actions import import_scans
-from jobs.actions.importing.scan_options import ScanImport
-from jobs.queue.control import queue_errand
 from tests.raw_scans import small_scan, stalled
 from tests.studies import Cli, wait_for
 
@@ -160,8 +157,7 @@ def test_a_typo_in_the_settings_does_not_kill_running_jobs(cli, scans, spawn):
 def test_a_failed_import_is_tried_afresh(cli, tmp_path, spawn):
     view = small_scan(tmp_path / "raw") / "scan_000004.tif"
     view.rename(tmp_path / "aside")
-    options = ScanImport(path=tmp_path / "raw", apple_id="a")
-    queue_errand(cli.study, import_scans.STAGE, "raw", import_scans.ImportScans(options=options))
+    cli.library.start("import scans", path=tmp_path / "raw", apple="a")
     spawn(cli, "worker")
     wait_for(lambda: states(cli) == ["failed"])
     (tmp_path / "aside").rename(view)

@@ -1,7 +1,7 @@
 """What a script gets is what the command line and the pages get."""
 
-import os
 import json
+import os
 import re
 import signal
 import socket
@@ -58,11 +58,8 @@ def test_every_figure_is_drawn_and_marked_as_simulated(finished):
     apple = study.heatmaps.examples()[0].apple_id
     scan = {"apple": apple, "date": study.scans.of(apple)[0].scan.scan_date}
     one_apple = "timeline through_time thermal_timeline heatmaps deletion_curves chain chain_heatmaps"
-    options = {
-        **dict.fromkeys(one_apple.split(), {"apple": apple}),
-        **dict.fromkeys(("slice", "radiograph"), scan),
-        **dict.fromkeys(("thermogram", "cooling", "pulsed_phase"), {"image": "cooling sequence"}),
-    }
+    options = {name: {"apple": apple} for name in one_apple.split()} | {"slice": scan, "radiograph": scan}
+    options |= {name: {"image": "cooling sequence"} for name in ("thermogram", "cooling", "pulsed_phase")}
     for name in study.figure_names:
         figure = study.figure(name, **options.get(name, {}))
         assert figure.data, name
@@ -118,7 +115,7 @@ def test_a_failed_job_raises_after_the_others_are_done(cli, tmp_path):
     for apple in "ab":
         study.import_scans(small_scan(tmp_path / f"{apple}_2023-01-30.nii.gz"))
     (tmp_path / "a_2023-01-30.nii.gz").unlink()
-    with pytest.raises(pomescope.JobsFailed, match="apple a.*is not there") as failure:
+    with pytest.raises(pomescope.JobsFailed, match=r"apple a.*is not there") as failure:
         study.run("reconstruct")
     assert failure.value.status.counts == {"reconstruct": {"failed": 1, "current": 1}}
 
@@ -156,7 +153,9 @@ def test_a_script_serves_the_dashboard_until_it_is_interrupted(cli):
             return True
 
     code = f"import pomescope; pomescope.open({str(cli.folder)!r}).dashboard(port={port})"
-    with subprocess.Popen([sys.executable, "-c", code], env=os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"}) as script:
+    with subprocess.Popen(
+        [sys.executable, "-c", code], env=os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"}
+    ) as script:
         try:
             wait_for(answers)
         finally:
@@ -169,9 +168,14 @@ def test_a_script_serves_the_dashboard_until_it_is_interrupted(cli):
 def test_a_file_that_hides_one_of_our_packages_is_named(tmp_path, own):
     (tmp_path / own).parent.mkdir(exist_ok=True)
     (tmp_path / own).write_text("raise SystemExit('the user\\'s file ran')")
-    done = subprocess.run([sys.executable, "-c", "import pomescope"], cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", "import pomescope"], cwd=tmp_path, capture_output=True, text=True
+    )
     name = re.match(r"\w+", own)[0]
-    assert re.fullmatch(rf"ImportError: .*{name}(\.py)? hides Pomescope's own package '{name}'.*", done.stderr.splitlines()[-1])
+    assert re.fullmatch(
+        rf"ImportError: .*{name}(\.py)? hides Pomescope's own package '{name}'.*",
+        done.stderr.splitlines()[-1],
+    )
 
 
 def test_importing_and_help_load_no_large_library():

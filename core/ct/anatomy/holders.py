@@ -9,7 +9,7 @@ import numpy as np
 from scipy import ndimage
 
 from core.ct.morphology import dilated, eroded, filled, parts_within
-from core.statistics.robust import Fit, geman_mcclure, linear_fit, robust_fit
+from core.statistics.robust import Fitter, geman_mcclure, linear_fit, robust_fit
 
 THICKEST_WALL_MM = 5.0
 DISTINCT = 0.15
@@ -78,12 +78,12 @@ def _beyond_wall(loose: np.ndarray, bottom: int, tolerance: float) -> np.ndarray
     return (np.hypot(x - centre_x, y - centre_y) - radius - flare * z).astype(np.float32)
 
 
-def _cone(x: np.ndarray, y: np.ndarray, z: np.ndarray, weights: np.ndarray) -> Fit:
+def _cone(x: np.ndarray, y: np.ndarray, z: np.ndarray, weights: np.ndarray) -> Fitter:
     """Fits an upright cone: its axis's x and y, its radius at z = 0, and the radius's growth with z."""
     terms = np.column_stack([x, y, np.ones_like(z), z, z * z])
     centre_x, centre_y = linear_fit(terms, x * x + y * y, weights).coefficients[:2] / 2
     side = linear_fit(terms[:, 2:4], np.hypot(x - centre_x, y - centre_y), weights)
-    return Fit(np.array([centre_x, centre_y, *side.coefficients]), side.misfit)
+    return Fitter(np.array([centre_x, centre_y, *side.coefficients]), side.misfit)
 
 
 def stand_under(values: np.ndarray, solid: np.ndarray, voxel_mm: float) -> np.ndarray:

@@ -1,13 +1,13 @@
 """From a detector's counts to line integrals."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 from numba import njit
 from scipy.ndimage import uniform_filter
 
+from core.ct.projection_scan import BRIGHTEST_TRANSMISSION, ProjectionScan
 from core.errors import InputError
-from core.formats.projections.checks import BRIGHTEST_TRANSMISSION, ProjectionScan
 from core.parallel import in_threads
 
 ViewReader = Callable[[np.ndarray, slice], np.ndarray]
@@ -28,22 +28,8 @@ LEAST_TRANSMISSION = 1e-5
 """Less than one count of a 16-bit detector: what an opaque region is taken to let through."""
 
 
-def read_line_integrals(
-    scan: ProjectionScan,
-    views: Sequence[int] | np.ndarray | None = None,
-    *,
-    beam_hardening: tuple[float, ...] | None = None,
-) -> np.ndarray:
-    """Float32 `[view, row, column]` of the chosen views, or all: finite, and with rows rising with z.
-
-    `beam_hardening` holds the coefficients of a polynomial in the line integral, lowest order first.
-    """
-    chosen = np.arange(scan.geometry.views) if views is None else np.asarray(views)
-    return gathered(view_reader(scan, beam_hardening=beam_hardening), chosen, slice(None))
-
-
 def view_reader(scan: ProjectionScan, *, beam_hardening: tuple[float, ...] | None = None) -> ViewReader:
-    """Reads the dark and the flat once, for any number of views."""
+    """Makes a reader of line integrals, which reads the dark and the flat once for any number of views."""
     dark, beam = scan.images.dark_and_beam()
     per_count = np.divide(1, beam, out=np.zeros_like(beam), where=_is_alive(beam))
     dark = np.where(per_count > 0, dark, 0)
@@ -74,10 +60,12 @@ def view_reader(scan: ProjectionScan, *, beam_hardening: tuple[float, ...] | Non
 
 
 def array_reader(integrals: np.ndarray) -> ViewReader:
+    """Makes a reader of line integrals `[view, row, column]` that are already in memory."""
     return lambda views, rows: integrals[views, rows]
 
 
 def in_chunks(views: np.ndarray, pixels_a_view: int) -> list[np.ndarray]:
+    """Splits view numbers into groups of about `CHUNK_PIXELS`."""
     size = max(CHUNK_PIXELS // pixels_a_view, 1)
     return [views[first : first + size] for first in range(0, len(views), size)]
 

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import tifffile
 
-from core.errors import InputError, shortened
+from core.errors import InputError
+from core.wording import shortened
 
 MOST_PIXELS_A_SIDE = 8192
 MOST_VIEWS = 20_000
@@ -27,7 +28,7 @@ class DetectorImage:
     top_first: bool
 
     def read(self, rows: slice = slice(None)) -> np.ndarray:
-        """A run of rows, counted and returned from the bottom up."""
+        """Reads a run of rows, counted and returned from the bottom up."""
         height, width = self.shape
         first, stop, _ = rows.indices(height)
         if self.top_first:
@@ -47,7 +48,7 @@ class DetectorImage:
 
 
 def inspect_images(paths: Iterable[Path], *, top_first: bool) -> tuple[list[DetectorImage], list[str]]:
-    """The sound images, and a line for each of the others."""
+    """Reads the headers, and returns the sound images and a line for each of the others."""
     images: list[DetectorImage] = []
     problems: list[str] = []
     for path in paths:
@@ -55,17 +56,17 @@ def inspect_images(paths: Iterable[Path], *, top_first: bool) -> tuple[list[Dete
             images.append(_inspected(path, top_first))
         except InputError as error:
             problems.extend(error.problems)
-    return images, shortened(problems)
+    return images, shortened(problems, rest="like these.")
 
 
 def number_of(path: Path) -> int:
-    """The last number in a file's name, or -1."""
+    """Returns the last number in a file's name, or -1."""
     found = _LAST_NUMBER.search(path.stem)
     return int(found[1]) if found else -1
 
 
 def numbering_problems(views: Sequence[Path], *, first: int | None, count: int | None) -> list[str]:
-    """Gaps and repeats among views sorted by number, which should be `count` from number `first`."""
+    """Lists gaps and repeats among views sorted by number, which should be `count` from number `first`."""
     numbers = [number_of(view) for view in views]
     if numbers[0] < 0:
         return [f"{views[0]}: a view's name must hold its number. Rename it or move it away."]
@@ -83,10 +84,11 @@ def numbering_problems(views: Sequence[Path], *, first: int | None, count: int |
     if count is not None and numbers[-1] < first + count - 1:
         cause = f"the settings give {count} views and the folder holds {len(views)}"
         problems.append(_missing(views[0], numbers[-1] + 1, first + count - 1, cause))
-    return shortened(problems)
+    return shortened(problems, rest="like these.")
 
 
 def renumbered(view: Path, number: int) -> Path:
+    """Returns the path that the view of another number would have."""
     return view.with_stem(_LAST_NUMBER.sub(lambda m: f"{number:0{len(m[1])}}{m[2]}", view.stem))
 
 

@@ -7,15 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from core.ct.geometry import ConeGeometry
+from core.ct.projection_scan import ProjectionScan
 from core.errors import InputError
-from core.formats.projections.checks import (
-    FEWEST_VIEWS,
-    ProjectionScan,
-    RawImages,
-    check_geometry,
-    checked_images,
-    without_repeat,
-)
+from core.formats.projections.checks import FEWEST_VIEWS, check_geometry, checked_images, without_repeat
 from core.formats.projections.detector_images import number_of, numbering_problems, renumbered
 from core.formats.projections.flexray_profiles import SIMULATED_SCANNER, later_binning, placed
 from core.formats.projections.flexray_settings import (
@@ -25,18 +19,21 @@ from core.formats.projections.flexray_settings import (
     read_flexray_settings,
 )
 from core.formats.projections.full_turn import Ending, ending_of
+from core.formats.projections.raw_images import RawImages
 
 VIEW, DARK, FLAT = "scan_", "di", "io"
 
 
-def is_flexray_folder(files: Sequence[Path]) -> bool:
+def recognises(files: Sequence[Path]) -> bool:
+    """Tells whether a folder's files are those of a FleX-ray scan, or of a part of one."""
     if any(_numbered(files, prefix) for prefix in (VIEW, DARK, FLAT)):
         return True
     # Reconstructed slices are often kept with a copy of the settings.
     return bool(_settings_files(files)) and not any(file.suffix.lower().startswith(".tif") for file in files)
 
 
-def read_flexray_scan(folder: Path, files: Sequence[Path], profile: str | None) -> ProjectionScan:
+def read_scan(folder: Path, files: Sequence[Path], profile: str | None) -> ProjectionScan:
+    """Reads a FleX-ray folder with the named profile, or else with the one of its date."""
     settings_files = _settings_files(files)
     settings, images = _settings_and_images(folder, files, settings_files)
     _check_shape(settings, images)

@@ -11,18 +11,17 @@ from datetime import datetime, timedelta
 import imagecodecs
 import numpy as np
 
-from core.formats.thermal.thermogram import (
-    ZERO_C_IN_K,
-    Thermogram,
-    UnreadableError,
-    check_size,
-    damaged,
-    elapsed_s,
+from core.formats.thermal.camera_settings import (
     usable,
     usable_emissivity,
     usable_surroundings_c,
     usable_transmission,
 )
+from core.formats.thermal.frame_times import elapsed_s
+from core.formats.thermal.limits import check_size
+from core.formats.thermal.units import ZERO_C_IN_K
+from core.formats.thermal.unreadable import UnreadableError, damaged
+from core.thermal.thermogram import Thermogram
 
 FFF = b"FFF\0"
 RAW_DATA, CAMERA_INFO = 0x01, 0x20
@@ -52,7 +51,7 @@ class _Planck:
 
 
 def records_in_jpeg(data: bytes) -> bytes:
-    """The FFF block, which is spread over APP1 segments. Empty for an ordinary picture."""
+    """Joins the FFF block that is spread over APP1 segments. It is empty for an ordinary picture."""
     parts, expected, position = {}, 0, 2
     while (marker := data[position : position + 2]) != bytes([0xFF, _START_OF_SCAN]):
         if len(marker) < 2 or marker[0] != 0xFF:
@@ -73,6 +72,7 @@ def records_in_jpeg(data: bytes) -> bytes:
 
 
 def read_fff(data: bytes) -> Thermogram:
+    """Reads one FFF block as an image, or several as a sequence, in °C."""
     frames: list[Thermogram] = []
     start = 0
     while start >= 0:

@@ -6,7 +6,9 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from core.formats.thermal.fluke_calibration import Band, temperatures_c, unknown_layout
-from core.formats.thermal.thermogram import Thermogram, check_size, damaged
+from core.formats.thermal.limits import check_size
+from core.formats.thermal.unreadable import damaged
+from core.thermal.thermogram import Thermogram
 
 LEGACY = b"\x00\x01\x00\x01"
 PIXELS, SETTINGS, CALIBRATION = 0x17, 0x42, 0x44
@@ -14,6 +16,7 @@ BAND_STEPS_PER_C = 32
 
 
 def read_legacy_is2(data: bytes) -> Thermogram:
+    """Reads the temperatures in an .is2 file of the older kind."""
     blocks = _blocks(data)
     if not {PIXELS, SETTINGS, CALIBRATION} <= blocks.keys():
         raise unknown_layout("the older kind, without plain 16-bit pixels")

@@ -11,7 +11,9 @@ import numpy as np
 from google.protobuf import descriptor_pb2, message, message_factory
 
 from core.formats.thermal.fluke_calibration import Band, temperatures_c, unknown_layout
-from core.formats.thermal.thermogram import MOST_IMAGE_BYTES, Thermogram, check_bytes, check_size, damaged
+from core.formats.thermal.limits import MOST_IMAGE_BYTES, check_bytes, check_size
+from core.formats.thermal.unreadable import damaged
+from core.thermal.thermogram import Thermogram
 
 IMAGE_INFO = "Images/Main/IRImageInfo.gpbenc"
 COUNTS = "Images/Main/IR.data"
@@ -39,6 +41,7 @@ _SCHEMA = {
 
 
 def read_zip_is2(data: bytes) -> Thermogram:
+    """Reads the temperatures in an .is2 file of the ZIP kind."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_bytes(sum(member.file_size for member in archive.infolist()), MOST_IMAGE_BYTES, "unpacks to")
         names = set(archive.namelist())

@@ -12,18 +12,11 @@ import numpy as np
 from core.errors import InputError
 from core.formats.thermal import arrays, flir, fluke_legacy, fluke_zip, text_export
 from core.formats.thermal.fluke_calibration import unknown_layout
-from core.formats.thermal.thermogram import (
-    MOST_IMAGE_BYTES,
-    MOST_SEQUENCE_BYTES,
-    Thermogram,
-    Unit,
-    UnreadableError,
-    check_bytes,
-    check_size,
-    damaged,
-    elapsed_s,
-)
+from core.formats.thermal.frame_times import elapsed_s
+from core.formats.thermal.limits import MOST_IMAGE_BYTES, MOST_SEQUENCE_BYTES, check_bytes, check_size
+from core.formats.thermal.unreadable import UnreadableError, damaged
 from core.name_order import natural_order
+from core.thermal.thermogram import Thermogram, Unit
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".asc")
 STACK_SUFFIXES = (".seq", ".csq", ".tif", ".tiff", ".npy", ".mat")
@@ -60,7 +53,7 @@ def read_thermal(path: Path, *, unit: Unit | None = None) -> Thermogram:
 
 
 def reason_to_skip(path: Path) -> str | None:
-    """Why a file that lies among thermal images is not one of them."""
+    """Says why a file that lies among thermal images is not one of them."""
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         return "not a thermal image format"
@@ -70,7 +63,7 @@ def reason_to_skip(path: Path) -> str | None:
 
 
 def source_files(path: Path) -> list[Path]:
-    """The files that `read_thermal` reads: one, or a folder's frames in the order of their numbers."""
+    """Lists the files that `read_thermal` reads: one, or a folder's frames in the order of their numbers."""
     if not path.is_dir():
         return [path]
     files = [file for file in path.iterdir() if file.is_file() and not file.name.startswith(".")]

@@ -9,16 +9,10 @@ import pyarrow as pa
 from pyarrow import csv
 
 from core.formats.text import read_text
-from core.formats.thermal.thermogram import (
-    NARROWEST_SENSOR,
-    Thermogram,
-    Unit,
-    UnreadableError,
-    check_size,
-    damaged,
-    in_celsius,
-    unit_in,
-)
+from core.formats.thermal.limits import NARROWEST_SENSOR, check_size
+from core.formats.thermal.units import in_celsius, unit_in
+from core.formats.thermal.unreadable import UnreadableError, damaged
+from core.thermal.thermogram import Thermogram, Unit
 
 MISSING = ("", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "-")
 _SNIFFED_BYTES = 32_768
@@ -50,6 +44,7 @@ def _is_row_of_numbers(line: str, fewest: int) -> bool:
 
 
 def read_text_export(path: Path, unit: Unit | None) -> Thermogram:
+    """Reads a matrix of temperatures, or several as a sequence. `unit` is for a file that states none."""
     text = _unquoted(read_text(path))
     lines = list(enumerate(text.splitlines(), start=1))
     rows = [line for _, line in lines if _STARTS_AS_DATA.match(line)]

@@ -11,13 +11,11 @@ from typing import Literal
 from core.errors import InputError
 from core.formats.dates import DateOrder, decide_order, find_date
 from core.formats.projections.reader import is_projection_folder
-from core.formats.trees.apple_ids import match_apple_id
 from core.formats.trees.scan_names import is_generic, name_scans
 from core.formats.volumes.folder import VOLUME_SUFFIX, FolderContents, folder_contents
 from core.formats.volumes.reader import FORMATS
 from core.formats.volumes.slices import SLICE_SUFFIXES, are_colour_pictures
-
-__all__ = ["FoundScan", "ScanTree", "SkippedPath", "find_scans", "match_apple_id"]
+from core.wording import shortened
 
 MAX_DEPTH = 8
 MAX_FOLDERS = 50_000
@@ -83,7 +81,7 @@ class ScanTree:
 
 
 def find_scans(path: Path, *, date_order: DateOrder | None = None, read_dates: bool = True) -> ScanTree:
-    """The scan at `path`, or all scans below it. Their contents are not checked.
+    """Finds the scan at `path`, or all scans below it. Their contents are not checked.
 
     Turn `read_dates` off when the user gives the date, so that an ambiguous one in a name is no obstacle.
     """
@@ -95,7 +93,9 @@ def find_scans(path: Path, *, date_order: DateOrder | None = None, read_dates: b
     if not leaves:
         raise InputError(
             f"{path}: no scans were found. Give a folder of projections, {FORMATS}, or a tree of those.",
-            *(f"{entry.path}: {entry.reason}." for entry in walk.skipped[:10]),
+            *shortened(
+                [f"{entry.path}: {entry.reason}." for entry in walk.skipped], most=10, rest="were skipped."
+            ),
         )
     top = _first_telling_folder(root, leaves)
     paths = [_names_on_path(leaf, top) for leaf, _ in leaves]

@@ -36,7 +36,13 @@ class _Image:
     day: date | None
 
 
+def describe_dicom_file(path: Path) -> VolumeSource:
+    """Describes the volume in one multi-frame file."""
+    return describe_dicom(path, [path])
+
+
 def describe_dicom(scan: Path, files: Sequence[Path]) -> VolumeSource:
+    """Describes the one series among `files` from their headers. `scan` is named in any refusal."""
     images, left_out = _one_series(scan, _images(files))
     first = images[0]
     notes = (f"{left_out} DICOM file(s) outside the series were left out.",) if left_out else ()

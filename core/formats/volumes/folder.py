@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from core.errors import InputError
+from core.formats.volumes.file_formats import FILE_FORMATS
 from core.formats.volumes.slices import SLICE_SUFFIXES, NumberedImages, numbered_images
 from core.formats.volumes.source import MIN_SLICES, reading
 from core.formats.volumes.tiff import TIFF_SUFFIXES, is_tiff_stack
 
-VOLUME_SUFFIX = re.compile(r"\.(nii\.gz|nii|nrrd|nhdr|mha|mhd|(ome\.)?tiff?|dcm)$", re.IGNORECASE)
+VOLUME_SUFFIX = re.compile(
+    "|".join(f"{re.escape(suffix)}$" for known in FILE_FORMATS for suffix in known.suffixes), re.IGNORECASE
+)
 _DICOM_SUFFIXES = (".dcm", ".dicom", ".ima")
 
 
@@ -25,6 +28,7 @@ class FolderContents:
 
 
 def folder_contents(folder: Path) -> FolderContents:
+    """Sorts a folder's entries by what they could be, reading no more than headers."""
     with reading(folder):
         entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "~$")))
         files = [entry for entry in entries if entry.is_file()]
@@ -49,7 +53,7 @@ def folder_contents(folder: Path) -> FolderContents:
 
 
 def is_dicom(path: Path) -> bool:
-    """Goes by content, since scanners often write no extension, or a number that looks like one."""
+    """Tells DICOM by its content, since scanners often write no extension, or a number in its place."""
     if path.suffix.lower() in SLICE_SUFFIXES or path.name.upper() == "DICOMDIR":
         return False
     with reading(path), path.open("rb") as file:

@@ -10,6 +10,7 @@ import numpy as np
 import tifffile
 
 from core.errors import InputError
+from core.formats.volumes.reconstruction_log import find_log, with_log
 from core.formats.volumes.source import (
     MIN_SLICES,
     MM_PER_UNIT,
@@ -29,12 +30,13 @@ _STRAIGHT_LINE = 0
 
 
 def is_tiff_stack(path: Path) -> bool:
-    """False for one slice with or without a thumbnail."""
+    """Tells a stack from one slice, with or without a thumbnail."""
     with reading(path), tifffile.TiffFile(path) as tiff:
         return max(len(tiff.pages), _promised_slices(tiff)) >= MIN_SLICES
 
 
 def describe_tiff_stack(path: Path) -> VolumeSource:
+    """Describes a stack from its headers, and from any reconstruction log beside it."""
     with reading(path), tifffile.TiffFile(path) as tiff:
         pages = _pages(tiff)
         first = pages[0]
@@ -68,7 +70,7 @@ def describe_tiff_stack(path: Path) -> VolumeSource:
         for axis, side in zip("xyz", spacing, strict=True)
     )
     linear = imagej.get("cf") == _STRAIGHT_LINE
-    return VolumeSource(
+    source = VolumeSource(
         files=(path,),
         shape=shape,
         load=load,
@@ -78,15 +80,19 @@ def describe_tiff_stack(path: Path) -> VolumeSource:
         offset=float(imagej.get("c0", 0)) if linear else 0.0,
         simulated=SIMULATED_MARK in str(imagej.get("comment")),
     )
+    return with_log(source, find_log(path), path)
 
 
 def page_end(page: tifffile.TiffPage) -> int:
-    """The length that a file must have to hold the page's pixels."""
+    """Returns the length that a file must have to hold the page's pixels."""
     return max(start + count for start, count in zip(page.dataoffsets, page.databytecounts, strict=True))
 
 
 def tiff_spacing(tiff: tifffile.TiffFile) -> Spacing:
-    """Resolution tags alone are never believed: most writers fill them with 72 or 96 dots per inch."""
+    """Reads the voxel size of ImageJ or OME.
+
+    Resolution tags alone mostly say 72 or 96 dpi, and are ignored.
+    """
     if pixels := _ome_pixels(tiff):
         x, y, z = (
             _millimetres(pixels.get(f"PhysicalSize{axis}"), pixels.get(f"PhysicalSize{axis}Unit", "um"))

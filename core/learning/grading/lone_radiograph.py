@@ -7,11 +7,11 @@ from scipy import ndimage
 
 from core.ct.reconstruction.preprocessing import DEAD_SHARE, LEAST_TRANSMISSION
 from core.errors import InputError
-from core.formats.model_file import ModelCard
 from core.learning.inputs.prepared import Detector, ViewFrame
 from core.learning.inputs.radiographs import render_view
 from core.learning.inputs.silhouette import NO_FRUIT, coarse, find_silhouette
-from core.statistics.robust import Fit, clipping, linear_fit, robust_fit
+from core.learning.model import ModelCard
+from core.statistics.robust import Fitter, clipping, linear_fit, robust_fit
 
 SAME_EXPOSURE = 0.3
 """Air within this share of the training scanner's flat is taken for that scanner's raw counts."""
@@ -29,11 +29,11 @@ class LoneRadiograph:
     """As the network takes it."""
     width_mm: float
     level: float
-    warnings: tuple[str, ...]
+    flags: tuple[str, ...]
 
 
 def prepare_lone(pixels: np.ndarray, card: ModelCard, *, pixel_mm: float | None = None) -> LoneRadiograph:
-    """`pixels` are counts, transmission or line integrals; `pixel_mm` is a pixel's size at the fruit.
+    """Makes a network's image of counts, transmission or line integrals, of `pixel_mm` at the fruit.
 
     Without that, an image of the training detector's shape is taken to have its pixels. Otherwise the
     fruit's size follows from how much its outer flesh absorbs.
@@ -42,7 +42,7 @@ def prepare_lone(pixels: np.ndarray, card: ModelCard, *, pixel_mm: float | None 
         raise InputError(f"The pixel size is {pixel_mm} mm. Give a size above zero.")
     detector = card.detector if card.detector and card.detector.shape == pixels.shape else None
     line_integrals = _line_integrals(_without_gaps(pixels), detector)
-    found, warnings = find_silhouette(line_integrals), []
+    found, flags = find_silhouette(line_integrals), []
 
     def on_scale(pixel_mm: float) -> bool:
         level = found.rim / (found.width * pixel_mm)
@@ -56,13 +56,9 @@ def prepare_lone(pixels: np.ndarray, card: ModelCard, *, pixel_mm: float | None 
     if pixel_mm is None:
         pixel_mm = float(np.clip(found.rim / card.level.median, card.width_mm.low, card.width_mm.high))
         pixel_mm /= found.width
-        warnings.append(
-            "The pixel size is unknown, so the fruit was taken to be of the usual size and density."
-        )
+        flags.append("The pixel size is unknown, so the fruit was taken to be of the usual size and density.")
     elif not keeps_level:
-        warnings.append(
-            "The grey scale is not that of training, so the flesh was taken to be of usual density."
-        )
+        flags.append("The grey scale is not that of training, so the flesh was taken to be of usual density.")
     width_mm = found.width * pixel_mm
     if not 0.1 < width_mm / card.width_mm.median < 10 or card.framing.field_mm > MOST_FIELD_PIXELS * pixel_mm:
         raise InputError(
@@ -71,7 +67,7 @@ def prepare_lone(pixels: np.ndarray, card: ModelCard, *, pixel_mm: float | None 
     level = found.rim / width_mm if keeps_level else card.level.median
     line_integrals *= np.float32(level * width_mm / found.rim)
     frame = ViewFrame(0, found.row, found.column, card.framing.pixel_mm / pixel_mm)
-    return LoneRadiograph(render_view(line_integrals, frame, card.framing), width_mm, level, tuple(warnings))
+    return LoneRadiograph(render_view(line_integrals, frame, card.framing), width_mm, level, tuple(flags))
 
 
 def _without_gaps(pixels: np.ndarray) -> np.ndarray:
@@ -122,7 +118,7 @@ def _air_surface(absorbed: np.ndarray) -> np.ndarray:
     )
     terms = np.column_stack([np.ones_like(x), x, x * x, y, y * y]).astype(float)
 
-    def fit(air: np.ndarray) -> Fit:
+    def fit(air: np.ndarray) -> Fitter:
         # The ridge keeps the surface level where air is seen in few places.
         return linear_fit(terms, values, air, ridge=0.002 * air.sum() * np.array([0, 1, 1, 1, 1]))
 

@@ -7,9 +7,9 @@ from importlib.metadata import version
 import numpy as np
 import torch
 
-from core.formats.model_file import Model, ModelCard, Span
 from core.learning.inputs.examples import Example, owners, spread_images
 from core.learning.inputs.prepared import evenly, read_prepared
+from core.learning.model import Model, ModelCard, Span
 from core.learning.network import Regressor, folded
 from core.learning.prediction import batched_features
 from core.learning.recipe import Recipe
@@ -21,7 +21,7 @@ USUAL_SCANS, USUAL_IMAGES = 200, 3
 """How many training scans, and images of each, show what is usual."""
 
 
-def described(
+def finished_model(
     network: Regressor,
     run: Run,
     training: Sequence[Example],
@@ -32,6 +32,7 @@ def described(
     simulated: bool,
     provenance: dict[str, str],
 ) -> Model:
+    """Packs a trained network's weights with a card of what it learned from."""
     scorer, sample = folded(network), [training[index] for index in evenly(len(training), most=USUAL_SCANS)]
     usual = _features(scorer, sample, USUAL_IMAGES)
     unseen = _features(scorer, validation, recipe.validation_images)

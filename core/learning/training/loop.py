@@ -11,14 +11,14 @@ import numpy as np
 import torch
 
 from core.errors import InputError
-from core.formats.model_file import Model
 from core.learning.devices import best_device, memory_advice
 from core.learning.inputs.examples import Example, Sampler, owners, spread_images
 from core.learning.inputs.prepared import read_prepared
+from core.learning.model import Model
 from core.learning.network import WINDOW_SHARE, Regressor
 from core.learning.prediction import score_images
 from core.learning.recipe import Modality, Recipe
-from core.learning.training.card import described
+from core.learning.training.card import finished_model
 from core.learning.training.checkpoint import CHECKPOINT_FILE, Run, resumed_run, save_checkpoint
 from core.learning.training.curve import CurvePoint, write_curve
 from core.learning.training.stepping import MEMORY_ADVICE, Stepper, seed_torch
@@ -50,7 +50,7 @@ def train(
     checkpoint_seconds: float = 60.0,
     progress: Progress = no_progress,
 ) -> Trained:
-    """Keeps the weights with the least validation MAE. The caches decide the modality.
+    """Trains a network, and keeps the weights with the least validation MAE. The caches decide the modality.
 
     The folder gets the growing curve and a checkpoint, from which the same call goes on after a kill.
     """
@@ -77,7 +77,7 @@ def train(
             best = f", best validation MAE {run.best_mae:.2f}" if run.curve else ""
             progress(run.step / recipe.steps, f"Step {run.step} of {recipe.steps}{best}")
         stepper.network.load_state_dict(run.best_state)
-        model = described(
+        model = finished_model(
             stepper.network,
             run,
             training,
@@ -111,7 +111,7 @@ def _checked_modality(training: Sequence[Example], validation: Sequence[Example]
 def start_network(
     network: Regressor, recipe: Recipe, modality: Modality, training: Sequence[Example]
 ) -> None:
-    """The untrained network gives every image the training apples' mean score."""
+    """Builds the untrained network, which gives every image the training apples' mean score."""
     load_start(network, recipe)
     images = (image.astype(np.float32) for image in spread_images(training, most=NORMALISING_IMAGES))
     mean, square = np.mean([(image.mean(), np.square(image).mean()) for image in images], axis=0, dtype=float)

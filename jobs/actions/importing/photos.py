@@ -9,7 +9,7 @@ from pathlib import Path
 from core.errors import MENDABLE, InputError, problems_of
 from core.files import written_whole
 from core.formats.pictures.photo import PHOTO_ENDINGS, check_photo
-from core.formats.trees.scan_tree import match_apple_id
+from core.formats.trees.apple_ids import match_apple_id
 from db.apples import read_apples
 from db.photos import Photo, add_photos, read_photos
 from db.study import StudyStore

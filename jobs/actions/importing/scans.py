@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from core.errors import InputError
-from core.formats.trees.scan_tree import match_apple_id
+from core.formats.trees.apple_ids import match_apple_id
 from core.trial import Apple, scan_problem
 from db.apples import add_unknown_apples, read_apples
 from db.records import Connection

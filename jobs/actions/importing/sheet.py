@@ -8,7 +8,7 @@ from typing import Any
 
 from core.errors import InputError
 from core.formats.sheets.apple_sheet import AppleRow, AppleSheet, FaultyRows, date_order_problems
-from core.formats.trees.scan_tree import match_apple_id
+from core.formats.trees.apple_ids import match_apple_id
 from core.trial import Apple, scan_problem
 from db.apples import changes_between, mark_simulated, read_apples, rename_apple, save_apples, score_field
 from db.changes import Change, corrections

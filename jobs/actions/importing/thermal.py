@@ -8,9 +8,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from core.errors import InputError
-from core.formats.thermal.thermogram import Unit
 from core.formats.trees.apple_ids import match_apple_id
 from core.thermal.grades import GRADE_NAMES
+from core.thermal.thermogram import Unit
 from db.apples import add_unknown_apples, read_apples
 from db.changes import change, record_changes
 from db.records import Connection

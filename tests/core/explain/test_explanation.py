@@ -3,6 +3,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from datetime import date
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -29,7 +30,7 @@ def test_the_graded_image_that_decides_the_score_is_explained(modality):
         [output] * 3, abs=1e-4
     )
     assert found.held_out
-    for row in heatmap_rows(found):
+    for row in map(vars, heatmap_rows(found)):
         assert list(row) == list(HEATMAP_COLUMNS)
         assert json.loads(json.dumps(row)) == row
         assert sum(
@@ -141,7 +142,7 @@ def test_another_baseline_is_never_substituted(scans, baseline_day, reason):
 def test_the_baseline_table_counts_fruit_and_calls_out_what_is_no_score():
     outputs = [("a", 0.8), ("a", 1.0), ("b", 1.3), ("c", 2.0), ("d", 0.999)]
     heatmaps = [
-        {"apple_id": apple, "modality": "ct", "task": "detection", "baseline": name, "baseline_score": score}
+        SimpleNamespace(apple_id=apple, modality="ct", task="detection", baseline=name, baseline_score=score)
         for apple, output in outputs
         for name, score in zip(BASELINES[::-1], (-13.64, 4.2, output), strict=True)
     ]

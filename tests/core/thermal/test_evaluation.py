@@ -49,7 +49,7 @@ def test_anfis_learns_the_grades_of_held_out_fruit(samples, evaluation):
     assert accuracy["anfis"] > max(0.75, accuracy["apre"], accuracy["majority"])
     assert accuracy["anfis_five_input"] > 0.5
     assert len(evaluation.graders["anfis_five_input"].anfis.rules) == 32
-    assert evaluation.warnings == ()
+    assert evaluation.flags == ()
     table = evaluation.predictions.query("model == 'anfis'")
     assert table.groupby([samples[key].apple_id for key in table["key"]])["split"].nunique().max() == 1
     test = table.query("split == 'test'")
@@ -86,7 +86,7 @@ def test_a_split_keeps_fruit_whole_and_trains_on_every_grade(pairs):
 )
 def test_small_sets_work_and_say_what_they_lack(samples, counts, warning, tested):
     result = evaluate(some(samples, counts), replace(SETTINGS, membership="bell"))
-    assert any(warning in text for text in result.warnings)
+    assert any(warning in text for text in result.flags)
     assert (result.predictions.query("model == 'anfis'")["split"] == "test").sum() == tested
     assert set(result.predictions["predicted_grade"]) <= set(counts)
 
@@ -95,7 +95,7 @@ def test_without_two_grades_nothing_is_trained(samples):
     for chosen in ([], [replace(sample, grade=None) for sample in samples[:9]], some(samples, {3: 4})):
         result = evaluate(chosen, SETTINGS)
         assert not result.graders and result.scores.metrics.empty
-        assert "two grades are needed" in result.warnings[0]
+        assert "two grades are needed" in result.flags[0]
 
 
 def test_pictures_and_empty_images_are_left_out_and_ungraded_ones_graded(samples):
@@ -104,7 +104,7 @@ def test_pictures_and_empty_images_are_left_out_and_ungraded_ones_graded(samples
     table = result.predictions.query("model == 'anfis'").set_index("key").loc[[sample.key for sample in odd]]
     assert table["split"].tolist() == ["left out", "left out", "ungraded"]
     assert table["predicted_grade"].isna().tolist() == [True, True, False]
-    assert any("never mixed" in text and odd[0].file in text for text in result.warnings)
+    assert any("never mixed" in text and odd[0].file in text for text in result.flags)
 
 
 def test_capture_order_is_flagged_only_when_it_gives_grades_away():
@@ -158,4 +158,4 @@ def test_the_real_okra_set_runs_from_folder_to_scores(real_data):
         assert result.flags or image.still[result.mask].mean() < np.median(image.still)
     result = evaluate(samples, SETTINGS, grade_names=found.grade_names)
     assert len(samples) == 52 and len(result.scores.metrics) == 5
-    assert any("Capture order alone" in text for text in result.warnings)
+    assert any("Capture order alone" in text for text in result.flags)
