@@ -51,10 +51,10 @@ def explained_rows(
             )
 
 
-def view_errors(scanner: Scanner, scans: list[SimulatedScan], seed: int) -> Row:
+def view_errors(scanner: Scanner, scans: list[SimulatedScan], seed: int) -> dict[str, object]:
     """Of a radiograph's baseline against the view of the fruit without browning, over that view's noise."""
     index, healthy = seed % QUICK.images_per_scan, replace(scans[-1].scene, browning=HEALTHY)
-    errors: Row = {"calibrated": scanner.calibration is not None}
+    errors: dict[str, object] = {"calibrated": scanner.calibration is not None}
     for name, scene in (("healthy", healthy), ("as it browned", scans[-1].scene)):
         later = scanner.scanned(replace(scans[-1], scene=scene), seed=seed)["radiograph"]
         earlier = scanner.registered(scans[0], later, seed=seed + 1)

@@ -3,12 +3,15 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import is_dataclass
 from datetime import date, datetime
-from functools import wraps
+from functools import cache, wraps
+from inspect import Parameter, signature
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-from pydantic import ConfigDict, ValidationError, validate_call
+import numpy as np
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from core.errors import InputError
 
@@ -18,41 +21,58 @@ Location = str | Path
 
 Parameters = ParamSpec("Parameters")
 Returned = TypeVar("Returned")
-_LENIENT = ConfigDict(arbitrary_types_allowed=True, coerce_numbers_to_str=True, defer_build=True)
+_LENIENT = ConfigDict(arbitrary_types_allowed=True, coerce_numbers_to_str=True)
 
 
 def checked(method: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
     """Holds the arguments to their annotations. A number is taken for an id that is spelled the same."""
-    validated = validate_call(config=_LENIENT)(method)
+    declared, what = signature(method), method.__name__
 
     @wraps(method)
     def call(*arguments: Parameters.args, **options: Parameters.kwargs) -> Returned:
-        with options_explained(method.__name__, only_of=method.__qualname__):
-            return validated(*arguments, **options)
+        if unknown := sorted(options.keys() - declared.parameters.keys()):
+            known = ", ".join(name for name in declared.parameters if name != "self") or "none"
+            raise InputError(f"{what} has no option {unknown[0]}. Its options: {known}.")
+        try:
+            given = declared.bind(*arguments, **options)
+        except TypeError as error:
+            raise InputError(f"{what}: {error}.") from None
+        for name in given.arguments.keys() - {"self"}:
+            with options_explained(what, name):
+                given.arguments[name] = _validated(given.arguments[name], declared.parameters[name])
+        return method(*given.args, **given.kwargs)
 
     return call
 
 
+def _validated(value: Any, parameter: Parameter) -> Any:
+    validate = _adapter(parameter.annotation).validate_python
+    if parameter.kind is Parameter.VAR_POSITIONAL:
+        return tuple(validate(_plain(each)) for each in value)
+    return validate(_plain(value))
+
+
+def _plain(value: object) -> object:
+    """A cell of a table is one of NumPy's numbers."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
+@cache
+def _adapter(annotation: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(annotation, config=None if is_dataclass(annotation) else _LENIENT)
+
+
 @contextmanager
-def options_explained(what: str, *, only_of: str | None = None) -> Iterator[None]:
-    """Turns pydantic's complaints, or only those of one validator, into an `InputError`."""
+def options_explained(what: str, option: str | None = None) -> Iterator[None]:
+    """Turns pydantic's first complaint, about one option or about a model of them, into an `InputError`."""
     try:
         yield
     except ValidationError as error:
-        if only_of not in (None, error.title):
-            raise
-        by_option = {problem["loc"][0]: _described(what, problem) for problem in reversed(error.errors())}
-        raise InputError(*reversed(by_option.values())) from None
-
-
-def _described(what: str, problem: Any) -> str:
-    name, kind = problem["loc"][0], problem["type"]
-    if kind in ("unexpected_keyword_argument", "extra_forbidden"):
-        return f"{what} has no option {name}."
-    if kind.startswith("missing"):
-        return f"{what} needs {name}."
-    given = f"argument {name}" if isinstance(name, int) else name
-    return f"{what}: {given} is {problem['input']!r}. {problem['msg']}."
+        problem = error.errors()[0]
+        name = option or problem["loc"][0]
+        if problem["type"] == "extra_forbidden":
+            raise InputError(f"{what} has no option {name}.") from None
+        raise InputError(f"{what}: {name} is {problem['input']!r}. {problem['msg']}.") from None
 
 
 def as_date(day: Day) -> date:

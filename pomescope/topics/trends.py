@@ -56,7 +56,7 @@ class Trends(Topic):
 
     @checked
     def trajectories(self, *, measure: str | None = None, by: str = BY_SCORE[0]) -> Exhibit:
-        """Returns the mean of a `measure` through storage and shelf life, for apples grouped `by` a column."""
+        """Returns the mean of a `measure` through storage and shelf life, grouped `by` a column."""
         scans, measure, omissions = self._measured(measure, by)
         label, means = _label(measure, scans), trajectories(scans, measure)
         return self._exhibit(

@@ -97,7 +97,7 @@ def test_with_mixed_units_the_figure_and_the_report_keep_the_majority(cli, tmp_p
         (lambda study: study.figure("trajectories", by="Orchid"), "no grouping 'Orchid'.*orchard"),
         (lambda study: study.figure("trajectories", measure="weight"), "no measure 'weight'"),
         (lambda study: study.figure("trajectories", colour="red"), "has no option colour"),
-        (lambda study: study.figure("slice", apple="001"), "needs date"),
+        (lambda study: study.figure("slice", apple="001"), "missing a required.*date"),
         (lambda study: study.volume("001", "03/04/2023"), "can be read in two ways"),
         (lambda study: study.volume(1, "2023-01-30"), "no apple 1"),
         (lambda study: study.set_score("001", 7), "no browning score"),
