@@ -4,7 +4,6 @@ import os
 import sys
 from pathlib import Path
 
-import pomescope
 from pomescope.shadowing import HOME
 
 STUDY_VARIABLE = "POMESCOPE_STUDY"
@@ -15,9 +14,12 @@ def serve_dashboard(folder: Path, port: int) -> None:
     """Takes over this process until it is stopped. Without a study, the first page offers to make one."""
     from streamlit.web import cli
 
+    from db.study import is_study, open_study
+    from jobs.queue.service import serve_in_background
+
     keep_streamlit_offline()
-    if pomescope.is_study(folder):
-        pomescope.open(folder).worker(background=True)
+    if is_study(folder.expanduser()):
+        serve_in_background(open_study(folder))
     os.environ[STUDY_VARIABLE] = str(folder.expanduser().resolve())
     cli.main(["run", str(HOME / "dashboard" / "app.py"), "--server.port", str(port)], prog_name="streamlit")
 

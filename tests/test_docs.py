@@ -96,10 +96,13 @@ def test_public_functions_say_what_they_take():
     for owner in {pomescope.Study, *(topic for topic, _ in FIGURES.values())}:
         members = [member for name, member in inspect.getmembers(owner) if not name.startswith("_")]
         functions += [getattr(member, "fget", member) for member in members]
-    for function in functions:
-        assert function.__doc__, function.__qualname__
-        for name in inspect.signature(function).parameters.keys() - {"self"}:
-            assert re.search(rf"\b{name}\b", function.__doc__), f"{function.__qualname__}: {name}"
+    assert [function.__qualname__ for function in functions if not function.__doc__] == []
+    assert [
+        f"{function.__qualname__}: {name}"
+        for function in functions
+        for name in inspect.signature(function).parameters.keys() - {"self"}
+        if not re.search(rf"\b{name}\b", function.__doc__)
+    ] == []
 
 
 def test_the_figures_are_listed_with_their_options():

@@ -81,7 +81,7 @@ class Benchmarks(Topic):
         metric: Metric = "mae",
         paper: bool = False,
     ) -> Exhibit:
-        """Returns a `metric` against when the fruit was scanned, as for `matrix`.
+        """Returns a `metric` against when the fruit was scanned, for a `modality` and `level`.
 
         `paper` adds the CT paper's.
         """
