@@ -16,8 +16,8 @@ EXTRAS = PROJECT["optional-dependencies"]
 PACKAGES = ("core", "dashboard", "db", "jobs", "pomescope")
 OPTIONAL = {"tomosipo", "triton"}
 """Only a GPU engine that the user chooses loads these, and it says how to install them."""
-KEPT_UNIMPORTED = {"scikit-image", "statsmodels"}
-"""The libraries of choice for masks and for the models of a trial."""
+KEPT_UNIMPORTED = {"scikit-image"}
+"""The library of choice for masks."""
 LOCKS = {
     "requirements.txt": PROJECT["dependencies"] + EXTRAS["procfile"],
     "requirements-dev.txt": PROJECT["dependencies"] + EXTRAS["procfile"] + EXTRAS["dev"],

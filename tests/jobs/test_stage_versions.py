@@ -11,13 +11,13 @@ from pathlib import Path
 
 import pytest
 
-from jobs.stages.catalogue import PLANNED
+from jobs.stages.catalogue import STAGES
 from tests.jobs.fixed_study import run_fixed_study
 from tests.jobs.output_digest import digest_results, distance
 
 RECORD = Path(__file__).with_name("stage_versions.json")
 RECORD_AGAIN = "run `python -m tests.jobs.test_stage_versions`, and commit the record"
-WORKS = {work.__name__: work for stage in PLANNED.values() for work in stage.works}
+WORKS = {work.__name__: work for stage in STAGES.values() for work in stage.works}
 TOLERANCE = 2e-4
 WIDER_TOLERANCES = {
     # Small differences between a network's outputs magnify its rounding.
@@ -33,8 +33,8 @@ READ_BY_NONE = {"Identify"}
 
 def upstream_of(name):
     """The works before it in its first stage, and those of the stages which that one needs."""
-    stage = next(stage for stage in PLANNED.values() if WORKS[name] in stage.works)
-    works = [work for other in stage.with_needs - {stage.name} for work in PLANNED[other].works]
+    stage = next(stage for stage in STAGES.values() if WORKS[name] in stage.works)
+    works = [work for other in stage.with_needs - {stage.name} for work in STAGES[other].works]
     works += stage.works[: stage.works.index(WORKS[name])]
     return {work.__name__ for work in works} - READ_BY_NONE
 
