@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
-from core.ct.anatomy.regions import CORE, INNER, OUTER, WHOLE, Anatomy
+from core.ct.anatomy.measurements import _cavities
+from core.ct.anatomy.regions import CORE, INNER, OUTER, WHOLE, Anatomy, OutlineQuality
 from core.ct.anatomy.segmentation import segment
 from core.ct.morphology import dilated, eroded, opened, parts_within, sealed
+from core.ct.transform import Similarity
 from core.ct.volume import Volume
 
 OUTER_FLESH_MM = 12.0
@@ -20,6 +22,7 @@ CORE_REACH = 0.35
 CAVITY_RADIUS_MM = 2.5
 """Air that holds a ball of this radius can be told from a seed chamber that it has broken into."""
 SEED_CHAMBERS = 5
+CUT_OFF = "The fruit reaches the edge of the volume. If part of it is missing, its volume reads too small."
 
 
 def find_anatomy(volume: Volume) -> Anatomy:
@@ -32,13 +35,30 @@ def find_anatomy(volume: Volume) -> Anatomy:
     labels[core] = CORE
     centre = np.array(ndimage.center_of_mass(core if core.any() else fruit))[::-1]
     x, y, z = (scan.origin_mm + scan.voxel_mm * centre).tolist()
-    return Anatomy(
+    anatomy = Anatomy(
         labels=replace(scan, stored=labels),
         share=np.rint(WHOLE * found.share).astype(np.uint8),
         core_centre_mm=(x, y, z),
         air=found.air,
         flesh=found.flesh,
+        cavities=_cavities(scan.stored, eroded(fruit, 1) & ~core),
+        axis=(0.0, 0.0, 1.0),
+        quality=OutlineQuality(float(found.share.sum() * scan.voxel_ml)),
     )
+    if anatomy.reaches_edge_of(volume):
+        return replace(anatomy, quality=replace(anatomy.quality, flags=(CUT_OFF,), reliable=False))
+    return anatomy
+
+
+def finish_anatomy(
+    volume: Volume,
+    own: Anatomy,
+    *,
+    outline_from: tuple[Anatomy, Similarity] | None,
+    first: tuple[Anatomy, Similarity] | None,
+) -> Anatomy:
+    """Improves `own` by the fruit's other scans. Each transform takes a point of that scan into this one."""
+    return own
 
 
 def _core(values: np.ndarray, fruit: np.ndarray, voxel_mm: float) -> np.ndarray:

@@ -22,6 +22,8 @@ class Measurements:
     units: Units
     fruit_ml: float
     """All inside the skin: the sum of the three regions."""
+    tissue_ml: float
+    """The fruit without the air inside it."""
     core_ml: float
     inner_ml: float
     outer_ml: float
@@ -44,15 +46,18 @@ def measure(volume: Volume, anatomy: Anatomy) -> Measurements:
     core, inner, outer = (labels == region for region in (CORE, INNER, OUTER))
     core_ml, inner_ml = (float((anatomy.share[part] / WHOLE).sum() * voxel_ml) for part in (core, inner))
     shells = np.minimum(PROFILE_SHELLS * _outwardness(anatomy), PROFILE_SHELLS - 1).astype(int)
-    relative = (values - anatomy.air) / (anatomy.flesh - anatomy.air)
+    air_ml = float(
+        np.count_nonzero(anatomy.cavities | (core & (values < (anatomy.air + anatomy.flesh) / 2))) * voxel_ml
+    )
     fruit_values = values[fruit]
     return Measurements(
         units=volume.units,
         fruit_ml=anatomy.fruit_ml,
+        tissue_ml=anatomy.fruit_ml - air_ml,
         core_ml=core_ml,
         inner_ml=inner_ml,
         outer_ml=anatomy.fruit_ml - core_ml - inner_ml,
-        cavity_ml=float(np.count_nonzero(_cavities(relative, whole & ~core)) * voxel_ml),
+        cavity_ml=float(np.count_nonzero(anatomy.cavities) * voxel_ml),
         fruit_mean=float(fruit_values.mean(dtype=float)),
         core_mean=_mean(values[core]),
         inner_mean=_mean(values[inner]),

@@ -1,6 +1,7 @@
 """Where a fruit's regions lie, and their file. Light to import, unlike `core.ct.anatomy.labelling`."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,16 @@ from core.ct.volume import Volume
 BACKGROUND, CORE, INNER, OUTER = range(4)
 REGIONS = {"core": CORE, "inner": INNER, "outer": OUTER}
 WHOLE = 255
+
+
+@dataclass(frozen=True)
+class OutlineQuality:
+    """How far an outline can be trusted, in few enough numbers to choose between scans without their voxels."""
+
+    fruit_ml: float
+    flags: tuple[str, ...] = ()
+    reliable: bool = True
+    """False when the scan's numbers should not be used."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +35,11 @@ class Anatomy:
     """The fruit's own centre, if it has no core."""
     air: float
     flesh: float
+    cavities: np.ndarray
+    """The voxels of `labels` that are air in the flesh. The core's own air is not among them."""
+    axis: tuple[float, float, float]
+    """A unit vector from calyx to stem."""
+    quality: OutlineQuality
 
     @property
     def fruit_ml(self) -> float:
@@ -58,12 +74,24 @@ def write_anatomy(anatomy: Anatomy, path: Path) -> None:
             origin_mm=labels.origin_mm,
             core_centre_mm=anatomy.core_centre_mm,
             levels=[anatomy.air, anatomy.flesh],
+            cavities=anatomy.cavities,
+            axis=anatomy.axis,
+            quality=json.dumps(asdict(anatomy.quality)),
         )
 
 
 def read_anatomy(path: Path) -> Anatomy:
     with np.load(path) as saved:
         labels = Volume(saved["labels"], float(saved["voxel_mm"]), "grey", tuple(saved["origin_mm"].tolist()))
+        quality = json.loads(saved["quality"].item())
+        air, flesh = saved["levels"].tolist()
         return Anatomy(
-            labels, saved["share"], tuple(saved["core_centre_mm"].tolist()), *saved["levels"].tolist()
+            labels=labels,
+            share=saved["share"],
+            core_centre_mm=tuple(saved["core_centre_mm"].tolist()),
+            air=air,
+            flesh=flesh,
+            cavities=saved["cavities"],
+            axis=tuple(saved["axis"].tolist()),
+            quality=OutlineQuality(**quality | {"flags": tuple(quality["flags"])}),
         )
