@@ -51,7 +51,7 @@ _KINDS: dict[Holder, _Kind] = {
     "foam": _Kind(_foam, 0.05, gives_mm=10, centres_fruit=False),
     "plate": _Kind(_plate, 1.15, gives_mm=0.4, centres_fruit=False),
     "cup": _Kind(_cup, 1.0, gives_mm=0.5, centres_fruit=True),
-    "o-ring": _Kind(_o_ring, 0.92, gives_mm=1.5, centres_fruit=True),
+    "o-ring": _Kind(_o_ring, 0.92, gives_mm=3.5, centres_fruit=True),
     "v-block": _Kind(_v_block, 0.95, gives_mm=0.8, centres_fruit=True),
 }
 
