@@ -33,12 +33,15 @@ SMALLEST_PATCH_ML = 0.03
 class Changes:
     """Volumes are at the later scan's size."""
 
-    darkened_ml: float
-    brightened_ml: float
-    threshold: float
-    """The least change that was counted, as a share of the flesh's level. Noise raises it."""
+    darkened_ml: float | None
+    brightened_ml: float | None
+    whole_fruit_change: float | None
+    detectable_change: float
+    detectable_ml: float
     direction: Volume
     """int8 on the later scan's label grid: -1 darkened, 1 brightened, 0 neither."""
+    flags: tuple[str, ...] = ()
+    reliable: bool = True
 
 
 def changes(
@@ -56,7 +59,7 @@ def changes(
     edge = max(EDGE_MM, 1.75 * coarsest_mm) / labels.voxel_mm
     flesh = eroded(flesh & (ndimage.gaussian_filter(old, 0.5) > 0.5), edge)
     if not flesh.any():
-        return Changes(0.0, 0.0, LEAST_CHANGE, replace(labels, stored=np.zeros(labels.shape, np.int8)))
+        return Changes(None, None, None, 1.0, 0.0, replace(labels, stored=np.zeros(labels.shape, np.int8)))
     periphery = flesh & ~eroded(labels.stored > 0, edge + PERIPHERY_MM / labels.voxel_mm)
     steady = periphery if periphery.any() else flesh
     new = new / (_drift(old, new, steady) if same_scale else _gain(old, new, steady))
@@ -68,7 +71,9 @@ def changes(
     return Changes(
         darkened_ml=float(darkened.sum() * labels.voxel_ml),
         brightened_ml=float(brightened.sum() * labels.voxel_ml),
-        threshold=threshold,
+        whole_fruit_change=None,
+        detectable_change=threshold,
+        detectable_ml=SMALLEST_PATCH_ML,
         direction=replace(labels, stored=brightened.astype(np.int8) - darkened),
     )
 
