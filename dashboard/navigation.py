@@ -16,6 +16,7 @@ PAGES = {
     "overview": ("Overview", "home"),
     "importing": ("Import", "upload"),
     "apple": ("Apple", "nutrition"),
+    "outlines": ("Outlines", "grid_view"),
     "trends": ("Trends", "show_chart"),
     "benchmarks": ("Benchmarks", "grid_on"),
     "explanations": ("Explanations", "blur_on"),

@@ -33,7 +33,8 @@ def _copy_precious(study: StudyStore, copy: StudyStore) -> None:
     # The database comes first, because files are stored before the rows that name them.
     study.copy_database(copy.database)
     shutil.copyfile(study.settings_file, copy.settings_file)
-    if study.photos.exists():
-        shutil.copytree(study.photos, copy.photos, ignore=shutil.ignore_patterns(".draft-*"))
+    for folder in (study.photos, study.masks):
+        if folder.exists():
+            shutil.copytree(folder, copy.folder / folder.name, ignore=shutil.ignore_patterns(".draft-*"))
     with copy.writing() as db:
         queue.forget_active_work(db)

@@ -49,6 +49,7 @@ def save_scans(db: Connection, scans: Iterable[Scan]) -> None:
 
 def delete_scan(db: Connection, scan_id: int) -> None:
     db.execute("DELETE FROM scans WHERE scan_id = ?", [scan_id])
+    db.execute("DELETE FROM scan_corrections WHERE scan_id = ?", [scan_id])
 
 
 def next_scan_id(db: Connection) -> int:

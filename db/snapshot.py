@@ -11,6 +11,7 @@ from core.trial import Apple, Timing, timing_of
 from db.apples import has_simulated_sheet, read_apples
 from db.calibrations import StoredCalibration, read_active_calibration
 from db.checks import read_accepted_checks
+from db.corrections import Correction, read_corrections
 from db.heatmaps import HeatmapRequest, read_heatmap_requests
 from db.photos import Photo, read_photos
 from db.queue import JobRecord, read_jobs, read_requests
@@ -30,6 +31,8 @@ class Snapshot:
     apples: dict[str, Apple]
     simulated_sheet: bool
     scans: list[Scan]
+    corrections: dict[int, list[Correction]]
+    """By scan, oldest first."""
     photos: list[Photo]
     thermal_images: list[ThermalImage]
     grade_names: dict[int, str]
@@ -58,6 +61,10 @@ class Snapshot:
         return {apple_id: list(days.values()) for apple_id, days in by_day.items() if days}
 
     @cached_property
+    def scans_by_id(self) -> dict[int, Scan]:
+        return {scan.scan_id: scan for scan in self.scans}
+
+    @cached_property
     def counted_scans(self) -> list[Scan]:
         return [scan for scans in self.series.values() for scan in scans]
 
@@ -66,9 +73,10 @@ class Snapshot:
         return {scan.path for scan in self.scans} | {image.path for image in self.thermal_images}
 
     def protects(self, path: Path) -> bool:
-        """Whether it lies among raw data, photographs or results, which nothing is ever written into."""
+        """Whether it lies among raw data, photographs, masks or results, which nothing is ever written into."""
         places = {str(place) for place in (path.resolve(), *path.resolve().parents)}
-        return not places.isdisjoint({*self.raw_paths, str(self.study.results), str(self.study.photos)})
+        own = self.study.results, self.study.photos, self.study.masks
+        return not places.isdisjoint({*self.raw_paths, *map(str, own)})
 
     def timing(self, scan: Scan) -> Timing:
         return self._timings[scan.scan_id]
@@ -85,12 +93,16 @@ class Snapshot:
 def read_snapshot(study: StudyStore, db: Connection) -> Snapshot:
     present = set(os.listdir(study.results))  # noqa: PTH208
     settings = read_settings(study.settings_file)
+    corrections: dict[int, list[Correction]] = {}
+    for correction in read_corrections(db):
+        corrections.setdefault(correction.scan_id, []).append(correction)
     return Snapshot(
         study=study,
         settings=settings,
         apples=read_apples(db),
         simulated_sheet=has_simulated_sheet(db),
         scans=read_scans(db),
+        corrections=corrections,
         photos=read_photos(db),
         thermal_images=read_images(db),
         grade_names=GRADE_NAMES | read_grade_names(db),

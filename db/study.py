@@ -52,6 +52,10 @@ class StudyStore:
     def photos(self) -> Path:
         return self.folder / "photos"
 
+    @property
+    def masks(self) -> Path:
+        return self.folder / "masks"
+
     def reading(self) -> AbstractContextManager[Connection]:
         return self._transaction(read_only=True)
 

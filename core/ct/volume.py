@@ -35,10 +35,15 @@ class Volume:
         return self.voxel_mm**3 / 1000
 
     @property
+    def holds_labels(self) -> bool:
+        """Scans are stored in 16 bits or more, so bytes are labels."""
+        return self.stored.dtype == np.uint8
+
+    @property
     def array(self) -> np.ndarray:
-        """All voxels, `[z, y, x]`, as float32 in the volume's units."""
+        """All voxels, `[z, y, x]`, as float32 in the volume's units, or as labels."""
         is_plain = self.stored.dtype == np.float32 and (self.scale, self.offset) == (1, 0)
-        return self.stored if is_plain else self.values()
+        return self.stored if is_plain or self.holds_labels else self.values()
 
     def values(self, index: Any = ...) -> np.ndarray:
         """Copies the indexed part as float32, in the volume's units. A whole paper-size one is 1.4 GB."""

@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from PIL import Image
 from plotly.colors import get_colorscale, sample_colorscale
 
+from core.figures.outlines import outline_traces, with_one_legend
 from core.figures.style import CATEGORY_COLOURS, plot_text
 
 GAP, TITLE_SHARE = 0.08, 0.12
@@ -28,6 +29,8 @@ class Picture:
     pixel_mm: float
     window: tuple[float, float]
     colour_scale: str = "gray"
+    labels: np.ndarray | None = None
+    """The plane of a map of labels, to be outlined."""
 
     @property
     def extent_mm(self) -> tuple[tuple[float, float], ...]:
@@ -53,6 +56,11 @@ def picture_trace(picture: Picture) -> go.Image:
     source = "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
     (x0, _), (y0, _) = picture.extent_mm
     return go.Image(source=source, x0=x0, y0=y0, dx=picture.pixel_mm, dy=picture.pixel_mm, hoverinfo="skip")
+
+
+def _outlines(picture: Picture) -> list[go.Scatter]:
+    (left, _), (bottom, _) = picture.extent_mm
+    return [] if picture.labels is None else outline_traces(picture.labels, (left, bottom), picture.pixel_mm)
 
 
 def crosshair_figure(
@@ -90,10 +98,9 @@ def crosshair_figure(
             {"type": "line", "x0": left, "x1": right, "y0": y, "y1": y, "line": line},
         ],
         "margin": {"l": 0, "r": 0, "t": 10, "b": 0},
-        "height": 340,
-        "showlegend": False,
+        "height": 380,
     }
-    return go.Figure([picture_trace(picture), targets], layout)
+    return with_one_legend(go.Figure([picture_trace(picture), targets, *_outlines(picture)], layout))
 
 
 def side_by_side(rows: Sequence[Sequence[Picture | None]], *, columns: int = 4) -> go.Figure:
@@ -105,6 +112,7 @@ def side_by_side(rows: Sequence[Sequence[Picture | None]], *, columns: int = 4) 
     columns = min(columns, max(count, 2))
     lines = -(-count // columns) * len(rows)
     traces: list[go.Image] = []
+    outlines: list[go.Scatter] = []
     titles = []
     layout: dict[str, object] = {}
     for row_number, row in enumerate(rows):
@@ -130,9 +138,11 @@ def side_by_side(rows: Sequence[Sequence[Picture | None]], *, columns: int = 4) 
                 x_axis["range"], y_axis["range"] = picture.extent_mm
             layout |= {f"xaxis{suffix}": x_axis, f"yaxis{suffix}": y_axis | {"scaleanchor": f"x{suffix}"}}
             traces.append(picture_trace(picture).update(xaxis=f"x{suffix}", yaxis=f"y{suffix}"))
+            outlines += [line.update(xaxis=f"x{suffix}", yaxis=f"y{suffix}") for line in _outlines(picture)]
             place_of_title = {"xref": f"x{suffix} domain", "yref": f"y{suffix} domain", "x": 0.5, "y": 1}
             text = "<br>".join(map(plot_text, picture.title.splitlines()))
             titles.append(place_of_title | {"text": text, "yanchor": "bottom", "showarrow": False})
     height = lines * min(PAGE_WIDTH // columns + 70, 360)
     margin = {"l": 0, "r": 0, "t": 10, "b": 10}
-    return go.Figure(traces, layout | {"annotations": titles, "height": height, "margin": margin})
+    layout |= {"annotations": titles, "height": height + (30 if outlines else 0), "margin": margin}
+    return with_one_legend(go.Figure([*traces, *outlines], layout))

@@ -50,6 +50,8 @@ def _traces(means: pd.DataFrame, x: str, sizes: dict[str, int]) -> list[go.Scatt
         rows = means[means.group == group]
         if rows.empty:
             continue
+        flagged = rows.reindex(columns=["n_flagged"], fill_value=0).n_flagged
+        marker = MARKERS[number % len(MARKERS)]
         trace = go.Scatter(
             x=rows[x] + step * (number - (len(sizes) - 1) / 2),
             y=rows["mean"],
@@ -59,11 +61,12 @@ def _traces(means: pd.DataFrame, x: str, sizes: dict[str, int]) -> list[go.Scatt
                 "thickness": 1,
             },
             customdata=rows[[x, "n_apples"]].to_numpy(float),
-            hovertemplate="%{y:.4~r} at %{customdata[0]}, from %{customdata[1]} fruit",
+            hovertemplate="%{y:.4~r} at %{customdata[0]}, from %{customdata[1]} fruit%{text}",
+            text=[f", of which {count} flagged" if count else "" for count in flagged],
             name=f"{plot_text(group)} ({size} fruit)",
             legendgroup=str(number),
             mode="lines+markers",
-            marker={"symbol": MARKERS[number % len(MARKERS)], "size": 8},
+            marker={"symbol": [f"{marker}-open" if count else marker for count in flagged], "size": 8},
             line={"color": CATEGORY_COLOURS[number % len(CATEGORY_COLOURS)]},
         )
         traces.append(trace)

@@ -42,15 +42,29 @@ def _batch_days(scans: pd.DataFrame) -> dict[int, int]:
 def means_over_fruit(scans: pd.DataFrame, measure: str, by: Sequence[str]) -> pd.DataFrame:
     """Tabulates the mean and 95% t interval for each value of `by`.
 
-    A fruit's repeated scans are averaged first.
+    A fruit's repeated scans are averaged first. `n_flagged` counts the fruit with a scan that has a `flag`.
     """
     from scipy.special import stdtrit
 
-    per_fruit = scans.dropna(subset=measure).groupby([*by, "apple_id"])[measure].mean()
-    means = per_fruit.groupby(list(by)).agg(mean="mean", error="sem", n_apples="count").reset_index()
+    per_fruit = _per_fruit(scans.dropna(subset=measure), by, measure)
+    means = (
+        per_fruit.groupby(list(by))
+        .agg(
+            mean=(measure, "mean"),
+            error=(measure, "sem"),
+            n_apples=(measure, "count"),
+            n_flagged=("flagged", "sum"),
+        )
+        .reset_index()
+    )
     reach = means.pop("error") * stdtrit(means.n_apples - 1, 1 - TAIL)
     floor = 0 if measure.endswith("_ml") else None  # No volume is negative.
     return means.assign(low=(means["mean"] - reach).clip(lower=floor), high=means["mean"] + reach)
+
+
+def _per_fruit(scans: pd.DataFrame, by: Sequence[str], *measures: str) -> pd.DataFrame:
+    flagged = scans.assign(flagged=scans.reindex(columns=["flag"]).flag.notna())
+    return flagged.groupby([*by, "apple_id"]).agg(dict.fromkeys(measures, "mean") | {"flagged": "any"})
 
 
 def trajectories(scans: pd.DataFrame, measure: str) -> pd.DataFrame:
@@ -90,14 +104,23 @@ def differences_by_occasion(scans: pd.DataFrame, measure: str) -> pd.DataFrame:
     rows = []
     scored = with_occasions(scans).dropna(subset=[measure, "browning_score"])
     for (weeks, days), seen in scored.groupby(OCCASION):
-        fruit = seen.groupby("apple_id")[[measure, "browning_score"]].mean().astype(float)
+        fruit = _per_fruit(seen, [], measure, "browning_score").astype(float)
         is_brown = fruit.browning_score >= BROWN_FROM
         brown, healthy = fruit[measure][is_brown], fruit[measure][~is_brown]
         if 2 / math.comb(len(fruit), len(brown)) < SIGNIFICANCE and fruit[measure].nunique() > 1:
-            groups = len(brown), len(healthy), brown.mean(), healthy.mean()
+            groups = len(brown), len(healthy), int(fruit.flagged.sum()), brown.mean(), healthy.mean()
             rows.append((weeks, days, seen.scan_date.min(), *groups, mannwhitneyu(brown, healthy).pvalue))
     rows.sort(key=lambda row: (DAYS_PER_WEEK * row[0] + row[1], row[1]))
-    columns = [*OCCASION, "first_date", "n_brown", "n_healthy", "mean_brown", "mean_healthy", "p_value"]
+    columns = [
+        *OCCASION,
+        "first_date",
+        "n_brown",
+        "n_healthy",
+        "n_flagged",
+        "mean_brown",
+        "mean_healthy",
+        "p_value",
+    ]
     occasions = pd.DataFrame(rows, columns=columns)
     corrected = multipletests(occasions.p_value.to_numpy(float), method="holm")[1]
     return occasions.assign(p_corrected=corrected, differs=corrected < SIGNIFICANCE)

@@ -25,6 +25,7 @@ def show(study: Study) -> None:
         "Incidence": _incidence,
         "Radial profiles": _profiles,
         "Earliest difference": _earliest,
+        "Where it starts": lambda _: show_figure(study.lesions.onset(), name="onset"),
     }
     show_tabs(tabs, study.trends)
 
@@ -35,7 +36,9 @@ def _trajectories(trends: Trends) -> None:
         measure = _measure_input(trends)
     with right:
         by = _grouping_input(trends)
-    show_figure(trends.trajectories(measure=measure, by=by), name="trajectories")
+    show_figure(
+        trends.trajectories(measure=measure, by=by, unreliable=_unreliable_input(trends)), name="trajectories"
+    )
 
 
 def _incidence(trends: Trends) -> None:
@@ -47,15 +50,25 @@ def _profiles(trends: Trends) -> None:
     stage = left.selectbox("Stage", trends.profile_stages(), key="stage", bind="query-params")
     with right:
         by = _grouping_input(trends)
-    show_figure(trends.radial_profiles(stage=stage, by=by), name="radial-profiles")
+    show_figure(
+        trends.radial_profiles(stage=stage, by=by, unreliable=_unreliable_input(trends)),
+        name="radial-profiles",
+    )
 
 
 def _earliest(trends: Trends) -> None:
-    earliest = trends.earliest_difference(measure=_measure_input(trends))
+    earliest = trends.earliest_difference(
+        measure=_measure_input(trends), unreliable=_unreliable_input(trends)
+    )
     (st.success if earliest.found else st.info)(earliest.sentence)
     show_caption(*earliest.omissions)
     if len(earliest.occasions.data):
         show_table(earliest.occasions, name="earliest-difference")
+
+
+def _unreliable_input(trends: Trends) -> bool:
+    label = "Include scans whose numbers may be wrong"
+    return trends.has_unreliable_scans and st.checkbox(label, key="unreliable", bind="query-params")
 
 
 def _grouping_input(trends: Trends, *, scores: bool = True) -> str:

@@ -26,7 +26,9 @@ def show_check(study: Study) -> None:
 
 
 def show_backup(study: Study) -> None:
-    st.write("Copies the records, settings and photographs. The copy is itself a study, without results.")
+    st.write(
+        "Copies the records, settings, photographs and masks. The copy is itself a study, without results."
+    )
     folder = path_input("Folder for backups", key="backup-folder")
     if st.button("Back up", type="primary", disabled=folder is None) and folder:
         out = folder / f"{study.folder.name} {datetime.now():%Y-%m-%d %H%M%S}"

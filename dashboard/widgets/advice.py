@@ -23,6 +23,7 @@ ON_A_PAGE = {
     r"--unit": "“Unit of thermal files”",
     r"--voxel-mm": "“Voxel size (mm)”",
     r"--worksheet": "“Worksheet”",
+    r"(Add|add|Leave out) --registered": "import it at the command line, which takes registered masks",
     r"--registered": "“Registered”",
     r"`pomescope run[^`]*`": "“Run” on the Overview page",
     r"`pomescope explain`": "“Make this heatmap”",

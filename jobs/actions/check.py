@@ -23,7 +23,7 @@ class CheckReport(Summary):
     damaged: list[str]
     """Results that were missing or corrupt."""
     lost: list[str]
-    """Raw data and photographs that are missing or changed."""
+    """Raw data, photographs and masks that are missing or changed."""
     stale: dict[str, int]
     """By stage."""
     repair: list[str]
@@ -53,8 +53,8 @@ class Check(Action[CheckReport, CheckReport]):
     """
     stale: dict[str, int]
     raw: list[RawScan | RawImage]
-    photos: list[str]
-    """Relative to the study."""
+    copies: list[str]
+    """The photographs and masks, relative to the study."""
 
     @classmethod
     def of(cls, plan: Plan, **options: Any) -> Self:
@@ -71,7 +71,15 @@ class Check(Action[CheckReport, CheckReport]):
                 *map(RawScan.model_validate, snapshot.scans),
                 *map(RawImage.model_validate, snapshot.thermal_images),
             ],
-            photos=[f"{snapshot.study.photos.name}/{photo.file}" for photo in snapshot.photos],
+            copies=[
+                *(f"{snapshot.study.photos.name}/{photo.file}" for photo in snapshot.photos),
+                *(
+                    f"{snapshot.study.masks.name}/{each.file}"
+                    for own in snapshot.corrections.values()
+                    for each in own
+                    if each.file
+                ),
+            ],
             **options,
         )
 
@@ -86,9 +94,9 @@ class Check(Action[CheckReport, CheckReport]):
                 damaged.append(f"{stage}: {damage}.")
                 stages.add(stage)
         lost = [
-            f"{study.folder / photo} is missing. Restore it from a backup, or import it again."
-            for photo in self.photos
-            if not (study.folder / photo).is_file()
+            f"{study.folder / copy} is missing. Restore it from a backup, or import it again."
+            for copy in self.copies
+            if not (study.folder / copy).is_file()
         ]
         for number, raw in enumerate(self.raw):
             progress(0.7 + 0.3 * number / len(self.raw), "Checking raw data")

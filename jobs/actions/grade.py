@@ -201,7 +201,8 @@ class Grade(Action[Grades, Grades]):
         calibration = self.calibration if raw.units == "attenuation" else None
         volume, _, flags = volume_from(raw, settings.margin_mm, calibration, settings.engine, no_progress)
         try:
-            return _row(grader.grade_volume(volume, find_anatomy(volume), timing=timing), flags)
+            anatomy = find_anatomy(volume)
+            return _row(grader.grade_volume(volume, anatomy, timing=timing), (*flags, *anatomy.quality.flags))
         except InputError as error:
             raise InputError(f"{found.path}: {error}") from error
 

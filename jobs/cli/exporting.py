@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from jobs.cli.context import command_group, study_of
-from jobs.cli.options import AppleId, Day
+from jobs.cli.options import AppleId, Day, Registered
 from pomescope.terminal import result
 
 app = command_group("Write tables and volumes for other software.")
@@ -29,9 +29,7 @@ def volume(
     apple: AppleId,
     day: Day,
     out: Out,
-    registered: Annotated[
-        bool, typer.Option("--registered", help="Resample it onto the grid of the apple's reference scan.")
-    ] = False,
+    registered: Registered = False,
 ) -> None:
     """Write a volume as .nii, .nii.gz, .mha or .tif, with its voxel size.
 
@@ -40,6 +38,18 @@ def volume(
     written = study_of(context).export_volume(apple, day, out, registered=registered)
     size = " x ".join(map(str, written.shape[::-1]))
     result(f"Wrote {size} voxels of {written.voxel_mm:.4g} mm ({written.units}) to {out}.")
+
+
+@app.command()
+def mask(context: typer.Context, apple: AppleId, day: Day, out: Out, registered: Registered = False) -> None:
+    """Write a scan's labels on the grid of `export volume`, to check or edit in 3D Slicer or napari.
+
+    They are 0 outside, 1 outer flesh, 2 inner flesh, 3 core, 4 darkened, 5 brightened and 6 cavity.
+
+    Example: pomescope export mask B12 2023-01-30 B12-mask.nii.gz
+    """
+    study_of(context).export_mask(apple, day, out, registered=registered)
+    result(f"Wrote {out}.")
 
 
 @app.command()

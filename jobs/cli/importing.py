@@ -8,7 +8,7 @@ import typer
 import pomescope
 from core.errors import InputError
 from jobs.cli.context import command_group, study_of
-from jobs.cli.options import DateOrder, DryRun, Profile, Unit, Units, VoxelMm
+from jobs.cli.options import AppleId, DateOrder, Day, DryRun, Profile, Registered, Unit, Units, VoxelMm
 from pomescope.terminal import result
 
 app = command_group("Bring files into the study. An import is all or nothing, and can safely be repeated.")
@@ -104,6 +104,22 @@ def photos(context: typer.Context, path: PathArgument, apple: Apple = None, dry_
     Example: pomescope import photos /data/cut-fruit
     """
     _print(study_of(context).import_photos(path, apple=apple, dry_run=dry_run))
+
+
+@app.command()
+def mask(
+    context: typer.Context,
+    apple: AppleId,
+    day: Day,
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    registered: Registered = False,
+) -> None:
+    """Take an edited mask from `export mask` as the truth about a scan. The study keeps a copy.
+
+    Example: pomescope import mask B12 2023-01-30 B12-mask.nii.gz
+    """
+    scan = study_of(context).import_mask(apple, day, file, registered=registered)
+    result(f"The scan of {scan.title} now has the mask from {file}.")
 
 
 def _header_and_column(text: str) -> tuple[str, str]:

@@ -7,6 +7,7 @@ import typer
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and change nothing.")]
 AppleId = Annotated[str, typer.Argument(metavar="APPLE")]
 Day = Annotated[str, typer.Argument(metavar="DATE")]
+Registered = Annotated[bool, typer.Option("--registered", help="On the grid of the apple's reference scan.")]
 DateOrder = Annotated[
     Literal["day-first", "month-first", "year-first"] | None,
     typer.Option(help="How to read dates such as 03/04/2026, where the file does not settle it."),

@@ -8,7 +8,7 @@ from jobs.cli.context import command_group, study_of
 from jobs.cli.options import AppleId, Day
 from pomescope.terminal import result
 
-app = command_group("Accept, move, choose or remove a scan.")
+app = command_group("Accept, move, choose, remove or correct a scan.")
 
 ScanId = Annotated[
     int | None, typer.Option("--scan-id", metavar="N", help="Which of that day's scans; see the scans table.")
@@ -67,3 +67,32 @@ def remove(context: typer.Context, apple: AppleId, day: Day, scan_id: ScanId = N
     """
     scan = study_of(context).remove_scan(apple, day, scan_id=scan_id)
     result(f"Removed the scan of {scan.title}. Its files stay at {scan.path}.")
+
+
+@app.command()
+def reject(
+    context: typer.Context,
+    apple: AppleId,
+    day: Day,
+    patch: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Only this patch; see the patches table.")
+    ] = None,
+    borrow: Annotated[
+        bool, typer.Option("--borrow", help="Let another scan of the fruit correct the outline.")
+    ] = False,
+) -> None:
+    """Reject a scan's outline, which leaves the scan out, or one of its patches.
+
+    Example: pomescope scans reject B12 2023-01-30 --patch 2
+    """
+    scan = study_of(context).reject_scan(apple, day, patch=patch, borrow=borrow)
+    result(f"Rejected {f'patch {patch}' if patch else 'the outline'} of {scan.title}.")
+
+
+@app.command()
+def undo(context: typer.Context, apple: AppleId, day: Day) -> None:
+    """Take back a scan's last imported mask, or rejected patch or outline.
+
+    Example: pomescope scans undo B12 2023-01-30
+    """
+    result(f"Took back the {study_of(context).undo_correction(apple, day)}.")

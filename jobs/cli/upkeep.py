@@ -27,7 +27,10 @@ def backup(context: typer.Context, out: Annotated[Path, typer.Argument(metavar="
     Example: pomescope backup /safe/braeburn-2027-01-15
     """
     study_of(context).backup(out)
-    result(f"Backed up the records, settings and photographs to {out}. Raw scans and results are not in it.")
+    result(
+        f"Backed up the records, settings, photographs and masks to {out}. Raw scans and results are not in "
+        "it."
+    )
 
 
 def relink(

@@ -22,14 +22,16 @@ class Aligned:
     def volume(self) -> Volume:
         return resample(self.source, self.transform, self.grid)
 
-    def slice(self, axis: int, index: int, thinning: int = 1) -> np.ndarray:
-        """With pixels `thinning` voxels wide. `index` counts the grid's own slices."""
+    def plane(self, axis: int, index: int, thinning: int = 1) -> Grid:
+        """A grid that starts at one of the grid's own slices, with voxels `thinning` times as wide."""
         origin_mm = list(self.grid.origin_mm)
         origin_mm[2 - axis] += index * self.grid.voxel_mm
         depth, height, width = (-(-side // thinning) for side in self.grid.shape)
         x, y, z = origin_mm
-        grid = Grid((depth, height, width), self.grid.voxel_mm * thinning, (x, y, z))
-        return resample_slice(self.source, self.transform, grid, axis, 0)
+        return Grid((depth, height, width), self.grid.voxel_mm * thinning, (x, y, z))
+
+    def slice(self, axis: int, index: int, thinning: int = 1) -> np.ndarray:
+        return resample_slice(self.source, self.transform, self.plane(axis, index, thinning), axis, 0)
 
 
 def aligned(plan: Plan, fit: Fit) -> Aligned:

@@ -67,10 +67,11 @@ def network_named(plan: Plan, name: str) -> Network:
 
 def _experiment(plan: Plan) -> Experiment:
     snapshot, learning = plan.snapshot, plan.snapshot.settings.learning
-    apples, steps = list(snapshot.apples.values()), plan.steps(measure.STAGE)
-    if not (steps and any(apple.scores for apple in apples)):
+    apples = list(snapshot.apples.values())
+    if not (snapshot.scans and any(apple.scores for apple in apples)):
         return Experiment([], [], [], {}, settled=True)
-    scans = {int(subject): step for subject, step in steps.items() if step.pending or step.result}
+    steps = {scan.scan_id: measure.step_of(plan, scan) for scan in snapshot.counted_scans}
+    scans = {scan_id: step for scan_id, step in steps.items() if step.pending or step.result}
     timings = {
         apple_id: {scan.scan_id: snapshot.timing(scan) for scan in series if scan.scan_id in scans}
         for apple_id, series in snapshot.series.items()
@@ -101,7 +102,10 @@ def _experiment(plan: Plan) -> Experiment:
             learning.recipes().items(), selections, folds or [Fold("1", (), (), ())]
         )
     ]
-    by_id = {scan.scan_id: scan for scan in snapshot.scans}
     return Experiment(
-        selections, folds, networks, by_id, settled=not any(scans[scan].pending for scan in used)
+        selections,
+        folds,
+        networks,
+        snapshot.scans_by_id,
+        settled=not any(scans[scan].pending for scan in used),
     )

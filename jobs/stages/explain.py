@@ -21,7 +21,7 @@ from jobs.planning.projector import Projector, projector_of
 from jobs.planning.work import Demand, Job, PlannedJob, Skipped, Summary, Waiting, Work, Workspace
 from jobs.stages import measure, reconstruct, register, train
 from jobs.stages.experiment import Network, experiment_of, network_named
-from jobs.stages.measure import Earlier, anatomy_in, earlier_than
+from jobs.stages.outline import OtherScan, anatomy_in, other_scan, outlining
 from jobs.stages.prepare import Prepare, cache_in, preparation
 from jobs.stages.reconstruct import volume_in
 from jobs.stages.train import model_in, network_demand
@@ -40,9 +40,9 @@ class Explain(Work[Explained]):
     apple_id: str
     day: date
     volume: ResultKey
-    measured: ResultKey
+    outline: ResultKey
     images: ResultKey
-    earlier: list[tuple[date, Earlier]]
+    earlier: list[tuple[date, OtherScan]]
     """The baseline, and then the scans that the chain goes through."""
     calibration: Calibration | None
     image_index: int | None
@@ -73,7 +73,7 @@ class Explain(Work[Explained]):
             LaterScan(
                 self.day,
                 volume_in(results / self.volume),
-                anatomy_in(results / self.measured),
+                anatomy_in(results / self.outline),
                 images,
                 self.projector.engine,
             ),
@@ -81,7 +81,7 @@ class Explain(Work[Explained]):
                 EarlierScan(
                     day,
                     volume_in(results / scan.volume),
-                    anatomy_in(results / scan.measured),
+                    anatomy_in(results / scan.anatomy),
                     scan.transform(results),
                 )
                 for day, scan in self.earlier
@@ -121,7 +121,7 @@ def jobs_for(plan: Plan, network: Network, request: HeatmapRequest) -> list[Plan
     """The last is the heatmap itself. Before it comes the preparing of a scan that no task uses."""
     subject, title = subject_of(request), f"{network.name}, apple {request.apple_id}"
     trained, series = plan.steps(train.STAGE), plan.snapshot.series.get(request.apple_id, [])
-    measured = {scan: plan.steps(measure.STAGE)[str(scan.scan_id)] for scan in series}
+    measured = {scan: measure.step_of(plan, scan) for scan in series}
     if hold := held_up(subject, [trained[network.name]], title):
         return [hold]
     if any(step.pending for step in measured.values()):
@@ -150,10 +150,13 @@ def jobs_for(plan: Plan, network: Network, request: HeatmapRequest) -> list[Plan
         apple_id=request.apple_id,
         day=later.scan_date,
         volume=reconstruct.key_of(plan, later.scan_id),
-        measured=measured[later].key,
+        outline=outlining(plan, later).key,
         images=images.key,
         earlier=[
-            (scan.scan_date, earlier_than(plan, fits[later.scan_id], fits[scan.scan_id], measured[scan].key))
+            (
+                scan.scan_date,
+                other_scan(plan, fits[later.scan_id], fits[scan.scan_id], outlining(plan, scan).key),
+            )
             for scan in earlier
         ],
         calibration=calibration.calibration if calibration and later.kind == "projections" else None,

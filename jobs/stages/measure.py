@@ -1,168 +1,162 @@
-"""Each scan's anatomy and measurements, and its change since the fruit's before-storage scan."""
+"""The measure stage: every usable scan is outlined alone, and then measured among its fruit's others."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
-from itertools import islice
-from pathlib import Path
-from typing import Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict
-
-from core.ct.anatomy.regions import Anatomy, read_anatomy, write_anatomy
-from core.ct.transform import Similarity
-from core.ct.volume import Units
-from db.results import ResultKey
+from core.ct.anatomy.agreement import guides
+from core.ct.volume import Volume
+from db.corrections import Correction
 from db.scans import Scan
-from jobs.planning.plan import Plan, Stage, Step
-from jobs.planning.work import Demand, Job, PlannedJob, Skipped, Summary, Waiting, Work, Workspace
+from jobs.planning.plan import Plan, Stage, Step, held_up
+from jobs.planning.work import Job, PlannedJob, Skipped, Waiting
 from jobs.stages import reconstruct, register
-from jobs.stages.reconstruct import Reconstruct, scan_demand, volume_in
-from jobs.stages.register import Fit, transform_in
+from jobs.stages.measuring import Measure, Measured, labels_in
+from jobs.stages.outline import Outline, other_scan, outlining
+from jobs.stages.register import Fit
 
-ANATOMY = "anatomy.npz"
-CUT_OFF = "The fruit reaches the edge of the volume. If part of it is missing, its volume reads too small."
 NO_BASELINE = "There is no usable scan from on or before storage_start, so there is no darkened volume."
-
-
-class Earlier(BaseModel):
-    """An earlier scan of the same fruit, and how it lies against a later one."""
-
-    model_config = ConfigDict(frozen=True)
-
-    volume: ResultKey
-    measured: ResultKey
-    registration: ResultKey
-    scan_ids: tuple[int, int]
-    """The earlier scan, then the later."""
-    digests: tuple[str, str]
-    """Stand for `registration` in keys."""
-
-    def transform(self, results: Path) -> Similarity:
-        """From the earlier scan to the later."""
-        to_earlier, to_later = (transform_in(results / self.registration, scan) for scan in self.scan_ids)
-        return to_later @ to_earlier.inverse()
-
-
-class Measured(Summary):
-    """The fields of `core.ct.anatomy.measurements.Measurements`, and what has changed."""
-
-    units: Units
-    fruit_ml: float
-    core_ml: float
-    inner_ml: float
-    outer_ml: float
-    cavity_ml: float
-    fruit_mean: float
-    core_mean: float | None
-    inner_mean: float | None
-    outer_mean: float | None
-    radial_profile: tuple[float | None, ...]
-    levels: tuple[float, float]
-    """Air and flesh."""
-    darkened_ml: float | None = None
-    brightened_ml: float | None = None
-
-
-class Measure(Work[Measured]):
-    volume: ResultKey
-    voxels: int
-    before: Earlier | None
-
-    not_in_key: ClassVar[dict[str, Any]] = {"before": {"registration"}}
-
-    def demand(self) -> Demand:
-        return scan_demand(self.voxels, 5)
-
-    def run(self, workspace: Workspace) -> Measured:
-        from core.ct.anatomy.changes import changes
-        from core.ct.anatomy.labelling import find_anatomy
-        from core.ct.anatomy.measurements import measure
-
-        results = workspace.results
-        workspace.progress(0, "Finding the fruit and its core")
-        volume = volume_in(results / self.volume)
-        anatomy = find_anatomy(volume)
-        write_anatomy(anatomy, workspace.output / ANATOMY)
-        workspace.progress(0.5, "Measuring")
-        summary = Measured(
-            **asdict(measure(volume, anatomy)),
-            levels=(anatomy.air, anatomy.flesh),
-            flags=(CUT_OFF,) if anatomy.reaches_edge_of(volume) else (),
-        )
-        if before := self.before:
-            workspace.progress(0.7, "Comparing with the earlier scan")
-            earlier = volume_in(results / before.volume), anatomy_in(results / before.measured)
-            found = changes(*earlier, volume, anatomy, before.transform(results))
-            return summary.model_copy(
-                update={"darkened_ml": found.darkened_ml, "brightened_ml": found.brightened_ml}
-            )
-        return summary
+NO_LENDER = "Its own outline was set aside, and no other scan of the fruit has a sound one. Import a mask."
+OUTDATED_CORRECTION = (
+    "It was imported again with other files or another size, so its corrections no longer apply."
+)
 
 
 def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
     for apple_id, scans in plan.snapshot.series.items():
+        obstacles = {scan: obstacle for scan in scans if (obstacle := _obstacle_to(plan, scan))}
+        yield from obstacles.values()
         fits = register.fits_of(plan, apple_id)
-        baseline = baseline_of(plan, apple_id, fits)
-        first: tuple[Fit, Step] | None = None
-        for scan in scans:
-            planned = _job_for(plan, scan, fits.get(scan.scan_id), first)
-            if baseline and scan is baseline.scan:
-                first = baseline, plan.step_for(planned)
-            yield planned
+        yield from _jobs_of_apple(plan, [fits[scan.scan_id] for scan in scans if scan not in obstacles])
 
 
-def baseline_of(plan: Plan, apple_id: str, fits: dict[int, Fit]) -> Fit | None:
-    """The first usable scan, if it was taken before storage or the apple has no storage dates."""
-    first = next((fit for fit in fits.values() if fit.usable), None)
-    return first if first and plan.snapshot.timing(first.scan).stage in ("before storage", None) else None
-
-
-def earlier_than(plan: Plan, later: Fit, earlier: Fit, measured: ResultKey) -> Earlier:
-    return Earlier(
-        volume=reconstruct.key_of(plan, earlier.scan.scan_id),
-        measured=measured,
-        registration=later.result.key,
-        scan_ids=(earlier.scan.scan_id, later.scan.scan_id),
-        digests=(earlier.digest, later.digest),
-    )
-
-
-def _job_for(plan: Plan, scan: Scan, fit: Fit | None, first: tuple[Fit, Step] | None) -> PlannedJob:
+def _obstacle_to(plan: Plan, scan: Scan) -> Waiting | Skipped | None:
     subject, title = str(scan.scan_id), scan.title
-    volume = plan.result(reconstruct.STAGE, scan.scan_id)
     if plan.snapshot.apples[scan.apple_id].excluded:
         return Skipped(subject, title, "The apple is excluded.")
-    if register.step_of(plan, scan.apple_id).pending or (first and first[1].pending):
+    if register.step_of(plan, scan.apple_id).pending:
         return Waiting(subject, title)
-    if volume is None or fit is None:
-        return Skipped(subject, title, f"Its {'registration' if volume else 'reconstruction'} failed.")
+    fit = register.fits_of(plan, scan.apple_id).get(scan.scan_id)
+    if fit is None:
+        failed = "registration" if plan.result(reconstruct.STAGE, scan.scan_id) else "reconstruction"
+        return Skipped(subject, title, f"Its {failed} failed.")
     if not fit.usable:
         return Skipped(
             subject, title, "Its registration is flagged. Accept the scan, or move it to its apple."
         )
-    before = earlier_than(plan, fit, first[0], first[1].result.key) if first and first[1].result else None
-    return Job(
-        subject,
-        title,
-        Measure(volume=volume.key, voxels=Reconstruct.summary_of(volume).voxels, before=before),
+    if is_rejected(plan, scan):
+        return Skipped(subject, title, "Its outline was rejected. Import a mask, or undo that.")
+    return None
+
+
+def _jobs_of_apple(plan: Plan, fits: list[Fit]) -> Iterator[PlannedJob]:
+    jobs = {fit.scan: outlining(plan, fit.scan) for fit in fits}
+    yield from jobs.values()
+    outlines = {scan: plan.step_for(job) for scan, job in jobs.items()}
+    if any(step.pending for step in outlines.values()):
+        yield from (Waiting(str(fit.scan.scan_id), fit.scan.title) for fit in fits)
+        return
+    chosen = _guides(plan, [fit for fit in fits if outlines[fit.scan].result], outlines)
+    first: tuple[Fit, Step] | None = None
+    for fit in fits:
+        planned = _measuring(plan, fit, outlines, chosen.get(fit.scan), first)
+        step = plan.step_for(planned)
+        if first is None and (step.pending or step.result):
+            first = fit, step
+        yield planned
+
+
+def _guides(plan: Plan, fits: list[Fit], outlines: dict[Scan, Step]) -> dict[Scan, Fit]:
+    """By scan: the scan whose outline corrects its own, because they disagree or because a person says so."""
+    qualities = [Outline.summary_of(result).quality for fit in fits if (result := outlines[fit.scan].result)]
+    found = guides(qualities, [fit.scale for fit in fits])
+    lenders = [
+        fit
+        for fit, quality in zip(fits, qualities, strict=True)
+        if quality.reliable and not _borrows(plan, fit.scan)
+    ]
+    chosen = {}
+    for fit, guide in zip(fits, found, strict=True):
+        if guide is not None and not _borrows(plan, fits[guide].scan):
+            chosen[fit.scan] = fits[guide]
+        elif lenders and _borrows(plan, fit.scan):
+            chosen[fit.scan] = min(lenders, key=lambda other: abs(other.scan.scan_date - fit.scan.scan_date))
+    return chosen
+
+
+def _measuring(
+    plan: Plan, fit: Fit, outlines: dict[Scan, Step], guide: Fit | None, first: tuple[Fit, Step] | None
+) -> PlannedJob:
+    scan, subject = fit.scan, str(fit.scan.scan_id)
+    if hold := held_up(subject, [outlines[scan], *(first[1:] if first else ())], scan.title):
+        return hold
+    if guide is None and _borrows(plan, scan):
+        return Skipped(subject, scan.title, NO_LENDER)
+    corrections, made = corrections_of(plan, scan), reconstruct.reconstruction_of(plan, scan)
+    assert made
+    work = Measure(
+        volume=reconstruct.key_of(plan, scan.scan_id),
+        voxels=made.voxels,
+        outline=outlines[scan].key,
+        guide=other_scan(plan, fit, guide, outlines[guide.scan].key) if guide else None,
+        first=other_scan(plan, fit, first[0], first[1].key) if first else None,
+        has_baseline=bool(first and _is_before_storage(plan, first[0].scan)),
+        mask=next((each.file for each in corrections if each.kind == "imported mask"), None),
+        rejected_patches=tuple(each.file or "" for each in corrections if each.kind == "rejected patch"),
     )
+    return Job(subject, scan.title, work)
+
+
+def corrections_of(plan: Plan, scan: Scan) -> list[Correction]:
+    """The corrections that count. An imported mask says everything, so it replaces those before it."""
+    own = [each for each in plan.snapshot.corrections.get(scan.scan_id, ()) if each.suits(scan)]
+    masks = [number for number, each in enumerate(own) if each.kind == "imported mask"]
+    return own[masks[-1] :] if masks else own
+
+
+def is_rejected(plan: Plan, scan: Scan) -> bool:
+    return any(each.kind == "rejected outline" for each in corrections_of(plan, scan))
+
+
+def _borrows(plan: Plan, scan: Scan) -> bool:
+    return any(each.kind == "borrowed outline" for each in corrections_of(plan, scan))
+
+
+def _is_before_storage(plan: Plan, scan: Scan) -> bool:
+    """Without storage dates, a fruit's first scan is taken to be."""
+    return plan.snapshot.timing(scan).stage in ("before storage", None)
+
+
+def _first_measured(plan: Plan, apple_id: str) -> Scan | None:
+    steps = ((scan, step_of(plan, scan)) for scan in plan.snapshot.series[apple_id])
+    return next((scan for scan, step in steps if step.pending or step.result), None)
+
+
+def baseline_of(plan: Plan, apple_id: str) -> Scan | None:
+    """The scan from which the apple's changes are counted."""
+    first = _first_measured(plan, apple_id)
+    return first if first and _is_before_storage(plan, first) else None
 
 
 def _flags(plan: Plan, step: Step) -> list[str]:
-    return [*step.flags, NO_BASELINE] if step.subject in plan.once(_first_without_baseline) else step.flags
+    scan = (
+        plan.snapshot.scans_by_id.get(int(step.subject)) if step.result and step.subject.isdigit() else None
+    )
+    if scan is None:
+        return []
+    flags = step.flags
+    has_later = len(plan.snapshot.series[scan.apple_id]) > 1
+    if has_later and not _is_before_storage(plan, scan) and scan is _first_measured(plan, scan.apple_id):
+        flags.append(NO_BASELINE)
+    if not corrections_of(plan, scan) and scan.scan_id in plan.snapshot.corrections:
+        flags.append(OUTDATED_CORRECTION)
+    return flags
 
 
-def _first_without_baseline(plan: Plan) -> set[str]:
-    """One scan of each such apple, which is where it is said."""
-    firsts: set[str] = set()
-    for apple_id, scans in plan.snapshot.series.items():
-        measured = (str(scan.scan_id) for scan in scans if plan.result(STAGE, scan.scan_id))
-        if len(scans) > 1 and not baseline_of(plan, apple_id, register.fits_of(plan, apple_id)):
-            firsts.update(islice(measured, 1))
-    return firsts
+STAGE = Stage("measure", (Outline, Measure), planned_jobs, needs=(register.STAGE,), flags=_flags)
 
 
-STAGE = Stage("measure", (Measure,), planned_jobs, needs=(register.STAGE,), flags=_flags)
+def step_of(plan: Plan, scan: Scan) -> Step:
+    """The step that measures a scan, which must be one that counts."""
+    return plan.steps(STAGE)[str(scan.scan_id)]
 
 
 def measurement_of(plan: Plan, scan: Scan) -> Measured | None:
@@ -170,5 +164,15 @@ def measurement_of(plan: Plan, scan: Scan) -> Measured | None:
     return Measure.summary_of(result) if result else None
 
 
-def anatomy_in(folder: Path) -> Anatomy:
-    return read_anatomy(folder / ANATOMY)
+def labels_of(plan: Plan, scan: Scan) -> Volume | None:
+    result = plan.result(STAGE, scan.scan_id)
+    return labels_in(plan.folder(result, "touched")) if result else None
+
+
+def flags_of(plan: Plan, scan: Scan) -> list[str]:
+    """Everything that is flagged about a scan, from its reconstruction to its measurements."""
+    subject, fit = str(scan.scan_id), register.fits_of(plan, scan.apple_id).get(scan.scan_id)
+    flags = list(reconstruct.STAGE.flags(plan, plan.steps(reconstruct.STAGE)[subject]))
+    if fit and fit.problem:
+        flags.append(register.flag_of(plan, fit) + (" It has been accepted." if fit.accepted else ""))
+    return [*flags, *_flags(plan, step)] if (step := plan.steps(STAGE).get(subject)) else flags

@@ -11,8 +11,8 @@ from jobs.planning.plan import Plan
 from jobs.planning.projector import Projector, projector_of
 from jobs.planning.raw_scan import RawScan
 from jobs.planning.work import Demand, Job, Summary, Work, Workspace
-from jobs.stages import measure, reconstruct
-from jobs.stages.measure import Measure, anatomy_in
+from jobs.stages import reconstruct
+from jobs.stages.outline import anatomy_in, outlining
 from jobs.stages.reconstruct import LARGE_VOXELS, geometry_in, volume_in
 
 
@@ -26,12 +26,10 @@ class Prepare(Work[Cached]):
     framing: Framing
     raw: RawScan
     volume: ResultKey
-    measured: ResultKey
+    outline: ResultKey
     projector: Projector
-    anatomy_version: int = Measure.version
-    """Stands for `measured` in the key: a scan's anatomy follows from its volume alone."""
 
-    not_in_key: ClassVar[dict[str, Any]] = {"raw": {"path"}, "measured": True, "projector": {"engine"}}
+    not_in_key: ClassVar[dict[str, Any]] = {"raw": {"path"}, "projector": {"engine"}}
 
     def demand(self) -> Demand:
         rows, columns = self.framing.shape
@@ -58,7 +56,7 @@ class Prepare(Work[Cached]):
                 if self.framing.modality == "ct"
                 else partial(prepare_projected, engine=self.projector.engine)
             )
-            prepared = prepare(volume_in(folder), anatomy_in(workspace.results / self.measured), self.framing)
+            prepared = prepare(volume_in(folder), anatomy_in(workspace.results / self.outline), self.framing)
         write_prepared(prepared, cache_in(workspace.output))
         return Cached(
             source=prepared.origin.source, images=len(prepared.images), flags=tuple(prepared.origin.flags)
@@ -67,15 +65,13 @@ class Prepare(Work[Cached]):
 
 def preparation(plan: Plan, scan: Scan, framing: Framing) -> Job:
     """The job that prepares a scan's images. The scan must have been measured."""
-    measured = plan.result(measure.STAGE, scan.scan_id)
-    assert measured
     volume = reconstruct.key_of(plan, scan.scan_id)
     projector = projector_of(plan, needed=framing.modality == "radiograph" and scan.kind == "volume")
     work = Prepare(
         framing=framing,
         raw=RawScan.model_validate(scan),
         volume=volume,
-        measured=measured.key,
+        outline=outlining(plan, scan).key,
         projector=projector,
     )
     return Job(

@@ -48,7 +48,13 @@ def report_html(plan: Plan, *, without_stale: bool = False) -> str:
             counts = ", ".join(f"{count} {state}" for state, count in lacking.items())
             page.notice(f"Results of the {stage} stage that are not in this report: {counts}.")
     _design(page, plan, status)
-    for section in (findings.trends, findings.benchmark, findings.heatmaps, findings.thermal):
+    for section in (
+        findings.trends,
+        findings.lesions,
+        findings.benchmark,
+        findings.heatmaps,
+        findings.thermal,
+    ):
         section(page, plan)
     page.heading("Methods")
     for paragraph in methods(plan):
@@ -88,7 +94,11 @@ def _design(page: Markup, plan: Plan, status: Status) -> None:
     if len(accepted):
         page.paragraph("These scans were flagged, and then accepted into the results:")
         page.table(accepted[["apple_id", "scan_date", "flag"]])
-    if not (len(excluded) or noted or len(accepted)):
+    corrected = ct.measurements(plan).dropna(subset="corrected")
+    if len(corrected):
+        page.paragraph("These scans were corrected by hand:")
+        page.table(corrected[["apple_id", "scan_date", "corrected"]])
+    if not (len(excluded) or noted or len(accepted) or len(corrected)):
         page.paragraph("Nothing was excluded or flagged.")
 
 

@@ -5,8 +5,11 @@ from contextlib import suppress
 from core.errors import NothingToShow
 from jobs.planning.plan import Plan
 from pomescope.report.markup import Markup
+from pomescope.tables import ct
 from pomescope.topics.benchmarks import Benchmarks
 from pomescope.topics.heatmaps import Heatmaps
+from pomescope.topics.lesions import Lesions
+from pomescope.topics.slices import Slices
 from pomescope.topics.thermal_graders import ThermalGraders
 from pomescope.topics.trends import Trends
 
@@ -32,6 +35,28 @@ def trends(page: Markup, plan: Plan) -> None:
         page.heading("Earliest difference in darkened volume", 3)
         page.paragraph(" ".join([earliest.sentence, *earliest.omissions]))
         page.listing(earliest.occasions)
+
+
+def lesions(page: Markup, plan: Plan) -> None:
+    topic, exhibits, table = Lesions(plan), [], ct.measurements(plan)
+    with suppress(NothingToShow):
+        exhibits.append(topic.onset())
+        apple = table.apple_id[table.darkened_ml[table.reliable].idxmax()]
+        exhibits += [
+            Slices(plan).through_time(apple=apple),
+            Slices(plan).radiographs_through_time(apple=apple),
+        ]
+    if exhibits:
+        page.heading("Lesions")
+        page.paragraph(
+            "The slices, and the radiographs projected from them, show the fruit that darkened most."
+        )
+    for exhibit in exhibits:
+        page.figure(exhibit)
+    with suppress(NothingToShow):
+        flagged = topic.contact_sheet(only_flagged=True)
+        page.heading("Flagged scans")
+        page.figure(flagged)
 
 
 def benchmark(page: Markup, plan: Plan) -> None:

@@ -4,13 +4,14 @@ from pomescope.study.correcting import Correcting
 from pomescope.study.exporting import Exporting
 from pomescope.study.grading import Grading
 from pomescope.study.importing import Importing
+from pomescope.study.masks import Masks
 from pomescope.study.queueing import Queueing
 from pomescope.study.settings import Configuring
 from pomescope.study.topics import Topics
 from pomescope.study.upkeep import Upkeep
 
 
-class Study(Importing, Configuring, Correcting, Queueing, Grading, Exporting, Topics, Upkeep):
+class Study(Importing, Configuring, Correcting, Queueing, Grading, Masks, Exporting, Topics, Upkeep):
     """One trial's records and results. Get one from `pomescope.create` or `pomescope.open`.
 
     It holds nothing open, and sees what the dashboard or a command changes meanwhile.

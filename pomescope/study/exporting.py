@@ -5,7 +5,8 @@ from pathlib import Path
 from core.ct.volume import Volume
 from core.errors import InputError
 from core.files import written_whole
-from jobs.actions.grading.models import model_named
+from db.scans import Scan
+from jobs.actions.grading.models import model_named, stale_network
 from jobs.planning.raw_image import RawImage
 from pomescope.arguments import Day, Location, as_path, checked
 from pomescope.lookup import find_image, find_scan
@@ -28,12 +29,9 @@ class Exporting(Reading):
 
         If `registered`, it lies on the grid of the apple's reference scan.
         """
-        from core.formats.volumes.export import write_volume_file
-
         scan, file = find_scan(self._snapshot, apple, date), self._destination(out)
         volume = self._stored_volume(scan, registered=registered)
-        file.parent.mkdir(parents=True, exist_ok=True)
-        write_volume_file(volume, file, simulated=scan.simulated)
+        self._write_volume(volume, file, scan)
         return volume
 
     @checked
@@ -54,11 +52,19 @@ class Exporting(Reading):
 
     @checked
     def export_model(self, name: str, out: Location) -> None:
-        """Writes the network (.safetensors) or thermal grader (.json) of that `name` to `out`."""
-        file = model_named(self._plan, name).file
+        """Writes the network (.safetensors) or thermal grader (.json) of that `name` to `out`.
+
+        A network that has gone stale is written as it was last trained.
+        """
+        stale = stale_network(self._plan, name)
+        file = stale or model_named(self._plan, name).file
         if as_path(out).suffix.lower() != file.suffix:
             raise InputError(f"{out}: end the name of this model's file in {file.suffix}.")
         self._write(out, file.read_bytes())
+        if stale:
+            self._tell(
+                f"{name} is stale: it was trained before the study's data, settings or methods changed."
+            )
 
     @checked
     def report(self, out: Location, *, without_stale: bool = False) -> None:
@@ -77,6 +83,12 @@ class Exporting(Reading):
         from pomescope.report.document import report_digest
 
         return report_digest(self._plan)
+
+    def _write_volume(self, volume: Volume, file: Path, scan: Scan) -> None:
+        from core.formats.volumes.export import write_volume_file
+
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_volume_file(volume, file, simulated=scan.simulated)
 
     def _write(self, out: Location, contents: bytes) -> None:
         with written_whole(self._destination(out)) as draft:

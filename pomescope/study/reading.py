@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from plotly.graph_objects import Figure
 
+    from jobs.stages.aligned import Aligned
+
 
 class Reading(Handle):
     @property
@@ -63,26 +65,26 @@ class Reading(Handle):
         return replace(volume, stored=volume.values(), scale=1.0, offset=0.0)
 
     def _stored_volume(self, scan: Scan, *, registered: bool) -> Volume:
+        plan = self._plan
+        stored = plan.result(reconstruct.STAGE, scan.scan_id)
+        if stored is None:
+            raise _not_up_to_date(scan, "register" if registered else "reconstruct")
+        plan.folder(stored, "touched")
+        return self._aligned(scan).volume() if registered else reconstruct.open_volume(plan, stored)
+
+    def _aligned(self, scan: Scan) -> "Aligned":
         from jobs.stages.aligned import aligned
 
         plan = self._plan
-        if stored := plan.result(reconstruct.STAGE, scan.scan_id):
-            plan.folder(stored, "touched")
-        if not registered:
-            volume = reconstruct.current_volume(plan, scan)
-        elif (fit := register.fits_of(plan, scan.apple_id).get(scan.scan_id)) and not fit.usable:
+        fit = register.fits_of(plan, scan.apple_id).get(scan.scan_id)
+        if fit is None:
+            raise _not_up_to_date(scan, "register")
+        if not fit.usable:
             raise InputError(
                 f"Apple {scan.apple_id}: {register.flag_of(plan, fit)}",
                 "Accept it with `pomescope scans accept`, or export it without --registered.",
             )
-        else:
-            volume = aligned(plan, fit).volume() if fit else None
-        if volume is None:
-            stage = "register" if registered else "reconstruct"
-            raise InputError(
-                f"The scan of {scan.title} is not up to date. Use `pomescope run {stage}` first."
-            )
-        return volume
+        return aligned(plan, fit)
 
     @property
     def figure_names(self) -> list[str]:
@@ -102,3 +104,7 @@ class Reading(Handle):
         exhibit = draw(self._plan, name, options)
         self._tell(*exhibit.omissions)
         return exhibit.figure
+
+
+def _not_up_to_date(scan: Scan, stage: str) -> InputError:
+    return InputError(f"The scan of {scan.title} is not up to date. Use `pomescope run {stage}` first.")

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from pomescope.topics.apples import Apples
     from pomescope.topics.benchmarks import Benchmarks
     from pomescope.topics.heatmaps import Heatmaps
+    from pomescope.topics.lesions import Lesions
     from pomescope.topics.networks import Networks
     from pomescope.topics.scans import Scans
     from pomescope.topics.slices import Slices
@@ -37,6 +38,13 @@ class Topics(Handle):
         from pomescope.topics.slices import Slices
 
         return Slices(self._plan)
+
+    @property
+    def lesions(self) -> "Lesions":
+        """What was found in the scans."""
+        from pomescope.topics.lesions import Lesions
+
+        return Lesions(self._plan)
 
     @property
     def trends(self) -> "Trends":

@@ -28,6 +28,7 @@ TABLES = {
     "registrations": Table(ct.registrations, register.STAGE),
     "measurements": Table(ct.measurements, measure.STAGE),
     "radial_profiles": Table(ct.radial_profiles, measure.STAGE),
+    "patches": Table(ct.patches, measure.STAGE),
     "splits": Table(networks.splits),
     "networks": Table(networks.networks, train.STAGE),
     "benchmark": Table(partial(networks.comparison, "benchmark"), benchmark.STAGE),

@@ -6,16 +6,19 @@ from typing import Any
 import pandas as pd
 
 from core.ct.anatomy.regions import REGIONS
+from db.scans import Scan
 from jobs.planning.plan import Plan
 from jobs.stages import measure, register
-from jobs.stages.measure import Measured
+from jobs.stages.measuring import Measured
 from pomescope.tables.building import typed_table
 
 SCAN = {"apple_id": "str", "scan_date": "object"}
 TIMING = {"stage": "str", "storage_days": "Int64", "shelf_days": "Int64"}
+CHECKS = {"flag": "str", "reliable": "bool", "corrected": "str"}
+CHANGES = ("darkened_ml", "brightened_ml", "whole_fruit_change")
 MEASURES = (
     *("fruit_ml", "core_ml", "mean_density", "porosity", "darkened_ml", "brightened_ml", "cavity_ml"),
-    *("inner_ml", "outer_ml"),
+    *("tissue_ml", "whole_fruit_change", "detectable_change", "detectable_ml", "inner_ml", "outer_ml"),
     *(f"{region}_{quantity}" for quantity in ("density", "porosity") for region in REGIONS),
     *("fruit_mean", "core_mean", "inner_mean", "outer_mean"),
 )
@@ -43,7 +46,7 @@ def measurements(plan: Plan, apple_ids: Collection[str] | None = None) -> pd.Dat
     """The `_mean` columns are in `units`, whatever those are. Density and porosity need a calibrated scan."""
     rows = (vars(found) | _on_density_scale(found) | about for about, found in _measured(plan, apple_ids))
     numbers = dict.fromkeys(MEASURES, "float64")
-    return typed_table(rows, SCAN | numbers | {"units": "str", "compared_with": "object"} | TIMING)
+    return typed_table(rows, SCAN | numbers | {"units": "str", "compared_with": "object"} | TIMING | CHECKS)
 
 
 def radial_profiles(plan: Plan) -> pd.DataFrame:
@@ -53,22 +56,46 @@ def radial_profiles(plan: Plan) -> pd.DataFrame:
         for about, found in _measured(plan)
         for shell, mean in enumerate(found.radial_profile)
     )
-    return typed_table(rows, SCAN | {"radius": "float64", "mean": "float64", "units": "str"} | TIMING)
+    return typed_table(
+        rows, SCAN | {"radius": "float64", "mean": "float64", "units": "str"} | TIMING | CHECKS
+    )
+
+
+def patches(plan: Plan, scans: Collection[Scan] | None = None) -> pd.DataFrame:
+    """A patch's place is from the middle of its scan, as the sliders of the Apple page count."""
+    rows = []
+    for scan in plan.snapshot.counted_scans if scans is None else scans:
+        if found := measure.measurement_of(plan, scan):
+            about = _about(plan, scan) | {"reliable": found.reliable}
+            rows += [about | vars(patch) | {"patch": number} for number, patch in enumerate(found.patches, 1)]
+    numbers = dict.fromkeys(("volume_ml", "x_mm", "y_mm", "z_mm"), "float64")
+    return typed_table(rows, SCAN | {"patch": "int64", "kind": "str"} | numbers | CHECKS)
 
 
 def _measured(
     plan: Plan, apple_ids: Collection[str] | None = None
 ) -> Iterator[tuple[dict[str, Any], Measured]]:
     for apple_id in plan.snapshot.series if apple_ids is None else apple_ids:
-        baseline = measure.baseline_of(plan, apple_id, register.fits_of(plan, apple_id))
+        baseline = measure.baseline_of(plan, apple_id)
         for scan in plan.snapshot.series[apple_id]:
             if found := measure.measurement_of(plan, scan):
-                about = {"apple_id": apple_id, "scan_date": scan.scan_date} | vars(plan.snapshot.timing(scan))
-                if baseline and scan is baseline.scan:
-                    about |= {"darkened_ml": 0.0, "brightened_ml": 0.0, "compared_with": scan.scan_date}
-                elif baseline and found.darkened_ml is not None:
-                    about["compared_with"] = baseline.scan.scan_date
+                about = _about(plan, scan) | vars(plan.snapshot.timing(scan)) | {"reliable": found.reliable}
+                if scan is baseline:
+                    own = {name: getattr(found, name) or 0.0 for name in CHANGES}
+                    about |= own | {"compared_with": scan.scan_date}
+                elif baseline:
+                    about["compared_with"] = baseline.scan_date
                 yield about, found
+
+
+def _about(plan: Plan, scan: Scan) -> dict[str, Any]:
+    kinds = dict.fromkeys(each.kind for each in measure.corrections_of(plan, scan))
+    return {
+        "apple_id": scan.apple_id,
+        "scan_date": scan.scan_date,
+        "flag": " ".join(measure.flags_of(plan, scan)) or None,
+        "corrected": ", ".join(kinds) or None,
+    }
 
 
 def _on_density_scale(found: Measured) -> dict[str, float]:

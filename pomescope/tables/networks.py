@@ -5,7 +5,7 @@ import pandas as pd
 from core.learning.evaluation.benchmark import COLUMNS
 from db.splits import SIDES
 from jobs.planning.plan import Plan
-from jobs.stages import benchmark, train
+from jobs.stages import benchmark, measure, train
 from jobs.stages.experiment import experiment_of
 from pomescope.tables.building import typed_table
 
@@ -14,10 +14,23 @@ def comparison(name: str, plan: Plan) -> pd.DataFrame:
     """One of the benchmark's tables. `images` says what the network saw, such as projected radiographs."""
     result = plan.result(benchmark.STAGE, benchmark.COMPARISON)
     if result is None:
-        return pd.DataFrame(columns=[*COLUMNS[name], "images"])
+        return pd.DataFrame(columns=[*COLUMNS[name], "images", *(["flag"] if name == "predictions" else [])])
     sources = networks(plan).rename(columns={"task": "trained_on"}).dropna(subset="images")
     sources = sources.drop_duplicates(["modality", "trained_on"])[["modality", "trained_on", "images"]]
-    return pd.read_parquet(plan.folder(result, "touched") / f"{name}.parquet").merge(sources, how="left")
+    table = pd.read_parquet(plan.folder(result, "touched") / f"{name}.parquet").merge(sources, how="left")
+    if name == "predictions":
+        table["flag"] = pd.array(
+            [flag_of_tested(plan, *row) for row in zip(table.tested_on, table.apple_id, strict=True)], "str"
+        )
+    return table
+
+
+def flag_of_tested(plan: Plan, task: str, apple_id: str) -> str | None:
+    """The flags of the scans on which a task tests an apple."""
+    experiment = experiment_of(plan)
+    selection = next(each for each in experiment.selections if each.task.name == task)
+    scans = (experiment.scans[scan_id] for scan_id in selection.scans.get(apple_id, ()))
+    return " ".join(flag for scan in scans for flag in measure.flags_of(plan, scan)) or None
 
 
 def networks(plan: Plan) -> pd.DataFrame:

@@ -11,6 +11,8 @@ MEASURES = {
     "brightened_ml": "Brightened volume (mL)",
     "cavity_ml": "Cavity volume (mL)",
     "fruit_ml": "Fruit volume (mL)",
+    "tissue_ml": "Tissue volume (mL)",
+    "whole_fruit_change": "Change of the whole fruit alike",
     "core_ml": "Core volume (mL)",
     "porosity": "Porosity of the fruit",
     "core_porosity": "Porosity of the core",
@@ -20,6 +22,24 @@ MEASURES = {
     "core_mean": "Mean of the core ({})",
     "inner_mean": "Mean of the inner flesh ({})",
     "outer_mean": "Mean of the outer flesh ({})",
+}
+MEASUREMENTS_EXPLAINED = {
+    "flag": "What to look at before using this row.",
+    "reliable": "False when the flag says that the numbers may be wrong. Means and tests then leave them "
+    "out.",
+    "corrected": "What a person has corrected in this scan.",
+    "fruit_ml": "All inside the skin, with the core's air and any cavities.",
+    "tissue_ml": "The same without that air.",
+    "core_ml, inner_ml, outer_ml": "The core, the flesh within 12 mm of the skin (outer), and the rest.",
+    "darkened_ml, brightened_ml": "Flesh that has lost or gained density since the scan of `compared_with`. "
+    "Empty when there is no such scan, or too much noise to judge.",
+    "cavity_ml": "Air in the flesh, without the core's.",
+    "whole_fruit_change": "The share by which the whole fruit has changed alike, as from a drifting scanner "
+    "or water loss. It is never counted as darkened or brightened.",
+    "detectable_change, detectable_ml": "The faintest change, as a share of the flesh's level, and the "
+    "smallest patch, that could have been seen.",
+    "mean_density, porosity": "Relative to juice, and 1 minus that. They need a calibration.",
+    "fruit_mean and the like": "Means in the scan's `units`, air included.",
 }
 MODALITY_NAMES = {"ct": "CT slices", "radiograph": "radiographs"}
 GRADERS_EXPLAINED = (
@@ -70,6 +90,7 @@ def worded_differences(occasions: pd.DataFrame) -> pd.DataFrame:
         "n_healthy": "Healthy fruit",
         "mean_brown": "Mean of brown",
         "mean_healthy": "Mean of healthy",
+        "n_flagged": "Of those, flagged",
         "p_value": "p",
         "p_corrected": "Corrected p",
         "differs": "Differs",

@@ -12,6 +12,8 @@ from core.figures.confusion import confusion_figure
 from core.learning.evaluation.paper_results import PAPER_LABEL, paper_benchmark
 from core.learning.evaluation.thresholds import threshold_table
 from core.learning.recipe import Modality
+from core.name_order import natural_order
+from core.wording import listed
 from jobs.stages import benchmark, train
 from jobs.stages.experiment import experiment_of, network_named
 from pomescope.arguments import checked
@@ -28,6 +30,7 @@ PREDICTION_HEADINGS = {
     "predicted_score": "Predicted",
     "output": "Before rounding",
     "spread": "Spread",
+    "flag": "Flag",
 }
 
 
@@ -70,7 +73,7 @@ class Benchmarks(Topic):
         self._rows(self._scores, modality=modality)
         figure = matrix_figure(self._scores, modality=modality, level=level, metric=metric)
         caption = f"{METRIC_NAMES[metric]} per {level}, on {MODALITY_NAMES[modality]}."
-        return self._exhibit(figure, self._scores, caption)
+        return self._exhibit(figure, self._scores, caption, self._flag_notes(modality))
 
     @checked
     def by_stage(
@@ -94,7 +97,9 @@ class Benchmarks(Topic):
             f"{METRIC_NAMES[metric]} against the stage of the scan, on {MODALITY_NAMES[modality]}. Each "
             "stage has a network of its own. Bars are 95% intervals over fruit."
         )
-        return self._exhibit(figure, rows[rows.trained_on == rows.tested_on], caption)
+        return self._exhibit(
+            figure, rows[rows.trained_on == rows.tested_on], caption, self._flag_notes(modality)
+        )
 
     @checked
     def shares(self, *, modality: Modality = "ct", level: Level = "apple") -> Exhibit:
@@ -179,6 +184,12 @@ class Benchmarks(Topic):
     @cached_property
     def _scores(self) -> pd.DataFrame:
         return comparison("benchmark", self._plan)
+
+    def _flag_notes(self, modality: Modality) -> list[str]:
+        tested = _matching(comparison("predictions", self._plan), {"modality": modality})
+        apples = sorted(set(tested.apple_id[tested.flag.notna()]), key=natural_order)
+        note = f"Tested apples with a flagged scan: {listed(apples)}. The predictions table gives each flag."
+        return [note] if apples else []
 
     def _held_out(self, name: str) -> pd.DataFrame:
         network = network_named(self._plan, name)

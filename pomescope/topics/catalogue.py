@@ -9,6 +9,7 @@ from jobs.planning.plan import Plan
 from pomescope.topics.apples import Apples
 from pomescope.topics.benchmarks import Benchmarks
 from pomescope.topics.heatmaps import Heatmaps
+from pomescope.topics.lesions import Lesions
 from pomescope.topics.networks import Networks
 from pomescope.topics.scans import Scans
 from pomescope.topics.slices import Slices
@@ -26,6 +27,10 @@ FIGURES: dict[str, tuple[type[Topic], Callable[..., Exhibit]]] = {
     "slice": (Slices, Slices.slice),
     "through_time": (Slices, Slices.through_time),
     "radiograph": (Slices, Slices.radiograph),
+    "radiographs_through_time": (Slices, Slices.radiographs_through_time),
+    "lesions_3d": (Lesions, Lesions.surfaces),
+    "contact_sheet": (Lesions, Lesions.contact_sheet),
+    "onset": (Lesions, Lesions.onset),
     "learning_curve": (Networks, Networks.learning_curve),
     "benchmark": (Benchmarks, Benchmarks.matrix),
     "how_early": (Benchmarks, Benchmarks.by_stage),

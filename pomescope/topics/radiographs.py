@@ -10,6 +10,7 @@ from core.ct.geometry import ConeGeometry
 from core.ct.reconstruction.preprocessing import ViewReader, view_reader
 from core.ct.reconstruction.projector import project
 from core.ct.resampling import air_level
+from core.ct.volume import Volume
 from db.scans import Scan
 from jobs.planning.raw_scan import RawScan
 from jobs.stages.reconstruct import preview_in
@@ -32,7 +33,10 @@ def radiograph_of(scan: Scan, reconstruction: Path, angle_deg: float) -> Radiogr
         angles = np.mod(geometry.angles_deg, 360)
         view = np.argmin(np.abs((angles - angle_deg + 180) % 360 - 180), keepdims=True)
         return Radiograph(read(view, slice(None))[0], geometry.voxel_mm, angles[view[0]], "measured")
-    volume = preview_in(reconstruction)
+    return projected(preview_in(reconstruction), angle_deg)
+
+
+def projected(volume: Volume, angle_deg: float) -> Radiograph:
     x, y, z = (-(side - 1) / 2 * volume.voxel_mm for side in volume.shape[::-1])
     centred = replace(volume, origin_mm=(x, y, z), offset=volume.offset - air_level(volume))
     depth, *across = volume.shape

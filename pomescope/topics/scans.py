@@ -7,13 +7,16 @@ import pandas as pd
 from core.errors import NothingToShow
 from core.figures.style import UNIT_NAMES
 from core.figures.timeline import scan_grid_figure
+from db.corrections import CorrectionKind
 from db.scans import Scan
 from db.snapshot import Snapshot
-from jobs.stages import reconstruct, register
+from jobs.stages import measure, reconstruct, register
+from jobs.stages.measuring import Measured
 from jobs.stages.reconstruct import Reconstructed
 from jobs.stages.register import Fit
 from pomescope.arguments import checked
 from pomescope.tables import ct
+from pomescope.tables.wording import MEASUREMENTS_EXPLAINED
 from pomescope.topics.topic import Exhibit, Listing, Topic
 
 
@@ -31,6 +34,13 @@ class ScanState:
     """None until its apple is registered."""
     fit_flag: str
     likely_apple: str | None
+    measurement: Measured | None
+    flags: list[str]
+    """All of them, from its reconstruction to its measurements."""
+    left_out: str | None
+    """Why it is not measured."""
+    corrections: list[CorrectionKind]
+    can_undo: bool
 
     @property
     def unit_name(self) -> str:
@@ -56,6 +66,11 @@ class Scans(Topic):
                 fit=(fit := fits.get(scan.scan_id)),
                 fit_flag=register.flag_of(plan, fit) if fit else "",
                 likely_apple=register.likely_apple_of(plan, scan),
+                measurement=measure.measurement_of(plan, scan),
+                flags=measure.flags_of(plan, scan),
+                left_out=step.reason if (step := plan.steps(measure.STAGE).get(str(scan.scan_id))) else None,
+                corrections=[each.kind for each in measure.corrections_of(plan, scan)],
+                can_undo=scan.scan_id in self._snapshot.corrections,
             )
             for scan in self._snapshot.scans
             if scan.apple_id == apple
@@ -65,9 +80,14 @@ class Scans(Topic):
     def measurements(self, apple: str) -> Listing:
         """Returns the rows of the measurements table for `apple`, without the columns that are empty."""
         table = ct.measurements(self._plan, [apple] if apple in self._snapshot.series else [])
-        return self._listing(
-            table, table.dropna(axis="columns", how="all").drop(columns="apple_id", errors="ignore").round(4)
-        )
+        first = ["scan_date", "flag", "corrected", "darkened_ml", "fruit_ml"]
+        worded = table[[*first, *table.columns.drop([*first, "apple_id"])]]
+        return self._listing(table, worded.dropna(axis="columns", how="all").round(4))
+
+    @property
+    def columns_explained(self) -> dict[str, str]:
+        """What the columns of the measurements table mean."""
+        return dict(MEASUREMENTS_EXPLAINED)
 
     @checked
     def grid(self) -> Exhibit:
@@ -80,10 +100,9 @@ class Scans(Topic):
 
     def _state(self, scan: Scan) -> str:
         step = self._plan.steps(reconstruct.STAGE)[str(scan.scan_id)]
-        fit = register.fits_of(self._plan, scan.apple_id).get(scan.scan_id)
         if self._snapshot.apples[scan.apple_id].excluded:
             return "excluded"
-        if reconstruct.STAGE.flags(self._plan, step) or (fit and not fit.usable):
+        if measure.flags_of(self._plan, scan):
             return "flagged"
         return {"current": "ready", "failed": "failed"}.get(step.state, "not computed yet")
 

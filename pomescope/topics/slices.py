@@ -1,11 +1,14 @@
 """Pictures of a fruit's scans: slices, the same slice through time, and radiographs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
+from core.ct.label_map import label_slice, labels_on
+from core.ct.transform import Grid
 from core.ct.volume import Volume
 from core.errors import NothingToShow
 from core.figures.slices import Picture, crosshair_figure, offsets_mm, side_by_side
@@ -13,9 +16,12 @@ from core.figures.style import DIVERGING_SCALE, UNIT_NAMES
 from db.results import Result
 from db.scans import Scan
 from jobs.stages import measure, reconstruct, register
-from jobs.stages.reconstruct import Reconstruct
+from jobs.stages.reconstruct import Reconstruct, preview_in
+from jobs.stages.register import Fit
 from pomescope.arguments import Day, checked
 from pomescope.lookup import find_apple, find_scan
+from pomescope.tables import ct
+from pomescope.topics.flags import flag_notes
 from pomescope.topics.scans import when_scanned
 from pomescope.topics.topic import Exhibit, Topic
 
@@ -32,6 +38,8 @@ LONGEST_SIDE = 400
 """Pixels of a slice through time, which is more than its panel shows."""
 DIFFERENCE_SHARE = 0.25
 """Of the grey window, on either side of zero."""
+RADIOGRAPH_DIFFERENCE_SHARE = 0.08
+"""A lesion is a small part of the path through a fruit."""
 
 
 class Slices(Topic):
@@ -52,11 +60,12 @@ class Slices(Topic):
         axis: Axis = "z",
         at_mm: tuple[float, float, float] = (0, 0, 0),
         window: Window | None = None,
+        outlines: bool = True,
     ) -> Exhibit:
         """Returns the slice across `axis` of the scan of `apple` on `date`.
 
         It goes through `at_mm`, which is (x, y, z) from the middle. `window` holds the values of black and
-        white.
+        white. `outlines` show what was found.
         """
         scan = find_scan(self._snapshot, apple, date)
         volume, place = self._volume(scan), dict(zip(AXES, at_mm[::-1], strict=True))
@@ -67,8 +76,10 @@ class Slices(Topic):
         held, (title, across, up) = AXES.index(axis), PLANES[axis]
         values = volume.values((slice(None),) * held + (index[held],))
         window = window or Reconstruct.summary_of(self._reconstruction(scan)).window
+        labels = measure.labels_of(self._plan, scan) if outlines else None
+        outlined = label_slice(labels, Grid.of(volume), held, index[held]) if labels else None
         figure = crosshair_figure(
-            Picture(title, values, volume.voxel_mm, window),
+            Picture(title, values, volume.voxel_mm, window, labels=outlined),
             axis_names=(across, up),
             crosshair_mm=(place[across], place[up]),
             span_mm=max(volume.shape) * volume.voxel_mm,
@@ -78,7 +89,9 @@ class Slices(Topic):
             f"{' × '.join(map(str, volume.shape[::-1]))} voxels of {volume.voxel_mm:.4g} mm",
             f"{values[index[:held] + index[held + 1 :]]:.4g} at the cross",
         ]
-        return self._exhibit(figure, caption=" · ".join(filter(None, facts)) + ".")
+        return self._exhibit(
+            figure, None, " · ".join(filter(None, facts)) + ".", measure.flags_of(self._plan, scan)
+        )
 
     @checked
     def through_time(
@@ -88,42 +101,106 @@ class Slices(Topic):
         axis: Axis = "z",
         share: Annotated[float, Field(ge=0, le=1)] = 0.5,
         window: Window | None = None,
+        outlines: bool = True,
     ) -> Exhibit:
         """Returns one slice across `axis` of every registered scan of `apple`, with its change since the
         first.
 
         The slice lies a `share` of the way through. `window` holds the values of black and white.
+        `outlines` show what was found.
         """
         from jobs.stages.aligned import aligned
 
+        fits, first = self._registered(apple)
+        made, grid = Reconstruct.summary_of(self._reconstruction(first.scan)), aligned(self._plan, first).grid
+        held, window = AXES.index(axis), window or made.window
+        index, thinning = round(share * (grid.shape[held] - 1)), -(-max(grid.shape) // LONGEST_SIDE)
+        pictures = []
+        for fit in fits:
+            placed = aligned(self._plan, fit)
+            plane, outlined = placed.plane(held, index, thinning), None
+            if outlines and (labels := measure.labels_of(self._plan, fit.scan)):
+                outlined = label_slice(labels, plane, held, 0, placed.transform)
+            values = self._rescaled(placed.slice(held, index, thinning), fit.scan, first.scan)
+            pictures.append(Picture(self._title(fit), values, plane.voxel_mm, window, labels=outlined))
+        reach = DIFFERENCE_SHARE * (window[1] - window[0])
+        return self._with_differences(fits, first, pictures, reach, UNIT_NAMES[made.units])
+
+    @checked
+    def radiographs_through_time(self, *, apple: str, angle_deg: float = 0) -> Exhibit:
+        """Returns a radiograph at `angle_deg` projected from every registered scan of `apple`, and its
+        changes.
+
+        The holder is left out, since registration turns it differently in each scan.
+        """
+        from scipy.ndimage import binary_dilation
+
+        from core.ct.resampling import resample
+        from pomescope.topics.radiographs import projected
+
+        plan, (fits, first) = self._plan, self._registered(apple)
+        fits, levels = (
+            [fit for fit in fits if measure.measurement_of(plan, fit.scan)],
+            measure.measurement_of(plan, first.scan),
+        )
+        if levels is None:
+            raise NothingToShow("Its first scan has not been measured.")
+        grid, views = Grid.of(preview_in(plan.folder(self._reconstruction(first.reference)))), []
+        for fit in fits:
+            transform, labels = (
+                register.transform_in(plan.folder(fit.result), fit.scan.scan_id),
+                measure.labels_of(plan, fit.scan),
+            )
+            assert labels
+            volume = resample(preview_in(plan.folder(self._reconstruction(fit.scan))), transform, grid)
+            air, flesh = levels.levels
+            relative = (self._rescaled(volume.stored, fit.scan, first.scan) - air) / (flesh - air)
+            # A voxel beyond the outline keeps the soft edge of the skin, which would otherwise ripple.
+            fruit = binary_dilation(labels_on(labels, grid, transform).stored, iterations=2)
+            views.append(projected(replace(volume, stored=relative * fruit, units="density"), angle_deg))
+        window = (0.0, max(float(view.integrals.max()) for view in views))
+        pictures = [
+            Picture(self._title(fit), view.integrals, view.pixel_mm, window)
+            for fit, view in zip(fits, views, strict=True)
+        ]
+        return self._with_differences(
+            fits, first, pictures, RADIOGRAPH_DIFFERENCE_SHARE * window[1], "mm of flesh"
+        )
+
+    def _registered(self, apple: str) -> tuple[list[Fit], Fit]:
+        """The apple's registered scans, and the one that the others are compared with."""
         find_apple(self._snapshot.apples, apple)
         fits = list(register.fits_of(self._plan, apple).values())
         if not fits:
             raise NothingToShow("Its scans have not been registered to each other yet.")
-        first = next((fit for fit in fits if fit.usable), fits[0])
-        made, grid = Reconstruct.summary_of(self._reconstruction(first.scan)), aligned(self._plan, first).grid
-        held, (black, white) = AXES.index(axis), window or made.window
-        index, thinning = round(share * (grid.shape[held] - 1)), -(-max(grid.shape) // LONGEST_SIDE)
-        pixel_mm, reach = grid.voxel_mm * thinning, DIFFERENCE_SHARE * (white - black)
-        planes = [
-            self._rescaled(aligned(self._plan, fit).slice(held, index, thinning), fit.scan, first.scan)
-            for fit in fits
-        ]
-        pictures, differences = [], []
-        for fit, plane in zip(fits, planes, strict=True):
-            title = f"{fit.scan.scan_date}{'' if fit.usable else ' (flagged)'}"
-            pictures.append(
-                Picture(f"{title}\n{when_scanned(self._snapshot, fit.scan)}", plane, pixel_mm, (black, white))
-            )
-            change, title = plane - planes[fits.index(first)], f"minus {first.scan.scan_date}"
-            difference = Picture(title, change, pixel_mm, (-reach, reach), DIVERGING_SCALE)
-            differences.append(None if fit is first else difference)
+        kept = (fit for fit in fits if fit.usable and not measure.is_rejected(self._plan, fit.scan))
+        return fits, next(kept, fits[0])
+
+    def _title(self, fit: Fit) -> str:
+        flagged = " (flagged)" if measure.flags_of(self._plan, fit.scan) else ""
+        return f"{fit.scan.scan_date}{flagged}\n{when_scanned(self._snapshot, fit.scan)}"
+
+    def _with_differences(
+        self, fits: list[Fit], first: Fit, pictures: list[Picture], reach: float, unit: str
+    ) -> Exhibit:
+        notes = flag_notes(ct.measurements(self._plan, [first.scan.apple_id]))
         if len(fits) == 1:
-            return self._exhibit(side_by_side([pictures], columns=5))
+            return self._exhibit(side_by_side([pictures], columns=5), omissions=notes)
+        before, title = pictures[fits.index(first)], f"minus {first.scan.scan_date}"
+        differences = [
+            None
+            if picture is before
+            else Picture(
+                title, picture.values - before.values, picture.pixel_mm, (-reach, reach), DIVERGING_SCALE
+            )
+            for picture in pictures
+        ]
         rows: list[Sequence[Picture | None]] = [pictures, differences]
-        full = f"{reach:.2g} ({UNIT_NAMES[made.units]})"
-        caption = f"Differences: blue has darkened and red has brightened, in full colour at {full}."
-        return self._exhibit(side_by_side(rows, columns=5), caption=caption)
+        caption = (
+            f"Apple {first.scan.apple_id}. Differences: blue has lost density and red has gained, in full "
+            f"colour at {reach:.2g} ({unit})."
+        )
+        return self._exhibit(side_by_side(rows, columns=5), None, caption, notes)
 
     @checked
     def radiograph(self, *, apple: str, date: Day, angle_deg: float = 0) -> Exhibit:

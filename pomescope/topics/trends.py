@@ -21,10 +21,14 @@ from pomescope.tables.groups import (
     with_groups,
 )
 from pomescope.tables.wording import MEASURES, earliest_in_words, worded_differences
+from pomescope.topics.flags import flag_notes
 from pomescope.topics.topic import Exhibit, Listing, Topic, one_of
 
 MOST_GROUPS = 24
-INTERVALS = "Bars are 95% intervals over fruit. Excluded apples and flagged scans are left out."
+INTERVALS = (
+    "Bars are 95% intervals over fruit, and an open marker includes a flagged scan. Excluded apples and "
+    "badly registered scans are left out."
+)
 NO_SCANS = "There are no measured scans of apples with storage dates yet."
 
 
@@ -37,6 +41,10 @@ class EarliestDifference:
 
 
 class Trends(Topic):
+    """Scans whose flags say that their numbers may be wrong are left out, unless `unreliable` ones are
+    wanted.
+    """
+
     def groupings(self, *, scores: bool = True) -> list[str]:
         """Returns what apples can be grouped by: columns of the sheet and, with `scores`, what follows from
         it.
@@ -49,15 +57,25 @@ class Trends(Topic):
         known = {column: scans.dropna(subset=column) for column in MEASURES}
         return {column: _label(column, rows) for column, rows in known.items() if len(rows)}
 
+    @property
+    def has_unreliable_scans(self) -> bool:
+        """Whether a flag says of any scan that its numbers may be wrong."""
+        return not self._dated_scans.reliable.all()
+
     def profile_stages(self) -> list[StorageStage]:
         """Returns the stages of storage that have radial profiles, the latest first."""
         stages = set(self._shells.stage)
         return [stage for stage in reversed(STORAGE_STAGES) if stage in stages]
 
     @checked
-    def trajectories(self, *, measure: str | None = None, by: str = BY_SCORE[0]) -> Exhibit:
-        """Returns the mean of a `measure` through storage and shelf life, grouped `by` a column."""
-        scans, measure, omissions = self._measured(measure, by)
+    def trajectories(
+        self, *, measure: str | None = None, by: str = BY_SCORE[0], unreliable: bool = False
+    ) -> Exhibit:
+        """Returns the mean of a `measure` through storage and shelf life, grouped `by` a column.
+
+        With `unreliable`, those scans count too.
+        """
+        scans, measure, omissions = self._measured(measure, by, unreliable)
         label, means = _label(measure, scans), trajectories(scans, measure)
         return self._exhibit(
             trajectory_figure(means, quantity=label, sizes=group_sizes(scans)),
@@ -79,24 +97,33 @@ class Trends(Topic):
         return self._exhibit(incidence_figure(shares, sizes=group_sizes(apples)), shares, caption)
 
     @checked
-    def radial_profiles(self, *, stage: StorageStage | None = None, by: str = BY_SCORE[0]) -> Exhibit:
+    def radial_profiles(
+        self, *, stage: StorageStage | None = None, by: str = BY_SCORE[0], unreliable: bool = False
+    ) -> Exhibit:
         """Returns the level from core to skin at one `stage`, or the latest, for apples grouped `by` a
         column.
+
+        With `unreliable`, those scans count too.
         """
         stage = stage or next(iter(self.profile_stages()), None)
         shells = with_groups(self._shells[self._shells.stage == stage], self._grouped(by))
         if shells.empty:
             raise NothingToShow(f"There are no measured scans {stage}." if stage else NO_SCANS)
-        shells, omissions = _on_one_scale(shells)
+        shells, omissions = _usable(shells, unreliable=unreliable, one_scale=True)
         means = means_over_fruit(shells.rename(columns={"mean": "level"}), "level", ["group", "radius"])
         unit = UNIT_NAMES[shells.units.iloc[0]].capitalize()
         figure = profile_figure(means, quantity=unit, sizes=group_sizes(shells))
         return self._exhibit(figure, means, f"Radial profiles, {stage}. {INTERVALS}", omissions)
 
     @checked
-    def earliest_difference(self, *, measure: str | None = None) -> EarliestDifference:
-        """Returns when a `measure` first differs between fruit that end brown and fruit that end healthy."""
-        scans, measure, omissions = self._measured(measure, ALL_FRUIT)
+    def earliest_difference(
+        self, *, measure: str | None = None, unreliable: bool = False
+    ) -> EarliestDifference:
+        """Returns when a `measure` first differs between fruit that end brown and fruit that end healthy.
+
+        With `unreliable`, those scans count too.
+        """
+        scans, measure, omissions = self._measured(measure, ALL_FRUIT, unreliable)
         occasions = differences_by_occasion(scans, measure)
         caption = (
             f"Mann-Whitney tests, with Holm's correction for looking {len(occasions)} times. It does not "
@@ -115,16 +142,19 @@ class Trends(Topic):
     def _shells(self) -> pd.DataFrame:
         return ct.radial_profiles(self._plan)
 
-    def _measured(self, measure: str | None, by: str) -> tuple[pd.DataFrame, str, tuple[str, ...]]:
+    def _measured(
+        self, measure: str | None, by: str, unreliable: bool
+    ) -> tuple[pd.DataFrame, str, tuple[str, ...]]:
         """The grouped scans that have the measure. Without one, the first that any scan has."""
         scans = with_groups(self._dated_scans, self._grouped(by))
         if scans.empty:
             raise NothingToShow(NO_SCANS)
         measure = one_of(measure or next(iter(self.measures())), MEASURES, "measure")
-        scans = scans.dropna(subset=measure)
-        if scans.empty:
+        if scans[measure].isna().all():
             raise NothingToShow(f"No scan has a value for {measure}.")
-        scans, omissions = _on_one_scale(scans) if measure.endswith("_mean") else (scans, ())
+        scans = scans[scans[measure].notna() | scans.flag.notna()]
+        scans = scans.assign(has_value=scans[measure].notna())
+        scans, omissions = _usable(scans, unreliable=unreliable, one_scale=measure.endswith("_mean"))
         return scans, measure, omissions
 
     def _grouped(self, by: str) -> pd.DataFrame:
@@ -136,6 +166,16 @@ class Trends(Topic):
 
 def _label(measure: str, scans: pd.DataFrame) -> str:
     return MEASURES[measure].format(UNIT_NAMES[scans.units.mode()[0]])
+
+
+def _usable(
+    scans: pd.DataFrame, *, unreliable: bool, one_scale: bool
+) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    kept = (scans.reliable | unreliable) & scans.get("has_value", True)
+    if not kept.any():
+        raise NothingToShow(" ".join(flag_notes(scans[kept], left_out=scans)))
+    used, omissions = _on_one_scale(scans[kept]) if one_scale else (scans[kept], ())
+    return used, (*omissions, *flag_notes(used, left_out=scans[~kept]))
 
 
 def _on_one_scale(scans: pd.DataFrame) -> tuple[pd.DataFrame, tuple[str, ...]]:

@@ -19,7 +19,8 @@ RAS_FROM_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 
 
 def write_volume_file(volume: Volume, path: Path, *, simulated: bool = False) -> None:
-    """Writes float32 in the volume's units, with (first, second, third) axis = (x, y, z), in millimetres.
+    """Writes float32 in the volume's units, or labels as bytes, with (first, second, third) axis = (x, y, z),
+    in millimetres.
 
     The file appears whole or not at all.
     """
@@ -35,15 +36,19 @@ def write_volume_file(volume: Volume, path: Path, *, simulated: bool = False) ->
         raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from error
 
 
+def _type_of(volume: Volume) -> str:
+    return "u1" if volume.holds_labels else "<f4"
+
+
 def _slices(volume: Volume) -> Iterator[np.ndarray]:
-    return (np.ascontiguousarray(volume.values(z), "<f4") for z in range(volume.shape[0]))
+    return (np.ascontiguousarray(volume.values(z), _type_of(volume)) for z in range(volume.shape[0]))
 
 
 def _nifti_parts(volume: Volume, comment: str) -> Iterator[bytes]:
     affine = RAS_FROM_LPS @ nibabel.affines.from_matvec(np.eye(3) * volume.voxel_mm, volume.origin_mm)
     header = nibabel.Nifti1Header(endianness="<")
     header.set_data_shape(volume.shape[::-1])
-    header.set_data_dtype("<f4")
+    header.set_data_dtype(_type_of(volume))
     header.set_qform(affine, "scanner")
     header.set_sform(affine, "scanner")
     header.set_xyzt_units("mm")
@@ -76,7 +81,7 @@ def _write_metaimage(volume: Volume, comment: str, file: BinaryIO) -> None:
         "Offset": " ".join(str(float(corner)) for corner in volume.origin_mm),
         "ElementSpacing": " ".join([str(float(volume.voxel_mm))] * 3),
         "DimSize": " ".join(map(str, volume.shape[::-1])),
-        "ElementType": "MET_FLOAT",
+        "ElementType": "MET_UCHAR" if volume.holds_labels else "MET_FLOAT",
         "ElementDataFile": "LOCAL",
     }
     file.write("".join(f"{key} = {value}\n" for key, value in header.items()).encode())
@@ -92,7 +97,7 @@ def _write_tiff(volume: Volume, comment: str, file: BinaryIO) -> None:
         file,
         _slices(volume),
         shape=volume.shape,
-        dtype="<f4",
+        dtype=_type_of(volume),
         imagej=True,
         resolution=(1 / volume.voxel_mm,) * 2,
         metadata={"axes": "ZYX", "unit": "mm", "spacing": volume.voxel_mm, "comment": comment} | origin,

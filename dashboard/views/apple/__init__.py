@@ -6,7 +6,7 @@ import streamlit as st
 
 from core.trial import Apple
 from dashboard.navigation import link_to
-from dashboard.views.apple import radiographs, record, scans, slices, thermal, through_time
+from dashboard.views.apple import lesions, radiographs, record, scans, slices, thermal, through_time
 from dashboard.widgets.exhibits import show_figure
 from dashboard.widgets.messages import as_text
 from dashboard.widgets.tabs import show_tabs
@@ -15,6 +15,7 @@ from pomescope import NothingToShow, Study
 TABS = {
     "Slices": slices.show,
     "Through time": through_time.show,
+    "3D": lesions.show,
     "Radiographs": radiographs.show,
     "Score and photograph": record.show,
     "Scans": scans.show,

@@ -1,11 +1,13 @@
 """One scan as three linked orthogonal slices."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from core.trial import Apple
+from dashboard.views.apple import corrections
 from dashboard.views.apple.controls import choose_scan, window_input
 from dashboard.widgets.exhibits import offer_export, show_caption, show_figure
 from dashboard.widgets.messages import as_list, mistakes_shown
@@ -16,9 +18,10 @@ from pomescope.topics.slices import AXES, PLANES, Axis
 
 def show(study: Study, apple: Apple) -> None:
     if (chosen := choose_scan(study, apple)) and chosen.reconstruction:
-        if flags := chosen.reconstruction.flags:
+        if flags := [*chosen.flags, *filter(None, [chosen.left_out])]:
             st.warning(as_list(flags))
         _viewer(study, chosen, chosen.reconstruction.voxel_mm)
+        corrections.show(study, chosen)
         _export(study, chosen)
 
 
@@ -33,12 +36,17 @@ def _viewer(study: Study, state: ScanState, voxel_mm: float) -> None:
         )
         for axis, ends in study.slices.extent_mm(apple, day).items()
     )
-    window = window_input(state, key="window")
+    greys, switch = st.columns([5, 1], vertical_alignment="center")
+    with greys:
+        window = window_input(state, key="window")
+    outlines = switch.toggle("Outlines", True, key="outlines", bind="query-params")
     for axis in AXES:
-        shown = study.slices.slice(apple=apple, date=day, axis=axis, at_mm=(x, y, z), window=window)
+        shown = study.slices.slice(
+            apple=apple, date=day, axis=axis, at_mm=(x, y, z), window=window, outlines=outlines
+        )
         with columns[axis]:
             show_figure(
-                shown,
+                replace(shown, omissions=()),
                 name=f"slice-{axis}",
                 on_click=partial(_move_crosshair, axis, voxel_mm),
                 captioned=False,

@@ -25,6 +25,10 @@ def show(study: Study, apple: Apple) -> None:
     if len(measurements.data):
         st.subheader("Measurements")
         show_table(measurements, name="apple-measurements")
+        with st.expander("What the columns mean"):
+            st.markdown(
+                "\n".join(f"- **{names}**: {text}" for names, text in study.scans.columns_explained.items())
+            )
     run_button(study, ["measure"], "Register and measure")
 
 

@@ -56,6 +56,18 @@ def model_named(plan: Plan, name: str) -> ChosenModel:
     return ChosenModel(file.name, card.modality, file.resolve(), card.task)
 
 
+def stale_network(plan: Plan, name: str) -> Path | None:
+    """The file of the last network that was trained under that name, unless it has an up-to-date one."""
+    snapshot = plan.snapshot
+    kept = [
+        each for each in snapshot.results.values() if (each.stage, each.subject) == (train.STAGE.name, name)
+    ]
+    files = [file for each in kept if (file := train.model_in(plan.folder(each))).is_file()]
+    if plan.result(train.STAGE, name) or not files:
+        return None
+    return max(files, key=lambda file: file.stat().st_mtime_ns)
+
+
 def default_model(models: Iterable[ChosenModel], kinds: Sequence[ModelKind]) -> ChosenModel:
     """The detection network or the ANFIS, of the first of those kinds that has one."""
     for kind, model in product(kinds, models):

@@ -1,0 +1,172 @@
+"""Looking at a scan's outline and lesions as a map of labels, and correcting them."""
+
+import hashlib
+from typing import Annotated
+
+from pydantic import Field
+
+from core.ct.label_map import LABEL_NAMES, cropped, label_bytes, labels_on
+from core.ct.transform import Grid, Similarity
+from core.ct.volume import Volume
+from core.errors import InputError
+from core.files import written_whole
+from db.corrections import CorrectionKind, add_correction, delete_correction
+from db.scans import Scan
+from db.snapshot import read_snapshot
+from jobs.planning.plan import Plan
+from jobs.stages import measure, register
+from jobs.stages.measuring import labels_in
+from jobs.stages.outline import anatomy_in, outlining
+from pomescope.arguments import Day, Location, as_path, checked
+from pomescope.lookup import find_scan
+from pomescope.study.exporting import Exporting
+
+PATCH_MARGIN_MM = 2.0
+"""A rejected patch stays rejected if a later measurement finds it this much larger."""
+LEAST_OVERLAP = 0.5
+"""Of a mask's fruit, on the fruit that was found."""
+CLEARLY_BETTER = 0.5
+"""A mask that disagrees this much less with the scan when read the other way was made the other way."""
+REMEASURE = "The measurements follow at the next `pomescope run measure`."
+
+
+class Masks(Exporting):
+    @checked
+    def mask(self, apple: str, date: Day, *, registered: bool = False) -> Volume:
+        """Returns the labels of the scan of `apple` on `date`, on the grid of its `volume`, `registered` or
+        not.
+
+        They are 0 outside, 1 outer flesh, 2 inner flesh, 3 core, 4 darkened, 5 brightened and 6 cavity.
+        """
+        plan = self._plan
+        scan = find_scan(plan.snapshot, apple, date)
+        labels = _labels_of(plan, scan)
+        return labels_on(labels, *self._frame(scan, registered=registered))
+
+    @checked
+    def export_mask(self, apple: str, date: Day, out: Location, *, registered: bool = False) -> Volume:
+        """Writes the `mask` of `apple` on `date`, `registered` or not, to `out` as a volume, and returns it."""
+        file, mask = self._destination(out), self.mask(apple, date, registered=registered)
+        self._write_volume(mask, file, find_scan(self._snapshot, apple, date))
+        return mask
+
+    @checked
+    def import_mask(self, apple: str, date: Day, file: Location, *, registered: bool = False) -> Scan:
+        """Takes the edited mask in `file` as the truth about the scan of `apple` on `date`, and returns that.
+
+        Say `registered` if it was exported so. The study keeps a copy, and `undo_correction` takes it back.
+        """
+        from core.formats.volumes.mask import read_mask
+
+        plan, path = self._plan, as_path(file)
+        scan = find_scan(plan.snapshot, apple, date)
+        found, (grid, transform) = _labels_of(plan, scan), self._frame(scan, registered=registered)
+        mask = read_mask(path, grid)
+        self._check_place(scan, mask, found, str(path), registered=registered)
+        if transform:
+            mask = labels_on(mask, self._frame(scan, registered=False)[0], transform.inverse())
+        return self._correct(scan, "imported mask", mask, f"from {path.name}")
+
+    @checked
+    def reject_scan(
+        self, apple: str, date: Day, *, patch: Annotated[int, Field(ge=1)] | None = None, borrow: bool = False
+    ) -> Scan:
+        """Rejects the outline of the scan of `apple` on `date`, which leaves the scan out, and returns it.
+
+        With `borrow`, another scan of the fruit corrects the outline instead. With `patch`, only that patch
+        of the patches table is rejected, and counts as sound flesh.
+        """
+        from core.ct.lesions.patches import find_patches, surroundings
+
+        plan = self._plan
+        scan = find_scan(plan.snapshot, apple, date)
+        if patch and borrow:
+            raise InputError("Reject either a patch or the outline, one at a time.")
+        if borrow and len(plan.snapshot.series[apple]) == 1:
+            raise InputError(f"Apple {apple} has no other scan to borrow an outline from. Import a mask.")
+        if borrow and any(each.kind == "imported mask" for each in measure.corrections_of(plan, scan)):
+            raise InputError(f"The scan of {scan.title} has an imported mask. Undo that first.")
+        if patch is None:
+            return self._correct(scan, "borrowed outline" if borrow else "rejected outline")
+        patches = find_patches(_labels_of(plan, scan)) if plan.result(measure.STAGE, scan.scan_id) else None
+        if patches is None:
+            raise _not_measured(plan, scan)
+        if patch > len(patches):
+            raise InputError(f"The scan of {scan.title} has no patch {patch}. It has {len(patches)}.")
+        chosen = patches[patch - 1]
+        detail = f"of {chosen.volume_ml:.2f} mL, {LABEL_NAMES[chosen.label]}"
+        return self._correct(scan, "rejected patch", surroundings(chosen, PATCH_MARGIN_MM), detail)
+
+    @checked
+    def undo_correction(self, apple: str, date: Day) -> CorrectionKind:
+        """Takes back the last correction of the scan of `apple` on `date`, and returns what that was."""
+        with self._store.writing() as db:
+            snapshot = read_snapshot(self._store, db)
+            scan = find_scan(snapshot, apple, date)
+            if scan.scan_id not in snapshot.corrections:
+                raise InputError(f"The scan of {scan.title} has no correction to undo.")
+            last = snapshot.corrections[scan.scan_id][-1]
+            delete_correction(db, scan, last, source=self._interface)
+        self._tell(REMEASURE)
+        return last.kind
+
+    def _correct(
+        self, scan: Scan, kind: CorrectionKind, labels: Volume | None = None, detail: str = ""
+    ) -> Scan:
+        file = self._kept(cropped(labels)) if labels else None
+        with self._store.writing() as db:
+            held = measure.corrections_of(Plan(read_snapshot(self._store, db)), scan)
+            if not held or (held[-1].kind, held[-1].file) != (kind, file):
+                add_correction(db, scan, kind, file, detail=detail, source=self._interface)
+        self._tell(REMEASURE)
+        return scan
+
+    def _kept(self, labels: Volume) -> str:
+        contents = hashlib.sha256(repr(Grid.of(labels)).encode() + labels.stored.tobytes())
+        file = self._store.masks / f"{contents.hexdigest()[:32]}.npz"
+        with written_whole(file) as draft:
+            draft.write_bytes(label_bytes(labels))
+        return file.name
+
+    def _frame(self, scan: Scan, *, registered: bool) -> tuple[Grid, Similarity | None]:
+        """The grid of the exported volume, and for a registered one the transform from it into the scan."""
+        if not registered:
+            return Grid.of(self._stored_volume(scan, registered=False)), None
+        placed = self._aligned(scan)
+        return placed.grid, placed.transform
+
+    def _check_place(self, scan: Scan, mask: Volume, found: Volume, name: str, *, registered: bool) -> None:
+        """Both grids are often alike, so only the fruit itself shows which one a mask was drawn on."""
+        from core.ct.lesions.fitting import disagreement_ml, fruit_overlap
+
+        fit = register.fits_of(self._plan, scan.apple_id)[scan.scan_id]
+        transforms = [None, register.transform_in(self._plan.folder(fit.result), scan.scan_id)]
+        stated, other = reversed(transforms) if registered else transforms
+        if disagreement_ml(mask, found, other) < CLEARLY_BETTER * disagreement_ml(mask, found, stated):
+            advice = "Leave out --registered" if registered else "Add --registered"
+            raise InputError(
+                f"{name}: it fits the scan of {scan.title} only when read the other way. {advice}."
+            )
+        if (overlap := fruit_overlap(mask, found, stated)) < LEAST_OVERLAP:
+            raise InputError(
+                f"{name}: only {overlap:.0%} of its fruit lies on the fruit in the scan of {scan.title}. Is "
+                "it this scan's mask?"
+            )
+
+
+def _labels_of(plan: Plan, scan: Scan) -> Volume:
+    """A scan whose outline was set aside has no measurement, but a mask may start from that outline."""
+    from core.ct.lesions.correcting import found_labels
+
+    if result := plan.result(measure.STAGE, scan.scan_id):
+        return labels_in(plan.folder(result, "touched"))
+    fit = register.fits_of(plan, scan.apple_id).get(scan.scan_id)
+    if fit and fit.usable and not measure.step_of(plan, scan).pending:
+        if outlined := plan.step_for(outlining(plan, scan)).result:
+            return found_labels(anatomy_in(plan.folder(outlined, "touched")), None)
+    raise _not_measured(plan, scan)
+
+
+def _not_measured(plan: Plan, scan: Scan) -> InputError:
+    reason = measure.step_of(plan, scan).reason or "Use `pomescope run measure` first."
+    return InputError(f"The scan of {scan.title} has no up-to-date measurement. {reason}")
