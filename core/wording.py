@@ -14,5 +14,5 @@ def shortened(items: Sequence[str], *, most: int = MOST_LISTED, rest: str = "") 
 
 
 def listed(items: Sequence[str], *, most: int = MOST_LISTED, separator: str = ", ") -> str:
-    """The same on one line, such as "a, b, c, and 12 more"."""
-    return separator.join(shortened(items, most=most))
+    """The first `most` items on one line, such as "a, b, c and 12 more"."""
+    return separator.join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")

@@ -16,8 +16,6 @@ Model = TypeVar("Model", bound=BaseModel)
 class ResultKey(str):
     """Names a result's folder. A job's field of this type declares that result as an input."""
 
-    __slots__ = ()
-
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: object) -> CoreSchema:
         return core_schema.no_info_after_validator_function(cls, core_schema.str_schema())

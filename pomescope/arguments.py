@@ -1,5 +1,6 @@
 """Turning what a script passes into one form, and its mistakes into messages."""
 
+import math
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -48,13 +49,18 @@ def checked(method: Callable[Parameters, Returned]) -> Callable[Parameters, Retu
 def _validated(value: Any, parameter: Parameter) -> Any:
     validate = _adapter(parameter.annotation).validate_python
     if parameter.kind is Parameter.VAR_POSITIONAL:
-        return tuple(validate(_plain(each)) for each in value)
-    return validate(_plain(value))
+        return tuple(validate(plain(each)) for each in value)
+    return validate(plain(value))
 
 
-def _plain(value: object) -> object:
-    """A cell of a table is one of NumPy's numbers."""
-    return value.item() if isinstance(value, np.generic) else value
+def plain(value: object) -> object:
+    """Returns a cell of a table as Python's own value. An empty one is None, and 7.0 is 7."""
+    if isinstance(value, np.datetime64):
+        value = value.astype("datetime64[D]")
+    value = value.item() if isinstance(value, np.generic) else value
+    if type(value).__name__ in ("NAType", "NaTType") or (isinstance(value, float) and math.isnan(value)):
+        return None
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 @cache
@@ -72,6 +78,8 @@ def options_explained(what: str, option: str | None = None) -> Iterator[None]:
         name = option or problem["loc"][0]
         if problem["type"] == "extra_forbidden":
             raise InputError(f"{what} has no option {name}.") from None
+        if problem["type"] == "missing":
+            raise InputError(f"{what} needs {name}.") from None
         raise InputError(f"{what}: {name} is {problem['input']!r}. {problem['msg']}.") from None
 
 

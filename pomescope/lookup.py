@@ -1,6 +1,6 @@
 """Finding a study's apples, scans and images by the names that people give them."""
 
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 
 from core.errors import InputError
 from core.trial import Apple
@@ -9,6 +9,8 @@ from db.scans import Scan
 from db.snapshot import Snapshot
 from db.thermal import ThermalImage
 from pomescope.arguments import Day, as_date
+
+ImageName = int | str | Path
 
 
 def find_apple(apples: dict[str, Apple], apple_id: str) -> Apple:
@@ -32,11 +34,11 @@ def find_scan(snapshot: Snapshot, apple_id: str, date: Day, scan_id: int | None 
     raise InputError(f"Scan {scan_id} is not of apple {apple_id} on {day}. Its scans that day: {numbers}.")
 
 
-def find_image(snapshot: Snapshot, name: str | int) -> ThermalImage:
+def find_image(snapshot: Snapshot, name: ImageName) -> ThermalImage:
     """Finds a thermal image by its `image_id`, or by as much of the end of its path as is unique."""
     images = snapshot.thermal_images
     found = [image for image in images if image.image_id == name]
-    if isinstance(name, str):
+    if not isinstance(name, int):
         wanted, paths = PureWindowsPath(name).parts, {image: PureWindowsPath(image.path) for image in images}
         found = [image for image, path in paths.items() if path.parts[-len(wanted) :] == wanted] or [
             image for image, path in paths.items() if path.with_suffix("").parts[-len(wanted) :] == wanted

@@ -12,6 +12,10 @@ HOME = Path(__file__).resolve().parents[1]
 def refuse_shadowed_packages() -> None:
     for name in PACKAGES:
         found = _place_of(name)
+        if found and found.is_dir() and not (found / "__init__.py").exists() and str(HOME) not in sys.path:
+            # A plain folder hides only an editable install, which Python looks at after its whole path.
+            sys.path.append(str(HOME))
+            found = _place_of(name)
         if found and found.resolve() != (HOME / name).resolve():
             raise ImportError(
                 f"{found} hides Pomescope's own package '{name}'. Rename it, or run from another folder."

@@ -5,12 +5,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from core.errors import InputError
 from core.wording import listed
 from db.queue import ACTIVE
+from db.snapshot import Snapshot
 from jobs.planning.plan import Plan, Stage, Step
+from jobs.stages.catalogue import STAGES
 from pomescope.terminal import aligned
 
 SIMULATED_NOTICE = "This study holds simulated data. Its results say nothing about real apples."
@@ -144,6 +146,10 @@ class Status:
     def _steps(self) -> list[tuple[str, Step]]:
         return [(stage.name, step) for stage in self._stages for step in self._plan.steps(stage).values()]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A plan cannot be sent to another process, but the snapshot that it follows from can."""
+        return _status_from, (self._plan.snapshot, self.stages)
+
     def __repr__(self) -> str:
         snapshot, step = self._plan.snapshot, self.next_step
         lines = [f"Study {snapshot.study.folder}"]
@@ -153,9 +159,16 @@ class Status:
         return "\n".join([*lines, *map(str, self.notes), f"Next: {step.advice} (pomescope {step.command})"])
 
 
+def _status_from(snapshot: Snapshot, stages: list[str]) -> Status:
+    return Status(Plan(snapshot), [STAGES[name] for name in stages])
+
+
 class JobsFailed(InputError):
     """A run has ended, but some of its jobs failed or were cancelled. All other results are there."""
 
     def __init__(self, status: Status) -> None:
         super().__init__(*(str(note) for note in status.notes if note.kind in ("failed", "cancelled")))
         self.status = status
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return JobsFailed, (self.status,)

@@ -40,6 +40,9 @@ class Volume:
         is_plain = self.stored.dtype == np.float32 and (self.scale, self.offset) == (1, 0)
         return self.stored if is_plain else self.values()
 
+    def __repr__(self) -> str:
+        return f"Volume(shape={self.shape}, voxel_mm={self.voxel_mm:.4g}, units={self.units!r})"
+
     def values(self, index: Any = ...) -> np.ndarray:
         """Copies the indexed part as float32, in the volume's units. A whole paper-size one is 1.4 GB."""
         values = np.multiply(self.stored[index], np.float32(self.scale), dtype=np.float32)

@@ -137,6 +137,9 @@ class Explanation:
     def image_label(self) -> str:
         return self.image_labels[self.image_index]
 
+    def __repr__(self) -> str:
+        return f"Explanation of apple {self.apple_id}, {self.image_label}: maps {list(self.heatmaps)}"
+
 
 _EXPLANATION = TypeAdapter(Explanation)
 

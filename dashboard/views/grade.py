@@ -16,18 +16,6 @@ from dashboard.widgets.work import action_outcome, start_action
 from pomescope import Grades, Study
 from pomescope.status import SIMULATED_MODEL_NOTICE
 
-HEADINGS = {
-    "file": "Fruit",
-    "predicted_score": "Browning score",
-    "predicted_grade": "Grade",
-    "grade_name": "Name",
-    "output": "Before rounding",
-    "spread": "Spread",
-    "quality_percent": "Quality (%)",
-    "verdict": "At the threshold",
-    "warning": "Warning",
-}
-
 
 def show(study: Study) -> None:
     st.title("Grade")
@@ -70,7 +58,7 @@ def show(study: Study) -> None:
 
 
 def _show_grades(study: Study, grades: Grades, threshold: float | None) -> None:
-    table = study.grade_table(grades, threshold=threshold)
+    listing = study.list_grades(grades, threshold=threshold)
     st.subheader(as_text(f"Grades from {grades.model}"))
     if grades.simulated:
         st.info(SIMULATED_MODEL_NOTICE)
@@ -78,8 +66,8 @@ def _show_grades(study: Study, grades: Grades, threshold: float | None) -> None:
         st.error(as_list(grades.failed))
     if grades.skipped:
         st.warning(as_list(grades.skipped))
-    st.dataframe(table.filter(list(HEADINGS)).rename(columns=HEADINGS), hide_index=True, placeholder="")
-    offer_file("Grades (CSV)", lambda: csv_bytes(table), "grades.csv")
+    st.dataframe(listing.worded, hide_index=True, placeholder="")
+    offer_file("Grades (CSV)", lambda: csv_bytes(listing.data), "grades.csv")
 
 
 def _threshold_input(study: Study, network: str) -> float | None:

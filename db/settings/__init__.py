@@ -42,6 +42,8 @@ def save_settings(path: Path, section: str, values: Mapping[str, Any]) -> None:
         table: Any = document
         for part in section.split("."):
             table = table.setdefault(part, tomlkit.table())
+            if not isinstance(table, Mapping):
+                raise InputError(f"{section} is a setting, and no section. Name the section that holds it.")
         for name, value in values.items():
             if value is None:
                 table.pop(name, None)

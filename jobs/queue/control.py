@@ -13,6 +13,7 @@ from db.result_folders import discard
 from db.snapshot import read_snapshot
 from db.study import StudyStore
 from jobs.actions.action import Action
+from jobs.actions.catalogue import ACTIONS
 from jobs.planning.plan import Plan, Stage
 from jobs.planning.work import Job
 from jobs.queue.attempt import latest_attempt
@@ -86,9 +87,9 @@ def retry_jobs(study: StudyStore, job_ids: Collection[int] | None) -> list[JobRe
             jobs = [job for job in plan.snapshot.jobs.values() if job.state == "failed"]
         else:
             jobs = _jobs_in(db, job_ids, ("failed", "cancelled"), "retried")
-        actions = [job for job in jobs if job.stage not in STAGES]
+        actions = [job for job in jobs if job.stage in ACTIONS]
         # Planned jobs are specified afresh, as their raw files may have moved since they failed.
-        planned = {job: anew for job in jobs if job not in actions and (anew := _wanted_job(job, plan))}
+        planned = {job: anew for job in jobs if job.stage in STAGES and (anew := _wanted_job(job, plan))}
         if job_ids is not None and (outdated := [job for job in jobs if job not in [*actions, *planned]]):
             raise InputError(f"The inputs of job {outdated[0].job_id} have changed. Use `pomescope run`.")
         for job in actions:
@@ -98,14 +99,18 @@ def retry_jobs(study: StudyStore, job_ids: Collection[int] | None) -> list[JobRe
     return [*actions, *planned]
 
 
-def find_job(db: Connection, job_id: int) -> JobRecord:
+def _find_job(db: Connection, job_id: int) -> JobRecord:
     if job := queue.read_job(db, job_id):
         return job
-    raise InputError(f"There is no job {job_id}. `pomescope jobs list` shows their numbers.")
+    raise no_such_job(job_id)
+
+
+def no_such_job(job_id: int) -> InputError:
+    return InputError(f"There is no job {job_id}. `pomescope jobs list` shows their numbers.")
 
 
 def _jobs_in(db: Connection, job_ids: Iterable[int], states: Collection[str], action: str) -> list[JobRecord]:
-    jobs = [find_job(db, job_id) for job_id in dict.fromkeys(job_ids)]
+    jobs = [_find_job(db, job_id) for job_id in dict.fromkeys(job_ids)]
     if others := [job for job in jobs if job.state not in states]:
         allowed = f"Only {' or '.join(states)} jobs can be {action}."
         raise InputError(*(f"Job {job.job_id} is {job.state}. {allowed}" for job in others))

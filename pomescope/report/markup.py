@@ -25,6 +25,7 @@ NOTHING_FROM_OUTSIDE = (
 class Markup:
     def __init__(self, title: str) -> None:
         self._title, self._figures = title, 0
+        self._captions: set[str] = set()
         self._parts = [f"<h1>{escape(title)}</h1>"]
 
     def heading(self, text: str, level: int = 2) -> None:
@@ -43,8 +44,10 @@ class Markup:
 
     def listing(self, listing: Listing) -> None:
         if len(listing.worded):
+            if listing.caption not in self._captions:
+                self.paragraph(listing.caption)
+            self._captions.add(listing.caption)
             self.table(listing.worded)
-            self.paragraph(listing.caption)
 
     def figure(self, exhibit: Exhibit) -> None:
         self._figures += 1

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from pydantic import StrictInt
+
 from core.errors import InputError
 from core.trial import SCORES, scan_problem
 from db.apples import read_apples, save_apples
@@ -14,13 +16,13 @@ from db.thermal import delete_image, save_images
 from jobs.planning.plan import Plan
 from jobs.stages.register import check_key, fits_of
 from pomescope.arguments import Day, checked
-from pomescope.lookup import find_apple, find_image, find_scan
+from pomescope.lookup import ImageName, find_apple, find_image, find_scan
 from pomescope.study.handle import Handle
 
 
 class Correcting(Handle):
     @checked
-    def set_score(self, apple: str, score: int | None, *, rater: str = "") -> None:
+    def set_score(self, apple: str, score: StrictInt | None, *, rater: str = "") -> None:
         """Gives `apple` a browning `score` from 1 to 4, by a named or the unnamed `rater`.
 
         None removes it.
@@ -130,7 +132,7 @@ class Correcting(Handle):
             delete_photo(db, photos[0], source=self._interface)
 
     @checked
-    def set_grade(self, image: int | str, grade: int | None) -> None:
+    def set_grade(self, image: ImageName, grade: StrictInt | None) -> None:
         """Corrects the given `grade` of a thermal `image`, named by its `image_id` or the end of its path."""
         with self._store.writing() as db:
             snapshot = read_snapshot(self._store, db)
@@ -144,7 +146,7 @@ class Correcting(Handle):
                 record_changes(db, [change(held.apple_id, what, held.grade, grade, self._interface)])
 
     @checked
-    def remove_image(self, image: int | str) -> None:
+    def remove_image(self, image: ImageName) -> None:
         """Takes a thermal `image`, named as for `set_grade`, out of the study. Its file stays."""
         with self._store.writing() as db:
             held = find_image(read_snapshot(self._store, db), image)

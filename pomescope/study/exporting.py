@@ -8,7 +8,7 @@ from core.files import written_whole
 from jobs.actions.grading.models import model_named
 from jobs.planning.raw_image import RawImage
 from pomescope.arguments import Day, Location, as_path, checked
-from pomescope.lookup import find_image, find_scan
+from pomescope.lookup import ImageName, find_image, find_scan
 from pomescope.study.reading import Reading
 
 
@@ -37,7 +37,7 @@ class Exporting(Reading):
         return volume
 
     @checked
-    def export_thermal(self, name: int | str, out: Location) -> None:
+    def export_thermal(self, name: ImageName, out: Location) -> None:
         """Writes a thermal image to `out` as a bare comma-separated matrix of °C.
 
         `name` is its `image_id`, or as much of the end of its path as is unique.

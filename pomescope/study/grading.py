@@ -14,7 +14,7 @@ from jobs.actions.grading.grades import Grades
 from jobs.actions.grading.models import ModelKind, current_models
 from jobs.queue.control import request_stages
 from jobs.stages import explain
-from pomescope.arguments import Day, Location, as_date, as_path, checked
+from pomescope.arguments import Day, Location, as_path, checked
 from pomescope.status import SIMULATED_MODEL_NOTICE
 from pomescope.study.exporting import Exporting
 from pomescope.study.running import Running
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from core.explain.result import Explanation
+    from pomescope.topics.topic import Listing
 
 
 class Grading(Exporting, Running):
@@ -51,6 +52,7 @@ class Grading(Exporting, Running):
         `voxel_mm`, `units`, `profile` and `unit` are as for importing. With `out`, the table is also written.
         """
         from core.formats.sheets.export import encoder_for
+        from pomescope.tables.grades import grade_table
 
         encode = encoder_for(self._destination(out)) if out else None
         action = Grade.of(
@@ -65,19 +67,21 @@ class Grading(Exporting, Running):
         )
         with self._progress() as progress:
             grades = action.perform(self._store, progress)
-        table = self.grade_table(grades)
+        table = grade_table(grades, None)
         if out and encode:
             self._write(out, encode(table))
         self._tell(*grades.skipped, *grades.failed, SIMULATED_MODEL_NOTICE if grades.simulated else None)
         return table
 
-    def grade_table(self, grades: Grades, *, threshold: float | None = None) -> "pd.DataFrame":
+    def list_grades(self, grades: Grades, *, threshold: float | None = None) -> "Listing":
         """Returns the `grades` that `start("grade")` gave as a table, with a verdict if there is a
         `threshold`.
         """
-        from pomescope.tables.grades import grade_table
+        from pomescope.tables.grades import HEADINGS, grade_table
+        from pomescope.topics.topic import Listing
 
-        return grade_table(grades, threshold)
+        table = grade_table(grades, threshold)
+        return Listing(table, table.filter(list(HEADINGS)).rename(columns=HEADINGS), "")
 
     def is_outdated(self, grades: Grades) -> bool:
         """Returns whether `grades` came from a model of this study that has changed since."""
@@ -92,18 +96,21 @@ class Grading(Exporting, Running):
         network: str = "ct-detection",
         image: Annotated[int, Field(ge=0)] | None = None,
         baseline: Day | None = None,
-        averaged: bool = False,
+        averaged: bool | None = None,
         out: Location | None = None,
     ) -> "Explanation":
         """Makes the heatmaps that show why `network` scored `apple` as it did, and returns them.
 
         `image` counts slices or views from 0; without it, the one that decides. `baseline` is the date of an
         earlier scan; without it, the one before storage. `averaged` maps, over flips and turns, have less
-        noise. With `out`, they are also written as a TIFF. `figure("heatmaps", ...)` then draws them.
+        noise; without it, the settings say. With `out`, they are also written as a TIFF. `figure("heatmaps",
+        ...)` then draws them.
         """
         from pomescope.topics.heatmaps import Heatmaps
 
-        request = HeatmapRequest(network, apple, image, as_date(baseline) if baseline else None, averaged)
+        request = Heatmaps(self._plan).request(
+            apple=apple, network=network, image=image, baseline=baseline, averaged=averaged
+        )
         self.request_heatmap(request)
         self._wait_for(explain.STAGE.with_needs)
         heatmaps = Heatmaps(self._current_plan())

@@ -55,10 +55,13 @@ class Handle:
         return self._plan.snapshot
 
     def _current_plan(self) -> Plan:
+        return _plan_at(self._store, self._revision())
+
+    def _revision(self) -> object:
+        """Stays the same for as long as what was read of the study can be used again."""
         revision = self._store.revision()
-        if time.time_ns() - max(changed_ns for changed_ns, _ in revision) < FILE_TIME_STEP_NS:
-            return Plan(take_snapshot(self._store))
-        return _plan_at(self._store, revision)
+        is_recent = time.time_ns() - max(changed_ns for changed_ns, _ in revision) < FILE_TIME_STEP_NS
+        return object() if is_recent else revision
 
     def _carry_out(self, action: Action[Found, Recorded]) -> Recorded:
         with self._progress() as progress:

@@ -1,15 +1,18 @@
 """Looking at a study's jobs, and stepping in."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal
 
 from core.errors import InputError
-from db.queue import ACTIVE, JobState, read_active_jobs, read_jobs
+from db.queue import ACTIVE, JobRecord, JobState, read_jobs
+from db.study import StudyStore
 from jobs.actions.catalogue import ACTIONS
 from jobs.planning.work import Found
 from jobs.queue.attempt import current_headway, full_log
-from jobs.queue.control import cancel_jobs, find_job, queue_action, retry_jobs
-from pomescope.arguments import checked, options_explained
+from jobs.queue.control import cancel_jobs, no_such_job, queue_action, retry_jobs
+from pomescope.arguments import as_date, checked, options_explained
 from pomescope.study.running import Running
 
 ActionName = Literal["import scans", "import thermal", "calibrate", "grade", "check", "estimate"]
@@ -40,8 +43,7 @@ class Queueing(Running):
 
         `table("jobs")` is a table of them.
         """
-        with self._store.reading() as db:
-            records = read_active_jobs(db) if active else read_jobs(db)
+        records = [job for job in self._job_records() if job.state in ACTIVE or not active]
         return [
             JobStatus(
                 *(job.job_id, job.stage, job.state, job.attempts, job.seconds, job.title, job.error),
@@ -53,9 +55,11 @@ class Queueing(Running):
     @checked
     def job_log(self, job: int) -> str:
         """Returns the log of the `job` with that number."""
-        with self._store.reading() as db:
-            record = find_job(db, job)
-        return full_log(self._store, record)
+        return full_log(self._store, _numbered(self._job_records(), job))
+
+    def _job_records(self) -> list[JobRecord]:
+        """Without a plan, so that the queue can be seen while the settings are broken."""
+        return _jobs_at(self._store, self._revision())
 
     @checked
     def cancel_jobs(self, *jobs: int, all: bool = False) -> int:
@@ -78,6 +82,8 @@ class Queueing(Running):
         """
         if action not in ACTIONS:
             raise InputError(f"There is no action called {action!r}. They are {', '.join(ACTIONS)}.")
+        if options.get("date"):
+            options["date"] = as_date(options["date"])
         with options_explained(action):
             return queue_action(self._store, ACTIONS[action].of(self._plan, **options))
 
@@ -87,12 +93,22 @@ class Queueing(Running):
         None means that it has not ended. If it failed, that raises `InputError`.
         """
         snapshot = self._snapshot
-        record = next((record for record in snapshot.jobs.values() if record.job_id == job), None)
-        if record is None:
-            raise InputError(f"There is no job {job}. `pomescope jobs list` shows their numbers.")
+        record = _numbered(snapshot.jobs.values(), job)
         if record.state in ("failed", "cancelled"):
             raise InputError(*(record.error or "It was cancelled.").splitlines())
         result = snapshot.results.get(record.key)
         if result is None and record.state == "done":
             raise InputError(f"What job {job} gave has been deleted. Ask for it again.")
         return result.summary_as(kind) if result else None
+
+
+@lru_cache(maxsize=2)
+def _jobs_at(store: StudyStore, revision: object) -> list[JobRecord]:
+    with store.reading() as db:
+        return read_jobs(db)
+
+
+def _numbered(records: Iterable[JobRecord], job: int) -> JobRecord:
+    if record := next((record for record in records if record.job_id == job), None):
+        return record
+    raise no_such_job(job)

@@ -1,5 +1,6 @@
 """A study's records, tables, volumes and figures. They hold current results only."""
 
+from copy import deepcopy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -26,7 +27,7 @@ class Reading(Handle):
     @property
     def calibration(self) -> StoredCalibration | None:
         """The calibration in use."""
-        return self._snapshot.calibration
+        return deepcopy(self._snapshot.calibration)
 
     @property
     def table_names(self) -> list[str]:

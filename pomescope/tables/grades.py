@@ -6,6 +6,17 @@ from core.trial import HEALTHY, WORST
 from jobs.actions.grading.grades import Grades
 from pomescope.tables.building import typed_table
 
+HEADINGS = {
+    "file": "Fruit",
+    "predicted_score": "Browning score",
+    "predicted_grade": "Grade",
+    "grade_name": "Name",
+    "output": "Before rounding",
+    "spread": "Spread",
+    "quality_percent": "Quality (%)",
+    "verdict": "At the threshold",
+    "warning": "Warning",
+}
 NETWORK_COLUMNS = {"predicted_score": "Int64", "warning": "str", "output": "float64", "spread": "float64"}
 THERMAL_COLUMNS = {
     "predicted_grade": "Int64",

@@ -1,8 +1,7 @@
 """What is recorded of each apple."""
 
-from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date
-from types import MappingProxyType
 
 import pandas as pd
 
@@ -20,9 +19,12 @@ PHOTO_PIXELS = 1200
 
 class Apples(Topic):
     @property
-    def by_id(self) -> Mapping[str, Apple]:
+    def by_id(self) -> dict[str, Apple]:
         """Every apple, in the order in which people count."""
-        return MappingProxyType(self._snapshot.apples)
+        return {
+            apple_id: replace(apple, scores=dict(apple.scores), extra=dict(apple.extra))
+            for apple_id, apple in self._snapshot.apples.items()
+        }
 
     @property
     def raters(self) -> list[str]:

@@ -20,8 +20,11 @@ from pomescope.tables.wording import MODALITY_NAMES, PREDICTORS_EXPLAINED, worde
 from pomescope.topics.topic import Exhibit, Listing, Topic
 
 Level = Literal["apple", "image"]
-METRIC_NAMES: dict[Metric, str] = {"mae": "Mean error", "accuracy": "Brown or healthy right"}
-ERRORS_EXPLAINED = "Errors are in steps of the score, on held-out apples. Brackets hold 95% intervals."
+METRIC_NAMES: dict[Metric, str] = {"mae": "Mean absolute error", "accuracy": "Brown or healthy right"}
+ERRORS_EXPLAINED = (
+    "Errors are in steps of the score, on held-out apples. Brackets hold 95% intervals. 'Clearly' is a "
+    "one-sided paired test at 5%, not corrected for the number of cells."
+)
 PREDICTION_HEADINGS = {
     "apple_id": "Apple",
     "browning_score": "Given",
@@ -168,7 +171,7 @@ class Benchmarks(Topic):
         if suggested is None:
             raise NothingToShow(f"The network {network} has not been benchmarked. Run the benchmark stage.")
         table = threshold_table(self._held_out(network))
-        at = table.iloc[(table.threshold - (threshold or suggested)).abs().argmin()]
+        at = table.iloc[(table.threshold - (suggested if threshold is None else threshold)).abs().argmin()]
         caption = (
             f"Of the held-out apples, that passes {at.brown_passed:.0f} of {at.n_brown:.0f} brown fruit and "
             f"discards {at.sound_discarded:.0f} of {at.n_sound:.0f} sound ones. The suggestion comes from "

@@ -51,10 +51,24 @@ def draw(plan: Plan, name: str, options: Mapping[str, Any]) -> Exhibit:
     if name not in FIGURES:
         raise InputError(f"There is no figure called {name!r}. The figures are {', '.join(FIGURES)}.")
     topic, method = FIGURES[name]
-    if topic is not Heatmaps:
-        return method(topic(plan), **options)
-    heatmaps = Heatmaps(plan)
-    naming = {key: value for key, value in options.items() if key in signature(heatmaps.request).parameters}
-    return method(
-        heatmaps, heatmaps.request(**naming), **{key: options[key] for key in options.keys() - naming}
+    # A heatmap's figures take a request, which the options stand for.
+    naming = _options_of(Heatmaps.request) if topic is Heatmaps else {}
+    known = naming | _options_of(method)
+    if unknown := sorted(options.keys() - known):
+        raise InputError(
+            f"The figure {name} has no option {unknown[0]}. Its options: {', '.join(known) or 'none'}."
+        )
+    if lacking := [key for key, needed in known.items() if needed and key not in options]:
+        raise InputError(f"The figure {name} needs {' and '.join(lacking)}.")
+    request = (
+        [Heatmaps(plan).request(**{key: options[key] for key in naming if key in options})] if naming else []
     )
+    return method(
+        topic(plan), *request, **{key: value for key, value in options.items() if key not in naming}
+    )
+
+
+def _options_of(method: Callable[..., object]) -> dict[str, bool]:
+    """Its keywords, each with whether it must be given."""
+    keywords = (each for each in signature(method).parameters.values() if each.kind is each.KEYWORD_ONLY)
+    return {each.name: each.default is each.empty for each in keywords}

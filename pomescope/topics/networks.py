@@ -1,5 +1,7 @@
 """The networks that a study allows, and how their training goes."""
 
+from copy import deepcopy
+
 from core.errors import NothingToShow
 from core.figures.learning import curve_figure
 from core.learning.tasks import Selection
@@ -35,7 +37,15 @@ class Networks(Topic):
     @property
     def tasks(self) -> list[Selection]:
         """Each task, with the apples and scans that qualify for it."""
-        return experiment_of(self._plan).selections
+        return deepcopy(experiment_of(self._plan).selections)
+
+    @property
+    def groups(self) -> list[str]:
+        """What apples can be held out by, one value at a time."""
+        own = (name for apple in self._snapshot.apples.values() for name in apple.extra)
+        return list(
+            dict.fromkeys([self._snapshot.settings.split.column, "orchard", "season", "cultivar", *own])
+        )
 
     @property
     def await_training_here(self) -> bool:

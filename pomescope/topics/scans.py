@@ -13,6 +13,7 @@ from jobs.stages import reconstruct, register
 from jobs.stages.reconstruct import Reconstructed
 from jobs.stages.register import Fit
 from pomescope.arguments import checked
+from pomescope.lookup import find_apple
 from pomescope.tables import ct
 from pomescope.topics.topic import Exhibit, Listing, Topic
 
@@ -46,6 +47,7 @@ class Scans(Topic):
     @checked
     def of(self, apple: str) -> list[ScanState]:
         """Returns the scans of `apple`, in date order."""
+        find_apple(self._snapshot.apples, apple)
         plan, fits = self._plan, register.fits_of(self._plan, apple)
         return [
             ScanState(

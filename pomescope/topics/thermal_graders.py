@@ -14,7 +14,7 @@ from db.results import Result
 from jobs.stages import thermal as stage
 from jobs.stages.thermal import DEFAULT_GRADER, TrainGraders
 from pomescope.arguments import checked
-from pomescope.lookup import find_image
+from pomescope.lookup import ImageName, find_image
 from pomescope.tables import thermal
 from pomescope.tables.wording import CLASSES_EXPLAINED, GRADERS_EXPLAINED, worded_classes, worded_graders
 from pomescope.topics.topic import Exhibit, Listing, Topic, one_of
@@ -80,7 +80,7 @@ class ThermalGraders(Topic):
         """Returns the rules of a `model` as sentences."""
         return rule_sentences(self._grader(model))
 
-    def fired_rules(self, image: int | str) -> list[FiredRule]:
+    def fired_rules(self, image: ImageName) -> list[FiredRule]:
         """Returns how much each rule of the default ANFIS counts in the grade of an `image`."""
         held, grader = find_image(self._snapshot, image), self._grader(DEFAULT_GRADER)
         batch = stage.analysis_of(self._plan, held)

@@ -16,7 +16,7 @@ from db.thermal import ThermalImage
 from jobs.planning.raw_image import RawImage
 from jobs.stages import thermal as stage
 from pomescope.arguments import checked
-from pomescope.lookup import find_image
+from pomescope.lookup import ImageName, find_apple, find_image
 from pomescope.tables import thermal
 from pomescope.topics.topic import Exhibit, Listing, Topic
 
@@ -54,10 +54,11 @@ class ThermalImages(Topic):
     @checked
     def of(self, apple: str) -> Listing:
         """Returns the images of `apple`, with their grades."""
+        find_apple(self._snapshot.apples, apple)
         images = thermal.images(self._plan).query("apple_id == @apple")[list(thermal.IMAGE_COLUMNS)]
         return self._listing(images, images.drop(columns="apple_id").round(1))
 
-    def read(self, image: int | str) -> Thermogram:
+    def read(self, image: ImageName) -> Thermogram:
         """Returns the frames of an `image`, in °C if it has temperatures."""
         held = find_image(self._snapshot, image)
         if held not in self._last_read:
@@ -65,30 +66,30 @@ class ThermalImages(Topic):
             self._last_read[held] = RawImage.model_validate(held).read()
         return self._last_read[held]
 
-    def mask(self, image: int | str) -> np.ndarray:
+    def mask(self, image: ImageName) -> np.ndarray:
         """Returns where the fruit lies in an `image`. It is empty until the image has been measured."""
         held = find_image(self._snapshot, image)
         if batch := stage.analysis_of(self._plan, held):
             return stage.mask_in(self._plan.folder(batch), held.image_id)
         return np.zeros(self.read(image).still.shape, bool)
 
-    def thumbnail(self, image: int | str) -> bytes:
+    def thumbnail(self, image: ImageName) -> bytes:
         """Returns a small PNG of an `image`, with the fruit's outline."""
         return thumbnail_png(self.read(image), self.mask(image))
 
-    def is_sequence(self, image: int | str) -> bool:
+    def is_sequence(self, image: ImageName) -> bool:
         """Returns whether an `image` has enough frames to show its cooling."""
         return len(self.read(image).frames) >= FEWEST_FRAMES
 
     @checked
-    def thermogram(self, *, image: int | str, frame: int | None = None) -> Exhibit:
+    def thermogram(self, *, image: ImageName, frame: int | None = None) -> Exhibit:
         """Returns an `image` with the fruit's outline. `frame` counts those of a sequence from 0."""
         if frame is not None and frame not in range(count := len(self.read(image).frames)):
             raise NothingToShow(f"It has no frame {frame}. Choose from 0 to {count - 1}.")
         return self._exhibit(thermogram_figure(self.read(image), self.mask(image), frame=frame))
 
     @checked
-    def cooling(self, *, image: int | str) -> Exhibit:
+    def cooling(self, *, image: ImageName) -> Exhibit:
         """Returns how the fruit of a sequence, the `image`, cools."""
         cooling = cooling_curves(
             self.read(image), self.mask(image), self._snapshot.settings.thermal.for_images()
@@ -97,7 +98,7 @@ class ThermalImages(Topic):
         return self._exhibit(cooling_figure(cooling), data)
 
     @checked
-    def pulsed_phase(self, *, image: int | str) -> Exhibit:
+    def pulsed_phase(self, *, image: ImageName) -> Exhibit:
         """Returns the amplitude and phase of the cooling in a sequence, the `image`."""
         frames = self.read(image)
         found = pulsed_phase(frames, self._snapshot.settings.thermal.for_images())
@@ -108,6 +109,7 @@ class ThermalImages(Topic):
     @checked
     def timeline(self, *, apple: str) -> Exhibit:
         """Returns the grades of `apple` through time."""
+        find_apple(self._snapshot.apples, apple)
         images = thermal.images(self._plan).query("apple_id == @apple").dropna(subset="date")
         if images.empty:
             raise NothingToShow(f"Apple {apple} has no thermal images with dates.")

@@ -1,7 +1,7 @@
 """What all topics are made with."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 from plotly.graph_objects import Figure
@@ -16,8 +16,8 @@ from pomescope.tables.building import marked
 class Exhibit:
     """A figure with the numbers that it draws. Both say so if the study is simulated."""
 
-    figure: Figure
-    data: pd.DataFrame | None
+    figure: Figure = field(repr=False)
+    data: pd.DataFrame | None = field(repr=False)
     caption: str
     omissions: tuple[str, ...]
     """Sentences on what had to be left out. They go wherever the figure does."""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import re
 import signal
 import socket
@@ -37,6 +38,17 @@ def test_a_table_that_is_changed_leaves_the_study_as_it_is(finished):
         table.iloc[:, 0] = table.iloc[::-1, 0].to_numpy()
         table["mine"] = 1
         assert csv_bytes(study.table(name)) == before, name
+
+
+def test_records_that_are_changed_leave_the_study_as_it_is(finished):
+    study = finished.library.frozen()
+    study.apples.by_id["001"].scores.clear()
+    study.calibration.beam_hardening[1] = 9
+    study.settings.learning.recipe.clear()
+    study.networks.tasks.clear()
+    assert study.table("apples").browning_score.notna().all()
+    assert study.networks.tasks
+    assert study.status().to_do == []
 
 
 @pytest.mark.parametrize("registered", [False, True])
@@ -97,9 +109,16 @@ def test_with_mixed_units_the_figure_and_the_report_keep_the_majority(cli, tmp_p
         (lambda study: study.figure("trajectories", by="Orchid"), "no grouping 'Orchid'.*orchard"),
         (lambda study: study.figure("trajectories", measure="weight"), "no measure 'weight'"),
         (lambda study: study.figure("trajectories", colour="red"), "has no option colour"),
-        (lambda study: study.figure("slice", apple="001"), "missing a required.*date"),
+        (lambda study: study.figure("slice", apple="001"), "figure slice needs date"),
         (lambda study: study.volume("001", "03/04/2023"), "can be read in two ways"),
         (lambda study: study.volume(1, "2023-01-30"), "no apple 1"),
+        (lambda study: study.exclude("001", np.nan), "reason is None"),
+        (lambda study: study.volume("001", pd.NaT), "date is None"),
+        (lambda study: study.volume(7.0, np.datetime64("2023-01-30", "ns")), "no apple 7\\."),
+        (lambda study: study.set_score("001", True), "score is True"),
+        (lambda study: study.configure("split", folds=np.int64(1)), "split.folds is 1"),
+        (lambda study: study.configure("learning.preset", a=1), "no section"),
+        (lambda study: study.figure("heatmaps"), "figure heatmaps needs apple"),
         (lambda study: study.set_score("001", 7), "no browning score"),
         (lambda study: study.configure("split", kind="random"), "split.kind is 'random'"),
         (lambda study: study.start("import scans", path="scans", colour="red"), "has no option colour"),
@@ -117,7 +136,9 @@ def test_a_failed_job_raises_after_the_others_are_done(cli, tmp_path):
     (tmp_path / "a_2023-01-30.nii.gz").unlink()
     with pytest.raises(pomescope.JobsFailed, match=r"apple a.*is not there") as failure:
         study.run("reconstruct")
-    assert failure.value.status.counts == {"reconstruct": {"failed": 1, "current": 1}}
+    assert pickle.loads(pickle.dumps(failure.value)).status.counts == {
+        "reconstruct": {"failed": 1, "current": 1}
+    }
 
 
 def test_a_study_sees_changes_at_once_unless_it_is_frozen(cli):
@@ -175,6 +196,13 @@ def test_a_file_that_hides_one_of_our_packages_is_named(tmp_path, own):
     assert re.fullmatch(
         rf"ImportError: .*{name}(\.py)? hides Pomescope's own package '{name}'.*",
         done.stderr.splitlines()[-1],
+    )
+
+
+def test_a_folder_of_data_hides_nothing(tmp_path):
+    (tmp_path / "core").mkdir()
+    subprocess.run(
+        [sys.executable, "-c", "import pomescope; pomescope.create('s')"], cwd=tmp_path, check=True
     )
 
 

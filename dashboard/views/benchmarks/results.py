@@ -11,8 +11,9 @@ from dashboard.widgets.choices import choice_input
 from dashboard.widgets.exhibits import clicked_data, offer_data, show_caption, show_figure
 from dashboard.widgets.messages import as_list
 from pomescope import Study
-from pomescope.topics.benchmarks import METRIC_NAMES, BenchmarkCell, Benchmarks, Level, Metric
+from pomescope.topics.benchmarks import BenchmarkCell, Benchmarks, Level, Metric
 
+METRICS: dict[Metric, str] = {"mae": "Mean error", "accuracy": "Brown or healthy right"}
 LEVELS: dict[Level, str] = {"apple": "Apples", "image": "Single images"}
 
 
@@ -28,10 +29,7 @@ def show_matrix(study: Study) -> None:
         verdicts, scores = benchmarks.verdicts(cell), benchmarks.scores(modality, level=level, cell=cell)
         (st.success if all(verdicts.values()) else st.warning)(as_list(verdicts))
         st.dataframe(scores.worded, hide_index=True)
-        show_caption(
-            scores.caption,
-            "'Clearly' is a one-sided paired test at 5%, not corrected for the number of cells.",
-        )
+        show_caption(scores.caption)
     show_caption(benchmarks.tasks_explained)
     if with_paper:
         paper = benchmarks.paper(modality)
@@ -55,7 +53,7 @@ def _choices(benchmarks: Benchmarks) -> tuple[Modality, Level, Metric, bool]:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         modality = choice_input("Images", benchmarks.modalities, key="images")
         level = choice_input("Counting", LEVELS, key="level")
-        metric = choice_input("Showing", METRIC_NAMES, key="metric")
+        metric = choice_input("Showing", METRICS, key="metric")
         with_paper = st.checkbox("The paper's figures too", key="paper", bind="query-params")
     if "projected" in benchmarks.image_sources(modality):
         st.caption(

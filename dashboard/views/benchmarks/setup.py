@@ -52,10 +52,7 @@ def _split(study: Study) -> None:
     if kind == "k-fold":
         values["folds"] = st.number_input("Folds", 2, MOST_FOLDS, saved.folds)
     elif kind == "leave out":
-        own = (name for apple in study.apples.by_id.values() for name in apple.extra)
-        values["column"] = st.selectbox(
-            "Group", list(dict.fromkeys([saved.column, "orchard", "season", "cultivar", *own]))
-        )
+        values["column"] = st.selectbox("Group", study.networks.groups)
     if st.button("Save split"):
         study.configure("split", **values)
         st.rerun()
