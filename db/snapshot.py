@@ -73,7 +73,7 @@ class Snapshot:
         return {scan.path for scan in self.scans} | {image.path for image in self.thermal_images}
 
     def protects(self, path: Path) -> bool:
-        """Whether it lies among raw data, photographs, masks or results, which nothing is ever written into."""
+        """Whether it lies among raw data, photographs, masks or results, which are never written to."""
         places = {str(place) for place in (path.resolve(), *path.resolve().parents)}
         own = self.study.results, self.study.photos, self.study.masks
         return not places.isdisjoint({*self.raw_paths, *map(str, own)})

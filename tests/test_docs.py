@@ -75,6 +75,8 @@ def method_name(command):
     group, _, verb = command.partition(" ")
     if group == "jobs":
         return "job_log" if verb == "log" else f"{verb}_jobs"
+    if command == "scans undo":
+        return "undo_correction"
     return f"{verb}_scan" if group == "scans" else command.replace(" ", "_")
 
 

@@ -46,7 +46,7 @@ class ListedPatch:
 
 
 class Measured(Summary):
-    """The fields of `core.ct.anatomy.measurements.Measurements`, and of `Changes` where there is a baseline."""
+    """The fields of the science's `Measurements`, and of `Changes` where there is a baseline."""
 
     units: Units
     fruit_ml: float

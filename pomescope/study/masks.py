@@ -25,6 +25,8 @@ PATCH_MARGIN_MM = 2.0
 """A rejected patch stays rejected if a later measurement finds it this much larger."""
 LEAST_OVERLAP = 0.5
 """Of a mask's fruit, on the fruit that was found."""
+LEAST_COVERED = 0.2
+"""Of the fruit that was found, which may be several and their holder."""
 CLEARLY_BETTER = 0.5
 """A mask that disagrees this much less with the scan when read the other way was made the other way."""
 REMEASURE = "The measurements follow at the next `pomescope run measure`."
@@ -45,7 +47,7 @@ class Masks(Exporting):
 
     @checked
     def export_mask(self, apple: str, date: Day, out: Location, *, registered: bool = False) -> Volume:
-        """Writes the `mask` of `apple` on `date`, `registered` or not, to `out` as a volume, and returns it."""
+        """Writes the `mask` of `apple` on `date`, `registered` or not, to `out`, and returns it."""
         file, mask = self._destination(out), self.mask(apple, date, registered=registered)
         self._write_volume(mask, file, find_scan(self._snapshot, apple, date))
         return mask
@@ -147,10 +149,16 @@ class Masks(Exporting):
             raise InputError(
                 f"{name}: it fits the scan of {scan.title} only when read the other way. {advice}."
             )
-        if (overlap := fruit_overlap(mask, found, stated)) < LEAST_OVERLAP:
+        overlap, covered = fruit_overlap(mask, found, stated)
+        if overlap < LEAST_OVERLAP:
             raise InputError(
                 f"{name}: only {overlap:.0%} of its fruit lies on the fruit in the scan of {scan.title}. Is "
                 "it this scan's mask?"
+            )
+        if covered < LEAST_COVERED:
+            raise InputError(
+                f"{name}: covers only {covered:.0%} of the fruit in the scan of {scan.title}. A mask labels "
+                "the whole fruit, and not its lesions alone: start from the exported one."
             )
 
 
@@ -161,9 +169,9 @@ def _labels_of(plan: Plan, scan: Scan) -> Volume:
     if result := plan.result(measure.STAGE, scan.scan_id):
         return labels_in(plan.folder(result, "touched"))
     fit = register.fits_of(plan, scan.apple_id).get(scan.scan_id)
-    if fit and fit.usable and not measure.step_of(plan, scan).pending:
-        if outlined := plan.step_for(outlining(plan, scan)).result:
-            return found_labels(anatomy_in(plan.folder(outlined, "touched")), None)
+    is_set_aside = fit and fit.usable and not measure.step_of(plan, scan).pending
+    if is_set_aside and (outlined := plan.step_for(outlining(plan, scan)).result):
+        return found_labels(anatomy_in(plan.folder(outlined, "touched")), None)
     raise _not_measured(plan, scan)
 
 

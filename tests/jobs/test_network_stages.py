@@ -174,3 +174,11 @@ def test_a_mistyped_image_leaves_no_failure_behind(finished):
         "explain", finished.table("heatmaps")[0]["apple_id"], "--image", 99
     )
     assert finished("run", "--dry-run").out == "Nothing to do.\n"
+
+
+def test_a_stale_network_can_still_be_exported(finished, tmp_path):
+    finished("export", "model", "ct-detection", tmp_path / "current.safetensors")
+    finished("calibrate", "--preset", "none")
+    finished("clean")
+    assert "is stale" in finished("export", "model", "ct-detection", tmp_path / "stale.safetensors").err
+    assert (tmp_path / "stale.safetensors").read_bytes() == (tmp_path / "current.safetensors").read_bytes()

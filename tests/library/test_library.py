@@ -69,7 +69,8 @@ def test_every_figure_is_drawn_and_marked_as_simulated(finished):
     study = finished.library
     apple = study.heatmaps.examples()[0].apple_id
     scan = {"apple": apple, "date": study.scans.of(apple)[0].scan.scan_date}
-    one_apple = "timeline through_time thermal_timeline heatmaps deletion_curves chain chain_heatmaps"
+    one_apple = "timeline through_time radiographs_through_time lesions_3d "
+    one_apple += "thermal_timeline heatmaps deletion_curves chain chain_heatmaps"
     options = {name: {"apple": apple} for name in one_apple.split()} | {"slice": scan, "radiograph": scan}
     options |= {name: {"image": "cooling sequence"} for name in ("thermogram", "cooling", "pulsed_phase")}
     for name in study.figure_names:

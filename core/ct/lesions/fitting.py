@@ -7,17 +7,17 @@ from core.ct.transform import Grid, Similarity
 from core.ct.volume import Volume
 
 
-def fruit_overlap(mask: Volume, found: Volume, transform: Similarity | None = None) -> float:
-    """Returns the share of the mask's fruit that lies within the fruit that was found.
+def fruit_overlap(mask: Volume, found: Volume, transform: Similarity | None = None) -> tuple[float, float]:
+    """Returns the volume that both have as fruit, as a share of the mask's fruit and of the found one.
 
     `transform` takes a point of the mask into the scan.
     """
     drawn, own = _on_one_grid(mask, found, transform)
-    return float(
-        np.count_nonzero(own[drawn != OUTSIDE])
-        * found.voxel_ml
-        / (np.count_nonzero(mask.stored) * mask.voxel_ml)
+    shared_ml = np.count_nonzero(own[drawn != OUTSIDE]) * found.voxel_ml
+    of_mask, of_found = (
+        shared_ml / (np.count_nonzero(each.stored) * each.voxel_ml) for each in (mask, found)
     )
+    return float(of_mask), float(of_found)
 
 
 def disagreement_ml(mask: Volume, found: Volume, transform: Similarity | None = None) -> float:

@@ -14,7 +14,7 @@ HEIGHT_EDGES = np.linspace(-1, 1, 21)
 
 
 def darkened_by_place(labels: Volume, anatomy: Anatomy) -> np.ndarray:
-    """Returns the share of the fruit that has darkened, `[height, radius]`, and NaN where there is no fruit."""
+    """Returns the share of the fruit that has darkened, `[height, radius]`. It is NaN outside the fruit."""
     grid, axis = Grid.of(anatomy.labels), np.array(anatomy.axis)
     fruit = anatomy.labels.stored > 0
     places = grid.index_to_mm.apply(np.argwhere(fruit)[:, ::-1]) - anatomy.core_centre_mm
