@@ -105,38 +105,41 @@ def report(name: str, results: list[Result]) -> None:
             print(f"      {row['flag']}")
     verdicts = [result.verdict for result in results]
     print(f"{name}: " + ", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in VERDICTS))
-    _report_worst([result for result in results if result.second.has_usable_numbers])
+    _report_worst(results)
     if name not in curves.UNORDERED:
         _report_curves(results)
 
 
-def _report_worst(usable: list[Result]) -> None:
+def _report_worst(results: list[Result]) -> None:
     """A lesion's error is ranked against its tolerance, or the largest lesion would always be the worst."""
+    usable = [
+        (scan, one.name) for one in results for scan in (one.second, one.first) if scan.has_usable_numbers
+    ]
     if not usable:
         return
-    lesion = max(usable, key=lambda one: abs(one.second.darkened_error_ml) / _tolerance_ml(one))
-    fruit = max(usable, key=lambda one: abs(one.second.fruit_error_percent))
-    print(f"  worst unflagged darkened_ml: {lesion.second.darkened_error_ml:+.2f} mL, at {lesion.name}")
-    print(f"  worst unflagged fruit_ml: {fruit.second.fruit_error_percent:+.1f}%, at {fruit.name}")
+    scan, name = max(usable, key=lambda one: abs(one[0].darkened_error_ml) / _tolerance_ml(one[0]))
+    print(f"  worst unflagged darkened_ml: {scan.darkened_error_ml:+.2f} mL, at {name}")
+    scan, name = max(usable, key=lambda one: abs(one[0].fruit_error_percent))
+    print(f"  worst unflagged fruit_ml: {scan.fruit_error_percent:+.1f}%, at {name}")
 
 
 def _report_curves(results: list[Result]) -> None:
     jumps = []
     for curve, grouped in groupby(results, key=lambda result: result.point.curve):
         along = list(grouped)
-        flagged = [result.point.setting for result in along if result.verdict == "flagged"]
-        print(f"  {curve}: " + (f"first flagged at {flagged[0]}" if flagged else "never flagged"))
+        flagged = [result.point.setting for result in along if result.verdict in ("flagged", "no result")]
+        print(f"  {curve}: " + (f"first flagged or refused at {flagged[0]}" if flagged else "never flagged"))
         for one, other in pairwise(along):
             if one.second.has_usable_numbers and other.second.has_usable_numbers:
                 jump_ml = other.second.darkened_error_ml - one.second.darkened_error_ml
                 words = f"{jump_ml:+.2f} mL, from {one.name} to {other.point.setting}"
-                jumps.append((abs(jump_ml) / _tolerance_ml(other), words))
+                jumps.append((abs(jump_ml) / _tolerance_ml(other.second), words))
     if jumps:
         print(f"  largest jump in error: {max(jumps)[1]}")
 
 
-def _tolerance_ml(result: Result) -> float:
-    return lesion_tolerance_ml(result.second.truth.darkened_ml)
+def _tolerance_ml(scan: Outcome) -> float:
+    return lesion_tolerance_ml(scan.truth.darkened_ml)
 
 
 def sweep_swaps(folder: Path, generator: Generator, first_seed: int, fruit: int) -> list[Row]:

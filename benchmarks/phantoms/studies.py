@@ -1,6 +1,5 @@
 """Takes phantoms through the public library, as a scientist would."""
 
-import contextlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -27,8 +26,7 @@ def run(folder: Path, pairs: Iterable[tuple[str, Pair]], stage: str) -> pomescop
 
 def rows(study: pomescope.Study, table: str, apple_ids: Iterable[str]) -> dict[str, list[Row]]:
     """Each apple's rows for its first and second scan. A scan that the table lacks has an empty one."""
-    found = {}
-    with contextlib.suppress(pomescope.InputError):
-        for _, row in study.table(table).iterrows():
-            found[row.apple_id, str(row.scan_date)] = row.dropna().to_dict()
+    found = {
+        (row.apple_id, str(row.scan_date)): row.dropna().to_dict() for _, row in study.table(table).iterrows()
+    }
     return {apple_id: [found.get((apple_id, date), {}) for date in files.DATES] for apple_id in apple_ids}
