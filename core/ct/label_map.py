@@ -53,7 +53,7 @@ def label_slice(
 
 def cropped(labels: Volume) -> Volume:
     """Cuts the map to what is labelled, which must be something."""
-    planes = labels.stored.any(axis=0)
+    planes = np.asarray(labels.stored.any(axis=0))
     spans = map(np.flatnonzero, (labels.stored.any(axis=(1, 2)), planes.any(axis=1), planes.any(axis=0)))
     box = tuple(slice(span[0], span[-1] + 1) for span in spans)
     x, y, z = Grid.of(labels).index_to_mm.apply([part.start for part in box[::-1]]).tolist()

@@ -50,7 +50,7 @@ def surfaces_figure(maps: Mapping[str, Volume]) -> go.Figure:
     for trace, owner in zip(figure.data, owners, strict=True):
         trace.visible = owner == owners[-1]
     grid = Grid.of(next(iter(maps.values())))
-    low, high = grid.index_to_mm.apply([(-1, -1, -1), grid.shape[::-1]])
+    low, high = grid.index_to_mm.apply(np.array([(-1, -1, -1), grid.shape[::-1]]))
     scene = {
         f"{axis}axis": {"title": f"{axis} (mm)", "range": ends}
         for axis, *ends in zip("xyz", low, high, strict=True)

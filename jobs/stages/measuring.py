@@ -103,8 +103,8 @@ class Measure(Work[Measured]):
         results, masks = workspace.results, StudyStore(workspace.study_folder).masks
         workspace.progress(0, "Checking the outline against the fruit's other scans")
         volume = volume_in(results / self.volume)
-        first = self.first and self.first.placed_anatomy(results)
-        guide = self.guide and self.guide.placed_anatomy(results)
+        first = self.first.placed_anatomy(results) if self.first else None
+        guide = self.guide.placed_anatomy(results) if self.guide else None
         anatomy = finish_anatomy(volume, anatomy_in(results / self.outline), outline_from=guide, first=first)
         mask = stored_mask(masks / self.mask) if self.mask else None
         if mask:
@@ -173,7 +173,7 @@ def _listed_patches(labels: Volume, scan: Grid) -> tuple[ListedPatch, ...]:
 def _vouched_for(anatomy: Anatomy, mask: Volume, volume: Volume) -> Anatomy:
     """A person has drawn the outline, which settles every doubt but that of a fruit beyond the scan."""
     low, high = (Grid.of(volume).index_to_mm.inverse() @ Grid.of(mask).index_to_mm).apply(
-        [(0, 0, 0), np.array(mask.shape[::-1]) - 1]
+        np.array([(1, 1, 1), mask.shape[::-1]]) - 1
     )
     is_whole = bool(low.min() > 0.5 and (high < np.array(volume.shape[::-1]) - 1.5).all())
     quality = replace(

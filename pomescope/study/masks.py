@@ -15,7 +15,7 @@ from db.scans import Scan
 from db.snapshot import read_snapshot
 from jobs.planning.plan import Plan
 from jobs.stages import measure, register
-from jobs.stages.measuring import labels_in
+from jobs.stages.measuring import MOST_PATCHES
 from jobs.stages.outline import anatomy_in, outlining
 from pomescope.arguments import Day, Location, as_path, checked
 from pomescope.lookup import find_scan
@@ -62,7 +62,7 @@ class Masks(Exporting):
 
         plan, path = self._plan, as_path(file)
         scan = find_scan(plan.snapshot, apple, date)
-        found, (grid, transform) = _labels_of(plan, scan), self._frame(scan, registered=registered)
+        found, (grid, transform) = _own_outline(plan, scan), self._frame(scan, registered=registered)
         mask = read_mask(path, grid)
         self._check_place(scan, mask, found, str(path), registered=registered)
         if transform:
@@ -90,9 +90,10 @@ class Masks(Exporting):
             raise InputError(f"The scan of {scan.title} has an imported mask. Undo that first.")
         if patch is None:
             return self._correct(scan, "borrowed outline" if borrow else "rejected outline")
-        patches = find_patches(_labels_of(plan, scan)) if plan.result(measure.STAGE, scan.scan_id) else None
-        if patches is None:
+        labels = measure.labels_of(plan, scan)
+        if labels is None:
             raise _not_measured(plan, scan)
+        patches = find_patches(labels)[:MOST_PATCHES]
         if patch > len(patches):
             raise InputError(f"The scan of {scan.title} has no patch {patch}. It has {len(patches)}.")
         chosen = patches[patch - 1]
@@ -164,13 +165,18 @@ class Masks(Exporting):
 
 def _labels_of(plan: Plan, scan: Scan) -> Volume:
     """A scan whose outline was set aside has no measurement, but a mask may start from that outline."""
+    if labels := measure.labels_of(plan, scan):
+        return labels
+    if measure.step_of(plan, scan).pending:
+        raise _not_measured(plan, scan)
+    return _own_outline(plan, scan)
+
+
+def _own_outline(plan: Plan, scan: Scan) -> Volume:
     from core.ct.lesions.correcting import found_labels
 
-    if result := plan.result(measure.STAGE, scan.scan_id):
-        return labels_in(plan.folder(result, "touched"))
     fit = register.fits_of(plan, scan.apple_id).get(scan.scan_id)
-    is_set_aside = fit and fit.usable and not measure.step_of(plan, scan).pending
-    if is_set_aside and (outlined := plan.step_for(outlining(plan, scan)).result):
+    if fit and fit.usable and (outlined := plan.step_for(outlining(plan, scan)).result):
         return found_labels(anatomy_in(plan.folder(outlined, "touched")), None)
     raise _not_measured(plan, scan)
 

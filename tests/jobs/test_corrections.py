@@ -43,9 +43,9 @@ def original(tmp_path_factory):
         for day, scan in zip((BEFORE, AFTER), pair(seed, conditions), strict=True):
             volume = Volume(scan.density, scan.voxel_mm, "density", (-31.0, 7.5, 120.0))
             write_volume_file(volume, folder / "scans" / apple / f"{day}.nii", simulated=True)
+        cli("import", "scans", folder / "scans" / apple, "--apple", apple, "--units", "density")
     rows = "".join(f"{apple},{BEFORE},{AFTER},2\n" for apple in FRUIT)
     cli.sheet(f"apple_id,storage_start,storage_end,browning_score\n{rows}")
-    cli("import", "scans", folder / "scans", "--units", "density")
     cli("run", "measure")
     return cli
 
