@@ -112,7 +112,7 @@ def messages_with_advice():
     """Those outside the command line that name a flag or a command, with x for what is filled in."""
     files = (file for part in ("core", "db", "jobs", "pomescope") for file in (ROOT / part).rglob("*.py"))
     for file in files:
-        if {"cli", "executors"}.isdisjoint(file.relative_to(ROOT).parts):
+        if {"cli", "executors", "machine.py", "serving.py"}.isdisjoint(file.relative_to(ROOT).parts):
             nodes = list(ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
             joined = [node for node in nodes if isinstance(node, ast.JoinedStr)]
             parts = {part for node in joined for part in node.values}

@@ -16,7 +16,7 @@ def test_following_an_apple_and_correcting_its_record(page, serve, measured):
     expect(page.get_by_text("the reference scan")).to_be_visible()
 
     open_tab(page, "Score and photograph")
-    expect(page.get_by_text("002.png")).to_be_visible()
+    expect(page.get_by_test_id("stImageCaption").get_by_text("002.png")).to_be_visible()
     score = 5 - measured.plan().snapshot.apples["002"].browning_score
     page.get_by_test_id("stRadio").get_by_text(str(score), exact=True).click()
     press(page, "Save score")
