@@ -12,6 +12,8 @@ LEAST_CONTRAST = 3.0
 """Flesh over air, in deviations of the air's noise."""
 NOISY = 0.08
 """Noise over contrast, from which a scan is blurred, so that its flesh does not seem full of holes."""
+MASKED = 0.1
+"""A field of view with this share of its voxels at the padding's value has had its air set to it."""
 
 
 def relative_to_flesh(values: np.ndarray) -> tuple[np.ndarray, float, float]:
@@ -35,6 +37,18 @@ def relative_to_flesh(values: np.ndarray) -> tuple[np.ndarray, float, float]:
     if noise > NOISY * contrast:
         values = ndimage.gaussian_filter(values, 0.4 + 1.5 * noise / contrast)
     return values / np.float32(contrast), air, air + contrast
+
+
+def blank_in(values: np.ndarray) -> np.ndarray:
+    """Marks the padding around a scan's field of view: whole columns and slices of one value.
+
+    A scan whose air has that value too, as in a masked or noiseless one, shows no such edge.
+    """
+    same = (values == values[0, 0, 0]) | np.isnan(values)
+    blank = same.all(axis=0) | same.all(axis=(1, 2))[:, None, None]
+    return (
+        blank if np.count_nonzero(same & ~blank) < MASKED * np.count_nonzero(~blank) else np.zeros_like(blank)
+    )
 
 
 def _wall(padding: np.ndarray) -> np.ndarray:

@@ -7,22 +7,17 @@ from scipy import ndimage
 
 def distance_to(mask: np.ndarray, limit: float) -> np.ndarray:
     """Measures the distance to the nearest voxel of `mask`: exact up to `limit`, and above it beyond."""
-    reach = int(limit) + 1
-    squared = np.where(mask, np.float32(0), np.float32(reach * reach))
-    for _ in range(3):
-        spread = _spread(squared.reshape(len(squared), -1), reach).reshape(squared.shape)
-        squared = np.ascontiguousarray(np.moveaxis(spread, 0, 2))
-    return np.sqrt(squared)
+    return np.sqrt(_squared_distance_to(mask, limit), dtype=np.float32)
 
 
 def dilated(mask: np.ndarray, radius: float) -> np.ndarray:
     """Grows the mask by a ball of this radius."""
-    return distance_to(mask, radius) <= radius
+    return _squared_distance_to(mask, radius) <= int(radius * radius)
 
 
 def eroded(mask: np.ndarray, radius: float) -> np.ndarray:
     """Shrinks the mask by a ball of this radius. It is taken to go on beyond the array's faces."""
-    return distance_to(~mask, radius) > radius
+    return ~dilated(~mask, radius)
 
 
 def opened(mask: np.ndarray, radius: float) -> np.ndarray:
@@ -42,6 +37,12 @@ def filled(mask: np.ndarray) -> np.ndarray:
     # Three times as fast as SciPy's binary_fill_holes.
     parts = ndimage.label(np.pad(~mask, 1, constant_values=True))[0]
     return parts[1:-1, 1:-1, 1:-1] != parts[0, 0, 0]
+
+
+def nearly_enclosed(solid: np.ndarray, radius: float) -> np.ndarray:
+    """Marks holes, and hollows that hold a ball of this radius and would not let it out."""
+    grown = dilated(solid, radius)
+    return (filled(solid) | dilated(filled(grown) & ~grown, radius + 1)) & ~solid
 
 
 def largest_part(mask: np.ndarray) -> np.ndarray:
@@ -71,14 +72,25 @@ def local_mean(values: np.ndarray, mask: np.ndarray, radius: int, default: float
     return (total + trace * np.float32(default)) / (weight + trace)
 
 
+def _squared_distance_to(mask: np.ndarray, limit: float) -> np.ndarray:
+    reach = int(limit) + 1
+    # The narrowest integers that hold a sum of two squares, since a processor takes many of those at once.
+    squares = (np.arange(reach + 1) ** 2).astype(np.min_scalar_type(2 * reach * reach))
+    squared = ~mask * squares[reach]
+    for _ in range(3):
+        spread = _spread(squared.reshape(len(squared), -1), squares[:reach]).reshape(squared.shape)
+        squared = np.ascontiguousarray(np.moveaxis(spread, 0, 2))
+    return squared
+
+
 @njit(cache=True, nogil=True, fastmath=True)
-def _spread(squared: np.ndarray, reach: int) -> np.ndarray:
+def _spread(squared: np.ndarray, squares: np.ndarray) -> np.ndarray:
     """One axis of the distance transform. Its bounded reach makes it many times as fast as SciPy's."""
-    spread = squared.copy()
+    spread, reach, narrow = squared.copy(), len(squares), squared.dtype.type
     for row in range(len(squared)):
         target = spread[row]
         for other in range(max(row - reach + 1, 0), min(row + reach, len(squared))):
-            source, step = squared[other], np.float32((row - other) ** 2)
+            source, step = squared[other], squares[abs(row - other)]
             for column in range(len(target)):
-                target[column] = min(target[column], source[column] + step)
+                target[column] = min(target[column], narrow(source[column] + step))
     return spread

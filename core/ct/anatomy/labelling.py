@@ -1,98 +1,184 @@
-"""A fruit's regions, from one scan alone: core, inner flesh and outer flesh."""
+"""A fruit's regions: first from one scan alone, and then with what the fruit's other scans show."""
 
 from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage
 
-from core.ct.anatomy.measurements import _cavities
-from core.ct.anatomy.regions import CORE, INNER, OUTER, WHOLE, Anatomy, OutlineQuality
-from core.ct.anatomy.segmentation import segment
-from core.ct.morphology import dilated, eroded, opened, parts_within, sealed
+from core.ct.anatomy.axis import axis_of
+from core.ct.anatomy.cavities import cavities_in
+from core.ct.anatomy.cores import air_in, central_air, chambers_by_shape, core_around
+from core.ct.anatomy.guidance import guided
+from core.ct.anatomy.quality import OTHER_CORE, judged, uncertain_share
+from core.ct.anatomy.rays import exits_mm, points_mm, rays_towards, sampled
+from core.ct.anatomy.regions import CORE, INNER, OUTER, WHOLE, Anatomy, box_within
+from core.ct.anatomy.segmentation import MARGIN, Segmentation, cropped_to, segment, working_scan
+from core.ct.morphology import bounding_box, dilated, eroded, sealed
 from core.ct.transform import Similarity
 from core.ct.volume import Volume
 
 OUTER_FLESH_MM = 12.0
 """As in the CT paper's published scripts."""
-CORE_MARGIN_MM, CORE_CLOSING_MM = 2.0, 4.0
-HOLLOW_FRUIT = 0.15
-"""A fruit with more air than this, such as a pepper, has all of its central hollow as core."""
-CORE_REACH = 0.35
-"""In fruit radii. Air whose own centre is further than this from the fruit's is not the core's."""
-CAVITY_RADIUS_MM = 2.5
-"""Air that holds a ball of this radius can be told from a seed chamber that it has broken into."""
-SEED_CHAMBERS = 5
-CUT_OFF = "The fruit reaches the edge of the volume. If part of it is missing, its volume reads too small."
+SEED_RADIUS_MM = 2.0
+"""A seed belongs to its chamber, and leaves no cavity when it moves."""
+WIDENING_MM = 1.5
+"""A chamber may grow by this much as the fruit dries, or seem to, in a registration or on other voxels."""
+SAME_CHAMBERS = 0.6
+"""The share of the first scan's chambers that a later scan must have too."""
+
+Other = tuple[Anatomy, Similarity]
+"""Another scan's anatomy, and the transform that takes a point of that scan into this one."""
 
 
 def find_anatomy(volume: Volume) -> Anatomy:
     """Works on any scale on which flesh is brighter than air. Raises InputError when there is no fruit."""
-    found = segment(volume)
-    scan, fruit = found.relative, found.share > 0.5
-    core = _core(scan.stored, fruit, scan.voxel_mm)
-    labels = np.where(fruit, OUTER, 0).astype(np.uint8)
-    labels[eroded(fruit, OUTER_FLESH_MM / scan.voxel_mm + 0.25)] = INNER
-    labels[core] = CORE
-    centre = np.array(ndimage.center_of_mass(core if core.any() else fruit))[::-1]
-    x, y, z = (scan.origin_mm + scan.voxel_mm * centre).tolist()
-    anatomy = Anatomy(
-        labels=replace(scan, stored=labels),
-        share=np.rint(WHOLE * found.share).astype(np.uint8),
-        core_centre_mm=(x, y, z),
-        air=found.air,
-        flesh=found.flesh,
-        cavities=_cavities(scan.stored, eroded(fruit, 1) & ~core),
-        axis=(0.0, 0.0, 1.0),
-        quality=OutlineQuality(float(found.share.sum() * scan.voxel_ml)),
-    )
-    if anatomy.reaches_edge_of(volume):
-        return replace(anatomy, quality=replace(anatomy.quality, flags=(CUT_OFF,), reliable=False))
-    return anatomy
+    return _labelled(segment(volume))
 
 
 def finish_anatomy(
-    volume: Volume,
-    own: Anatomy,
-    *,
-    outline_from: tuple[Anatomy, Similarity] | None,
-    first: tuple[Anatomy, Similarity] | None,
+    volume: Volume, own: Anatomy, *, outline_from: Other | None, first: Other | None, rejected: bool = False
 ) -> Anatomy:
-    """Improves `own` by the fruit's other scans. Each transform takes a point of that scan into this one."""
-    return own
+    """Improves the anatomy that `find_anatomy` gave for this scan, by the fruit's other scans.
+
+    `outline_from` is the lone anatomy of the scan that `agreement.guides` chose. It corrects the skin where this
+    scan's is hidden or at fault, or wherever the two differ if a person has `rejected` this scan's outline.
+    `first` is the finished anatomy of the fruit's first scan, which gives the seed chambers and the axis.
+    """
+    anatomy = own
+    if outline_from and own.quality.fruit_count == 1:
+        anatomy = _with_outline_from(volume, own, *outline_from, rejected=rejected)
+    if first and first[0].quality.fruit_count == anatomy.quality.fruit_count == 1:
+        anatomy = _with_core_from(volume, anatomy, *first)
+    return anatomy
 
 
-def _core(values: np.ndarray, fruit: np.ndarray, voxel_mm: float) -> np.ndarray:
-    """The air about the middle of the fruit, with the tissue between and just around it."""
-    values = ndimage.gaussian_filter(values, 0.45)
-    # Around a seed, the gap is too narrow to look empty in coarse voxels.
-    narrow_gaps = (ndimage.black_tophat(values, 5) > 0.25) & (values < 0.8)
-    air = ((values < 0.5) | narrow_gaps) & eroded(fruit, 1.5)
-    radius = np.cbrt(3 * np.count_nonzero(fruit) / (4 * np.pi))
-    centre = ndimage.center_of_mass(fruit)
-    z, y, x = ((np.arange(side) - middle) / radius for side, middle in zip(fruit.shape, centre, strict=True))
-    from_axis = np.hypot(y[:, None], x)
-    from_centre = np.hypot(z[:, None, None], from_axis)
-    near = parts_within(air, from_centre < 0.3)
-    natural = parts_within(air, from_centre < 0.15) | (near & ~_far_parts(near, centre, radius))
-    if not (natural & (values < 0.5)).any():
-        return np.zeros_like(fruit)
-    cavities = np.zeros_like(fruit)
-    if np.count_nonzero(natural) < HOLLOW_FRUIT * np.count_nonzero(fruit):
-        # A cavity may have broken into the core.
-        wide = opened(air & (values < 0.5), max(CAVITY_RADIUS_MM / voxel_mm, 1.5))
-        wide = _far_parts(wide, centre, radius) & ~parts_within(wide, from_axis < 0.25, share=0.5)
-        # So many side by side are the chambers of a wide core.
-        if ndimage.label(wide & natural)[1] < SEED_CHAMBERS - 1:
-            cavities = dilated(wide, 1.5)
-        natural &= ((from_centre < 0.5) | (from_axis < 0.25)) & ~cavities
-    grown = dilated(natural, max(CORE_MARGIN_MM / voxel_mm, 1.5))
-    return sealed(grown, CORE_CLOSING_MM / voxel_mm) & fruit & ~cavities
+def _labelled(found: Segmentation) -> Anatomy:
+    scan, fruit = found.relative, found.share > 0.5
+    share = np.rint(WHOLE * found.share).astype(np.uint8)
+    fruit_ml = float(share.sum() / WHOLE * scan.voxel_ml)
+    centre_mm = np.array(_centre_mm(scan, fruit))
+    air, empty = air_in(scan.stored, fruit)
+    central = central_air(air, empty, fruit)
+    skin_mm = exits_mm(replace(scan, stored=found.share), centre_mm)
+    axis = axis_of(skin_mm, points_mm(scan, central) - centre_mm)
+    chambers, wide = chambers_by_shape(central, empty, fruit, axis, scan.voxel_mm)
+    core = core_around(chambers, scan.voxel_mm) & fruit & ~wide
+    guessed, faded = (rays_towards(places - centre_mm) for places in (found.guessed_mm, found.faded_mm))
+    x, y, z = axis.tolist()
+    return Anatomy(
+        labels=_regions(scan, fruit, core),
+        share=share,
+        core_centre_mm=_centre_mm(scan, core if core.any() else fruit),
+        air=found.air,
+        flesh=found.flesh,
+        cavities=cavities_in(scan.stored, eroded(fruit, 1) & ~core, fruit),
+        axis=(x, y, z),
+        quality=judged(
+            fruit_ml,
+            fruit_count=found.fruit_count,
+            cut_off=found.cut_off,
+            uncertain_ml=fruit_ml * uncertain_share(guessed, faded),
+        ),
+        chambers_mm=points_mm(scan, air & core),
+        unseen_mm=np.vstack([found.guessed_mm, found.faded_mm]),
+    )
 
 
-def _far_parts(air: np.ndarray, centre: tuple[float, ...], radius: float) -> np.ndarray:
-    """The parts of `air` that are centred beyond the core's reach, in a fruit of this centre and radius."""
-    parts, count = ndimage.label(air)
-    own = parts[parts > 0]
-    sizes = np.maximum(np.bincount(own, minlength=count + 1), 1)
-    centres = np.column_stack([np.bincount(own, index, count + 1) / sizes for index in np.nonzero(parts)])
-    return (np.linalg.norm(centres - centre, axis=1) >= CORE_REACH * radius)[parts] & air
+def _with_outline_from(
+    volume: Volume, own: Anatomy, guide: Anatomy, to_scan: Similarity, *, rejected: bool
+) -> Anatomy:
+    scan = _relative(volume, own)
+    share = np.zeros(scan.shape, np.float32)
+    share[box_within(scan, own.labels)] = own.shares.stored
+    found = guided(scan, share, own, guide, to_scan, rejected=rejected)
+    anatomy, before = own, own.quality
+    if found.changed:
+        fruit = found.share > 0.5
+        anatomy = _labelled(
+            Segmentation(
+                relative=cropped_to(scan, fruit),
+                share=found.share[bounding_box(fruit, MARGIN)],
+                air=own.air,
+                flesh=own.flesh,
+                fruit_count=1,
+                cut_off=before.cut_off,
+                guessed_mm=found.unseen_mm,
+                faded_mm=np.zeros((0, 3)),
+            )
+        )
+    quality = judged(
+        anatomy.fruit_ml,
+        fruit_count=1,
+        cut_off=before.cut_off,
+        uncertain_ml=found.uncertain_ml,
+        disputed_ml=found.disputed_ml,
+        corrected_by_ml=anatomy.fruit_ml - own.fruit_ml if found.changed else None,
+    )
+    return replace(anatomy, quality=quality)
+
+
+def _with_core_from(volume: Volume, anatomy: Anatomy, first: Anatomy, to_scan: Similarity) -> Anatomy:
+    """Air that the first scan's chambers do not account for is a cavity, however near the axis it lies."""
+    labels, voxel_mm = anatomy.labels, anatomy.labels.voxel_mm
+    if first.quality.reliable or not anatomy.quality.reliable:
+        x, y, z = (to_scan.matrix @ first.axis / to_scan.scale).tolist()
+        anatomy = replace(anatomy, axis=(x, y, z))
+    if not len(anatomy.chambers_mm) and not len(first.chambers_mm):
+        return anatomy
+    chambers, former = _marked(labels, anatomy.chambers_mm), _former_chambers(labels, first, to_scan)
+    widening = max(WIDENING_MM, voxel_mm, first.labels.voxel_mm) / voxel_mm
+    kept = np.count_nonzero(former & dilated(chambers | anatomy.cavities, widening))
+    if kept <= SAME_CHAMBERS * np.count_nonzero(former):
+        return replace(anatomy, quality=replace(anatomy.quality, flags=(*anatomy.quality.flags, OTHER_CORE)))
+    old = dilated(former, widening)
+    if not (eroded(chambers, 1) & ~old).any() and not (anatomy.cavities & dilated(old, 2)).any():
+        return anatomy
+    scan = _relative(volume, anatomy)
+    values, fruit = scan.stored[box_within(scan, labels)], labels.stored > 0
+    with_seeds = sealed(former, SEED_RADIUS_MM / voxel_mm)
+    cavities = cavities_in(values, eroded(fruit, 1) & ~with_seeds, ~old)
+    chambers = air_in(values, fruit)[0] & old & (former | ~dilated(cavities, 1))
+    core = core_around(chambers, voxel_mm) & fruit & ~cavities
+    return replace(
+        anatomy,
+        labels=_regions(labels, fruit, core),
+        core_centre_mm=_centre_mm(labels, core if core.any() else fruit),
+        cavities=cavities,
+        chambers_mm=points_mm(labels, chambers),
+    )
+
+
+def _former_chambers(labels: Volume, first: Anatomy, to_scan: Similarity) -> np.ndarray:
+    """The first scan's chambers, on these voxels."""
+    former = np.zeros(labels.shape, bool)
+    near = dilated(
+        _marked(labels, to_scan.apply(first.chambers_mm)), first.labels.voxel_mm / labels.voxel_mm + 1
+    )
+    theirs = replace(first.labels, stored=_marked(first.labels, first.chambers_mm).view(np.uint8))
+    former[near] = sampled(theirs, to_scan.inverse().apply(points_mm(labels, near))) > 0.5
+    return former
+
+
+def _marked(grid: Volume, places_mm: np.ndarray) -> np.ndarray:
+    indices = np.rint((places_mm - grid.origin_mm) / grid.voxel_mm).astype(int)[:, ::-1]
+    mask = np.zeros(grid.shape, bool)
+    mask[tuple(indices[((indices >= 0) & (indices < grid.shape)).all(axis=1)].T)] = True
+    return mask
+
+
+def _relative(volume: Volume, anatomy: Anatomy) -> Volume:
+    """The whole scan on the anatomy's voxels, with its air at 0 and its flesh at 1."""
+    working = working_scan(volume)
+    gain = np.float32((working.flesh - working.air) / (anatomy.flesh - anatomy.air))
+    return replace(working.relative, stored=working.relative.stored * gain)
+
+
+def _regions(scan: Volume, fruit: np.ndarray, core: np.ndarray) -> Volume:
+    labels = np.where(fruit, OUTER, 0).astype(np.uint8)
+    labels[eroded(fruit, OUTER_FLESH_MM / scan.voxel_mm + 0.25)] = INNER
+    labels[core] = CORE
+    return replace(scan, stored=labels)
+
+
+def _centre_mm(scan: Volume, mask: np.ndarray) -> tuple[float, float, float]:
+    x, y, z = points_mm(scan, mask).mean(axis=0).tolist()
+    return x, y, z

@@ -1,18 +1,16 @@
 """What one scan says about its fruit. Volumes are those of the scan itself, before any registration."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
 
-from core.ct.anatomy.regions import CORE, INNER, OUTER, WHOLE, Anatomy
-from core.ct.morphology import dilated, eroded, local_mean, parts_within
+from core.ct.anatomy.regions import CORE, INNER, OUTER, WHOLE, Anatomy, box_within
+from core.ct.morphology import eroded, local_mean
 from core.ct.reduction import reduced
 from core.ct.volume import Units, Volume
 
 PROFILE_SHELLS = 10
-CAVITY_LEVEL = 0.25
-"""Of the way from air to flesh: a cavity is at least this empty somewhere, which a dark lesion is not."""
 
 
 @dataclass(frozen=True)
@@ -70,9 +68,9 @@ def on_anatomy_grid(volume: Volume, anatomy: Anatomy) -> Volume:
     """The scan that `anatomy` was found in, averaged onto the labels' voxels."""
     labels = anatomy.labels
     scan = reduced(volume, round(labels.voxel_mm / volume.voxel_mm))
-    first = np.rint(np.subtract(labels.origin_mm, scan.origin_mm) / scan.voxel_mm).astype(int)[::-1]
-    box = tuple(slice(start, start + side) for start, side in zip(first, labels.shape, strict=True))
-    return Volume(np.ascontiguousarray(scan.stored[box]), labels.voxel_mm, volume.units, labels.origin_mm)
+    return replace(
+        scan, stored=np.ascontiguousarray(scan.stored[box_within(scan, labels)]), origin_mm=labels.origin_mm
+    )
 
 
 def _mean(values: np.ndarray) -> float | None:
@@ -86,11 +84,3 @@ def _outwardness(anatomy: Anatomy) -> np.ndarray:
     centre = np.subtract(anatomy.core_centre_mm, labels.origin_mm)[::-1] / labels.voxel_mm
     distance = np.linalg.norm(np.argwhere(fruit) - centre, axis=1)
     return distance / (distance + depth)
-
-
-def _cavities(relative: np.ndarray, flesh: np.ndarray) -> np.ndarray:
-    """Each cavity's wall lies at half the level of the tissue around it, which is often brown."""
-    empty = flesh & (ndimage.gaussian_filter(relative, 0.5) < CAVITY_LEVEL)
-    near = dilated(empty, 2)
-    around = local_mean(relative, flesh & ~near, 4, 1.0)
-    return parts_within(flesh & near & (relative < around / 2), empty)

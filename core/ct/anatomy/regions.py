@@ -1,7 +1,7 @@
 """Where a fruit's regions lie, and their file. Light to import, unlike `core.ct.anatomy.labelling`."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +21,14 @@ class OutlineQuality:
     flags: tuple[str, ...] = ()
     reliable: bool = True
     """False when the scan's numbers should not be used."""
+    fruit_count: int = 1
+    cut_off: bool = False
+    uncertain_ml: float = 0.0
+    """About how far `fruit_ml` may be off, because skin that cannot be seen was guessed."""
+
+    @property
+    def is_one_whole_fruit(self) -> bool:
+        return self.fruit_count == 1 and not self.cut_off
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +48,22 @@ class Anatomy:
     axis: tuple[float, float, float]
     """A unit vector from calyx to stem."""
     quality: OutlineQuality
+    chambers_mm: np.ndarray
+    """The voxels of the core's own air, as rows of (x, y, z). A later scan's new air is a cavity."""
+    unseen_mm: np.ndarray
+    """Points on the skin where it was guessed, as rows of (x, y, z)."""
+
+    @property
+    def shares(self) -> Volume:
+        """`share` as an image, from 0 to 1."""
+        return replace(self.labels, stored=self.share / np.float32(WHOLE))
+
+    @property
+    def centre_mm(self) -> np.ndarray:
+        """The centre of all that is inside the skin."""
+        return (
+            np.argwhere(self.labels.stored).mean(axis=0)[::-1] * self.labels.voxel_mm + self.labels.origin_mm
+        )
 
     @property
     def fruit_ml(self) -> float:
@@ -54,12 +78,11 @@ class Anatomy:
         low, high = np.array(self.labels.origin_mm) + self.labels.voxel_mm * ends
         return low, high
 
-    def reaches_edge_of(self, volume: Volume) -> bool:
-        """Whether the scan may have cut some of the fruit off."""
-        low, high = self.extent_mm
-        first = np.array(volume.origin_mm) - volume.voxel_mm / 2
-        gaps_mm = np.concatenate([low - first, first + volume.voxel_mm * np.array(volume.shape[::-1]) - high])
-        return bool(gaps_mm.min() < self.labels.voxel_mm - volume.voxel_mm / 2)
+
+def box_within(scan: Volume, part: Volume) -> tuple[slice, ...]:
+    """Finds the voxels of `scan` that `part` was cut from."""
+    first = np.rint(np.subtract(part.origin_mm, scan.origin_mm) / scan.voxel_mm).astype(int)[::-1]
+    return tuple(slice(start, start + side) for start, side in zip(first, part.shape, strict=True))
 
 
 def write_anatomy(anatomy: Anatomy, path: Path) -> None:
@@ -77,6 +100,8 @@ def write_anatomy(anatomy: Anatomy, path: Path) -> None:
             cavities=anatomy.cavities,
             axis=anatomy.axis,
             quality=json.dumps(asdict(anatomy.quality)),
+            chambers_mm=anatomy.chambers_mm,
+            unseen_mm=anatomy.unseen_mm,
         )
 
 
@@ -94,4 +119,6 @@ def read_anatomy(path: Path) -> Anatomy:
             cavities=saved["cavities"],
             axis=tuple(saved["axis"].tolist()),
             quality=OutlineQuality(**quality | {"flags": tuple(quality["flags"])}),
+            chambers_mm=saved["chambers_mm"],
+            unseen_mm=saved["unseen_mm"],
         )

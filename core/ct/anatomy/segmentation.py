@@ -5,8 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import ndimage
 
-from core.ct.anatomy.holders import stand_under, without_cup
-from core.ct.levels import NO_FRUIT, relative_to_flesh
+from core.ct.anatomy.counting import Body, fruit_in
+from core.ct.anatomy.cups import without_cup
+from core.ct.anatomy.fading import evened, faded_skin_mm
+from core.ct.anatomy.holders import without_holder
+from core.ct.levels import NO_FRUIT, blank_in, relative_to_flesh
 from core.ct.morphology import (
     bounding_box,
     dilated,
@@ -15,6 +18,7 @@ from core.ct.morphology import (
     filled,
     largest_part,
     local_mean,
+    nearly_enclosed,
     opened,
     parts_within,
     sealed,
@@ -33,37 +37,97 @@ DENSE = 1.3
 OPENINGS_MM = (12.0, 26.0)
 """A hollow belongs to the fruit if its mouth is narrower than one of these, and it is about that deep."""
 SMALLEST_FRUIT_VOXELS = 200
+MARGIN = 3
+"""Voxels that are kept around the fruit."""
+THIN = "what it holds is thin, like an empty cup or a few slices"
+
+
+@dataclass(frozen=True, eq=False)
+class WorkingScan:
+    """A whole scan on blocks of its voxels. `air` and `flesh` are in its units."""
+
+    relative: Volume
+    """With air at 0 and flesh at 1, also where the signal fades."""
+    air: float
+    flesh: float
+    uneven: Volume
+    """The same, with the signal left to fade."""
+    blank: np.ndarray
+    """Padding, which the scanner did not see."""
 
 
 @dataclass(frozen=True, eq=False)
 class Segmentation:
-    """Cut to the fruit, on the scan reduced by `factor`. `air` and `flesh` are in the scan's units."""
+    """Cut to the fruit, on blocks of the scan's voxels. `air` and `flesh` are in the scan's units."""
 
     relative: Volume
     """The scan, with air at 0 and flesh at 1."""
     share: np.ndarray
     """How much of each voxel is fruit, from 0 to 1."""
-    factor: int
     air: float
     flesh: float
+    fruit_count: int
+    """Of several fruit, the largest is segmented."""
+    cut_off: bool
+    guessed_mm: np.ndarray
+    """Points (x, y, z) of the outline where it continues the skin through a holder."""
+    faded_mm: np.ndarray
+    """Points of the outline where the signal fades away without an edge."""
+
+
+def working_scan(volume: Volume, working_mm: float = WORKING_MM) -> WorkingScan:
+    """Raises InputError when nothing in the scan stands out."""
+    finest = int(np.cbrt(np.prod(volume.shape, dtype=float)) / FEWEST_VOXELS_ACROSS * working_mm / WORKING_MM)
+    scan = reduced(volume, max(1, min(round(working_mm / volume.voxel_mm), finest, *volume.shape)))
+    values, air, flesh = relative_to_flesh(scan.stored)
+    uneven = replace(scan, stored=values, units="grey")
+    return WorkingScan(replace(uneven, stored=evened(values)), air, flesh, uneven, blank_in(scan.stored))
 
 
 def segment(volume: Volume, *, working_mm: float = WORKING_MM) -> Segmentation:
     """Raises InputError when the scan holds no fruit."""
-    finest = int(np.cbrt(np.prod(volume.shape, dtype=float)) / FEWEST_VOXELS_ACROSS * working_mm / WORKING_MM)
-    factor = max(1, min(round(working_mm / volume.voxel_mm), finest, *volume.shape))
-    scan = reduced(volume, factor)
-    values, air, flesh = relative_to_flesh(scan.stored)
-    scan = _cropped_to_mask(replace(scan, stored=values, units="grey"), _enough(largest_part(values > SOLID)))
-    values, body = _without_holder(scan.stored, scan.voxel_mm)
-    share = _skin_shares(values, body, _with_open_core(body, scan.voxel_mm))
+    working = working_scan(volume, working_mm)
+    solid = _enough(working.relative.stored > SOLID)
+    bodies = fruit_in(working.relative, solid)
+    if not bodies:
+        raise InputError(NO_FRUIT.format(THIN))
+    solid = _enough(_part_around(working.relative, solid, bodies[0]))
+    scan = cropped_to(working.relative, solid)
+    values = _without_thin_holders(
+        scan.stored * ~_others(scan.stored, solid[bounding_box(solid, MARGIN)]), scan.voxel_mm
+    )
+    body = _thick_part(_solid(values), scan.voxel_mm)
+    whole, guessed_mm = _with_open_core(body, scan.voxel_mm), np.zeros((0, 3))
+    if freed := without_holder(replace(scan, stored=values), whole, bodies[0].centre_mm):
+        values, guessed_mm = freed.values, freed.guessed_mm
+        body = _thick_part(_solid(values), scan.voxel_mm)
+        whole = _with_open_core(body, scan.voxel_mm)
+    share = _skin_shares(values, body, whole)
     # Measured again, since a stand may have had a say the first time.
     level = float(np.median(values[eroded(body, 1) if eroded(body, 1).any() else body]))
     fruit = _enough(share > 0.5)
     if not eroded(np.pad(fruit, 1), max(0.14 * np.cbrt(np.count_nonzero(fruit)), 2)).any():
-        raise InputError(NO_FRUIT.format("what it holds is thin, like an empty cup or a few slices"))
-    relative = _cropped_to_mask(replace(scan, stored=scan.stored / np.float32(level)), fruit)
-    return Segmentation(relative, share[bounding_box(fruit, 3)], factor, air, air + level * (flesh - air))
+        raise InputError(NO_FRUIT.format(THIN))
+    box = bounding_box(solid, MARGIN)
+    skin = fruit & ~eroded(np.pad(fruit, 1), 1)[1:-1, 1:-1, 1:-1]
+    beyond_scan = dilated(np.pad(working.blank, 1, constant_values=True), 1)[1:-1, 1:-1, 1:-1]
+    return Segmentation(
+        relative=cropped_to(replace(scan, stored=scan.stored / np.float32(level)), fruit),
+        share=share[bounding_box(fruit, MARGIN)],
+        air=working.air,
+        flesh=working.air + level * (working.flesh - working.air),
+        fruit_count=len(bodies),
+        cut_off=bool((skin & beyond_scan[box]).any()),
+        guessed_mm=guessed_mm,
+        faded_mm=faded_skin_mm(working.uneven, replace(scan, stored=share)),
+    )
+
+
+def cropped_to(volume: Volume, mask: np.ndarray) -> Volume:
+    """Cuts the volume to the box that holds the mask and `MARGIN`."""
+    box = bounding_box(mask, MARGIN)
+    x, y, z = (volume.origin_mm[axis] + volume.voxel_mm * box[2 - axis].start for axis in range(3))
+    return replace(volume, stored=np.ascontiguousarray(volume.stored[box]), origin_mm=(x, y, z))
 
 
 def _enough(mask: np.ndarray) -> np.ndarray:
@@ -72,25 +136,28 @@ def _enough(mask: np.ndarray) -> np.ndarray:
     return mask
 
 
-def _cropped_to_mask(volume: Volume, mask: np.ndarray) -> Volume:
-    box = bounding_box(mask, 3)
-    x, y, z = (volume.origin_mm[axis] + volume.voxel_mm * box[2 - axis].start for axis in range(3))
-    return replace(volume, stored=np.ascontiguousarray(volume.stored[box]), origin_mm=(x, y, z))
+def _part_around(scan: Volume, solid: np.ndarray, body: Body) -> np.ndarray:
+    """The connected part of `solid` that has most of this body."""
+    parts = ndimage.label(solid)[0]
+    centre = (body.centre_mm - scan.origin_mm)[::-1] / scan.voxel_mm
+    reach = np.cbrt(body.volume_ml / scan.voxel_ml) / 2
+    within = parts[tuple(slice(max(int(middle - reach), 0), int(middle + reach) + 1) for middle in centre)]
+    return solid & (parts == np.bincount(within[within > 0], minlength=1).argmax())
 
 
-def _without_holder(values: np.ndarray, voxel_mm: float) -> tuple[np.ndarray, np.ndarray]:
-    """The values with the holder turned to air, and the fruit's flesh."""
+def _others(values: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """Solid things outside the fruit that do not touch it."""
+    return (values > SOLID) & ~filled(own)
+
+
+def _without_thin_holders(values: np.ndarray, voxel_mm: float) -> np.ndarray:
+    """Turns a cup, and dense plastic that sticks out of the fruit, to air."""
     solid = _solid(values)
     body = _thick_part(solid, voxel_mm)
     clear = ~dilated(body, 1.5)
     plastic = parts_within(values > DENSE, clear, share=0.25)
-    air = values < SOLID
-    values = without_cup(values, body, solid & clear, voxel_mm)
-    holder = plastic | stand_under(values, _solid(values), voxel_mm)
-    if holder.any():
-        holder |= dilated(holder, 1) & dilated(air, 1)  # its blurred surface
-        values = np.where(holder, 0, values)
-    return values, _thick_part(_solid(values), voxel_mm)
+    plastic |= dilated(plastic, 1) & dilated(values < SOLID, 1)  # its blurred surface
+    return np.where(plastic, 0, without_cup(values, body, solid & clear, voxel_mm))
 
 
 def _solid(values: np.ndarray) -> np.ndarray:
@@ -105,7 +172,7 @@ def _thick_part(solid: np.ndarray, voxel_mm: float) -> np.ndarray:
     radius = max(0.45 * usual, 0.45 * deep * (deepest > deep), 1.0)
     body = _enough(largest_part(opened(solid, radius)))
     # A thin roof over a cavity is fruit. The air that a fruit shuts into its cup is not.
-    holes, count = ndimage.label(_nearly_enclosed(solid, OPENINGS_MM[0] / 2 / voxel_mm))
+    holes, count = ndimage.label(nearly_enclosed(solid, OPENINGS_MM[0] / 2 / voxel_mm))
     lining = (holes > 0) & dilated(solid, 1)
     on_body = np.bincount(holes[lining & dilated(body, 2.5)], minlength=count + 1)
     whole = np.bincount(holes[lining], minlength=count + 1)
@@ -114,12 +181,6 @@ def _thick_part(solid: np.ndarray, voxel_mm: float) -> np.ndarray:
         # Air that rings the fruit, between it and a thick floor, does not hold its own centre.
         roofed[hole] = holes[tuple(np.rint(np.argwhere(holes == hole).mean(axis=0)).astype(int))] == hole
     return largest_part(opened(solid | roofed[holes], radius)) & solid if roofed.any() else body
-
-
-def _nearly_enclosed(solid: np.ndarray, radius: float) -> np.ndarray:
-    """Holes, and hollows that hold a ball of this radius and would not let it out."""
-    grown = dilated(solid, radius)
-    return (filled(solid) | dilated(filled(grown) & ~grown, radius + 1)) & ~solid
 
 
 def _with_open_core(body: np.ndarray, voxel_mm: float) -> np.ndarray:

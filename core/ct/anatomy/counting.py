@@ -1,0 +1,77 @@
+"""How many fruit a scan holds, and where. A fruit is a thick body that is round, which a holder is not."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage
+
+from core.ct.anatomy.rays import enclosed_ml, exits_mm, points_mm, rays_through, to_centroid_mm
+from core.ct.anatomy.smooth_skin import rough_skin
+from core.ct.morphology import distance_to, nearly_enclosed
+from core.ct.reduction import reduced
+from core.ct.volume import Volume
+
+COARSE_MM = 2.4
+FEWEST_COARSE_VOXELS = 24
+OPEN_CORE_MM = 12.0
+"""A hollow behind a narrower mouth than this is part of its body."""
+THINNEST = 0.45
+"""Of the thickest body's thickness: a tenth of its volume, if it is as round."""
+ROUND = 0.55
+"""The share of a body's surface that must lie on an ellipsoid."""
+MOST_BODIES = 40
+CENTRING_ROUNDS = 6
+CLAIMED = 1.15
+"""In radii of its ellipsoid: how far a body's lobes and shoulders may reach."""
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    centre_mm: np.ndarray
+    volume_ml: float
+    roundness: float
+
+
+def fruit_in(scan: Volume, solid: np.ndarray) -> list[Body]:
+    """Lists the fruit among the solid voxels, the largest first. If nothing is round, it is the thickest body."""
+    factor = min(round(COARSE_MM / scan.voxel_mm), min(scan.shape) // FEWEST_COARSE_VOXELS)
+    coarse = reduced(replace(scan, stored=solid.astype(np.float32)), factor)
+    left = coarse.stored > 0.5
+    left |= nearly_enclosed(left, OPEN_CORE_MM / 2 / coarse.voxel_mm)
+    shape = replace(coarse, stored=np.where(left, np.maximum(coarse.stored, 0.75), coarse.stored))
+    bodies: list[Body] = []
+    thickest = 0.0
+    while len(bodies) < MOST_BODIES and left.any():
+        depth = distance_to(np.pad(~left, 1, constant_values=True), min(left.shape) / 2)[1:-1, 1:-1, 1:-1]
+        thickest = max(thickest, depth.max())
+        if depth.max() < THINNEST * thickest:
+            break
+        deepest_mm = np.array(ndimage.maximum_position(depth))[::-1] * shape.voxel_mm + shape.origin_mm
+        body, skin_mm = _body_around(shape, deepest_mm)
+        bodies.append(body)
+        places_mm = points_mm(shape, left)
+        offsets_mm = places_mm - body.centre_mm
+        claimed = np.linalg.norm(offsets_mm, axis=1) < CLAIMED * skin_mm[rays_through(offsets_mm)]
+        left[left] = ~claimed & (
+            np.linalg.norm(places_mm - deepest_mm, axis=1) > depth.max() * shape.voxel_mm
+        )
+    fruit: list[Body] = []
+    for body in sorted(bodies, key=lambda body: -body.volume_ml):
+        if body.roundness > ROUND and not any(_holds(other, body.centre_mm) for other in fruit):
+            fruit.append(body)
+    return fruit or bodies[:1]
+
+
+def _body_around(shape: Volume, centre_mm: np.ndarray) -> tuple[Body, np.ndarray]:
+    """The body and its rough skin. Its deepest point is off its centre, towards whatever it touches."""
+    for _ in range(CENTRING_ROUNDS):
+        skin_mm, roundness = rough_skin(exits_mm(shape, centre_mm))
+        shift_mm = to_centroid_mm(skin_mm)
+        centre_mm = centre_mm + shift_mm
+        if np.linalg.norm(shift_mm) < shape.voxel_mm:
+            break
+    return Body(centre_mm, enclosed_ml(skin_mm), roundness), skin_mm
+
+
+def _holds(body: Body, point_mm: np.ndarray) -> bool:
+    return bool(4 / 3 * np.pi * np.linalg.norm(point_mm - body.centre_mm) ** 3 / 1000 < body.volume_ml)
