@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from core.ct.morphology import dilated, parts_within
+from core.ct.morphology import dilated, eroded, parts_within
 from core.errors import InputError
 from core.statistics.spread import SD_PER_MAD, median_deviation
 
@@ -12,8 +12,10 @@ LEAST_CONTRAST = 3.0
 """Flesh over air, in deviations of the air's noise."""
 NOISY = 0.08
 """Noise over contrast, from which a scan is blurred, so that its flesh does not seem full of holes."""
-MASKED = 0.1
-"""A field of view with this share of its voxels at the padding's value has had its air set to it."""
+MASKED = 0.02
+"""A field of view with this share of it in stretches of the padding's value has had its air set to that."""
+PADDING_BLUR = 1.5
+"""Voxels next to padding that are mixed with it."""
 
 
 def relative_to_flesh(values: np.ndarray) -> tuple[np.ndarray, float, float]:
@@ -29,7 +31,7 @@ def relative_to_flesh(values: np.ndarray) -> tuple[np.ndarray, float, float]:
     if values[0, 0, 0] != air and padding.mean() > 0.005:
         corners = np.zeros_like(padding)
         corners[:, [0, 0, -1, -1], [0, -1, 0, -1]] = True
-        values[dilated(parts_within(padding, corners), 1.5)] = air
+        values[dilated(parts_within(padding, corners), PADDING_BLUR)] = air
     values -= air
     contrast = _commonest_level(values)
     if contrast <= LEAST_CONTRAST * noise:
@@ -46,9 +48,9 @@ def blank_in(values: np.ndarray) -> np.ndarray:
     """
     same = (values == values[0, 0, 0]) | np.isnan(values)
     blank = same.all(axis=0) | same.all(axis=(1, 2))[:, None, None]
-    return (
-        blank if np.count_nonzero(same & ~blank) < MASKED * np.count_nonzero(~blank) else np.zeros_like(blank)
-    )
+    if not blank.any() or np.count_nonzero(eroded(same & ~blank, 1.5)) > MASKED * np.count_nonzero(~blank):
+        return np.zeros_like(blank)
+    return dilated(blank, PADDING_BLUR)
 
 
 def _wall(padding: np.ndarray) -> np.ndarray:

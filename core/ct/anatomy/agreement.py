@@ -6,7 +6,7 @@ from core.ct.anatomy.regions import OutlineQuality
 
 AGREEING = 0.01
 """Sound outlines differ by less than this share of their volume, once the registration's scale is taken out."""
-NEGLIGIBLE = 0.002
+NEGLIGIBLE = 0.005
 """A share of the volume that is not worth another scan's help."""
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from core.ct.anatomy.cores import SEED_CHAMBERS
 from core.ct.anatomy.rays import DIRECTIONS, NEIGHBOURS, RAYS, SPACING, rays_through
 from core.ct.anatomy.smooth_skin import rough_skin
 
@@ -11,6 +12,9 @@ SHALLOWEST = 0.04
 """In radii. Ordinary skin dips this far under an ellipsoid."""
 LEAST_HOLLOW = 2e-4
 """As a share of the fruit's volume."""
+STARLIKE = 0.12
+"""The fivefold harmonic of a star of chambers. Five lines give 1, and a ball 0."""
+MOST_POINTS = 1000
 UP = np.array([0.0, 0.0, 1.0])
 
 
@@ -43,9 +47,13 @@ def _hollow(dip: np.ndarray, skin_mm: np.ndarray, towards: np.ndarray) -> tuple[
 
 
 def _axis_of_symmetry(points_mm: np.ndarray) -> np.ndarray:
-    """Chambers in a ring spread alike in every direction across their axis, and otherwise along it."""
-    if len(points_mm) < 4:
+    """The upward axis about which the points repeat five times, as seed chambers do."""
+    if not len(points_mm):
         return UP
-    spreads, directions = np.linalg.eigh(np.cov(points_mm.T))
-    axis = directions[:, 0 if spreads[1] - spreads[0] > spreads[2] - spreads[1] else 2]
-    return axis if axis[2] >= 0 else -axis
+    points_mm = points_mm[:: 1 + len(points_mm) // MOST_POINTS]
+    bearings = points_mm / np.maximum(np.linalg.norm(points_mm, axis=1, keepdims=True), 1e-6)
+    axes = DIRECTIONS[DIRECTIONS[:, 2] > 0]
+    across = np.cross(axes, UP)
+    across /= np.linalg.norm(across, axis=1, keepdims=True)
+    fivefold = np.abs(np.mean(((across + 1j * np.cross(axes, across)) @ bearings.T) ** SEED_CHAMBERS, axis=1))
+    return axes[fivefold.argmax()] if fivefold.max() > STARLIKE else UP

@@ -19,6 +19,8 @@ THINNEST = 0.45
 """Of the thickest body's thickness: a tenth of its volume, if it is as round."""
 ROUND = 0.55
 """The share of a body's surface that must lie on an ellipsoid."""
+ALIKE = 0.8
+"""Where nothing is that round, as among peppers, a fruit has this much of the roundest body's share."""
 MOST_BODIES = 40
 CENTRING_ROUNDS = 6
 CLAIMED = 1.15
@@ -33,7 +35,7 @@ class Body:
 
 
 def fruit_in(scan: Volume, solid: np.ndarray) -> list[Body]:
-    """Lists the fruit among the solid voxels, the largest first. If nothing is round, it is the thickest body."""
+    """Lists the fruit among the solid voxels, the largest first."""
     factor = min(round(COARSE_MM / scan.voxel_mm), min(scan.shape) // FEWEST_COARSE_VOXELS)
     coarse = reduced(replace(scan, stored=solid.astype(np.float32)), factor)
     left = coarse.stored > 0.5
@@ -55,11 +57,13 @@ def fruit_in(scan: Volume, solid: np.ndarray) -> list[Body]:
         left[left] = ~claimed & (
             np.linalg.norm(places_mm - deepest_mm, axis=1) > depth.max() * shape.voxel_mm
         )
+    roundest = max((body.roundness for body in bodies), default=0)
+    least = ROUND if roundest > ROUND else ALIKE * roundest
     fruit: list[Body] = []
     for body in sorted(bodies, key=lambda body: -body.volume_ml):
-        if body.roundness > ROUND and not any(_holds(other, body.centre_mm) for other in fruit):
+        if body.roundness >= least and not any(_holds(other, body.centre_mm) for other in fruit):
             fruit.append(body)
-    return fruit or bodies[:1]
+    return fruit
 
 
 def _body_around(shape: Volume, centre_mm: np.ndarray) -> tuple[Body, np.ndarray]:

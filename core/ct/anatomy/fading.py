@@ -12,7 +12,7 @@ from core.ct.volume import Volume
 from core.statistics.spread import SD_PER_MAD, median_deviation
 
 BRIGHT = 0.7
-DIM = 0.5
+DIM = 0.6
 """Of the flesh's level. Above this, the skin is found without help."""
 FAINTEST = 0.08
 """Of the flesh's level. Scatter and streaks reach this."""
@@ -57,5 +57,12 @@ def faded_skin_mm(scan: Volume, share: Volume) -> np.ndarray:
     depths = np.array([FAR_VOXELS, NEAR_VOXELS, -NEAR_VOXELS, -FAR_VOXELS]) - 0.5
     deep, under, over, far = sampled(scan, places_mm + depths[:, None, None] * inwards)
     free = (deep - far > FAINTEST) & (over < BRIGHT) & (far < DIM)
-    sharpness = (under - over)[free] / (deep - far)[free]
-    return places_mm[free][sharpness < SOFT * np.percentile(sharpness, 75)] if free.any() else places_mm[:0]
+    if not free.any():
+        return places_mm[:0]
+    # Noise alone makes single points look soft.
+    skin[skin] = free
+    falls = np.zeros((2, *skin.shape), np.float32)
+    falls[:, skin] = (under - over)[free], (deep - far)[free]
+    near_fall, far_fall = (ndimage.uniform_filter(fall, 5)[skin] for fall in falls)
+    sharpness = near_fall / far_fall
+    return places_mm[free][sharpness < SOFT * np.percentile(sharpness, 75)]

@@ -35,8 +35,9 @@ STEEP_BORDER = 0.25
 """The share of a holder's border that is a step."""
 SOME_SIGNAL = 0.15
 """Of the flesh's level. Where a scan has less, flesh is not put back that it clearly shows to be missing."""
-DISPUTED = 0.015
-"""The share of the volume by which two outlines may still differ."""
+DISPUTED_PATCHES, DISPUTED_SIZE = 0.01, 0.02
+"""Shares of the volume by which two outlines may still differ: in patches, and all over. The second allows
+for each one's own error, and for that of the registration's scale."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,10 +92,11 @@ def guided(
 
     offset = continued((mine - theirs).clip(-2 * apart_mm, 2 * apart_mm), agreed)
     # Skin that has shrunk unevenly is no fault, but the registration's scale must account for its volume.
-    left_ml = abs(enclosed_ml(theirs + offset) - enclosed_ml(theirs))
-    left_ml += enclosed_ml(np.maximum(mine, theirs) * disputed) - enclosed_ml(
+    size_ml = abs(enclosed_ml(theirs + offset) - enclosed_ml(theirs))
+    patches_ml = enclosed_ml(np.maximum(mine, theirs) * disputed) - enclosed_ml(
         np.minimum(mine, theirs) * disputed
     )
+    agrees = size_ml < DISPUTED_SIZE * own.fruit_ml and patches_ml < DISPUTED_PATCHES * own.fruit_ml
     if borrowed.any():
         offsets_mm = points_mm(scan, np.ones(scan.shape, bool)) - centre_mm
         rays = rays_through(offsets_mm)
@@ -111,7 +113,7 @@ def guided(
         changed=bool(borrowed.any()),
         uncertain_ml=own.quality.uncertain_ml * uncertain_share(unseen) / (uncertain_share(my_unseen) or 1),
         unseen_mm=(centre_mm + mine[:, None] * DIRECTIONS)[unseen],
-        disputed_ml=left_ml if left_ml > DISPUTED * own.fruit_ml else 0.0,
+        disputed_ml=0.0 if agrees else size_ml + patches_ml,
     )
 
 

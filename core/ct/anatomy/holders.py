@@ -13,6 +13,7 @@ from core.ct.anatomy.rays import (
     DIRECTIONS,
     NEIGHBOURS,
     RAYS,
+    angles_from,
     continued,
     exits_mm,
     patches_of,
@@ -41,6 +42,8 @@ DEEPEST_HOLLOW = 0.45
 """In radii, under the smooth shape. A holder may fill the hollow of the stem or the calyx."""
 GAP_REACH = 0.15
 """In radii. Air this near under the smooth shape is shut in by the holder, and is no cavity."""
+LEEWAY = 0.25
+"""Millimetres by which skin may lie outside its continuation, for each millimetre from skin that is seen."""
 REFITS = 4
 SETTLED = 0.05
 """In radii. A centre that moves less than this is near enough."""
@@ -90,7 +93,9 @@ def without_holder(scan: Volume, whole: np.ndarray, centre_mm: np.ndarray) -> Fr
 
     holder = _told_by_level(scan.stored, beyond, in_contact, DEEPEST_HOLLOW * smooth.mean() / scan.voxel_mm)
     if holder is not None:
-        return Freed(np.where(holder, 0, scan.stored), np.zeros((0, 3)))
+        # Blur makes a thin edge of the holder look like flesh. Such edges lie next to skin that is seen.
+        beyond[matter] -= (LEEWAY * angles_from(seen) * smooth / scan.voxel_mm)[rays]
+        return Freed(np.where(holder, 0, scan.stored) * np.clip(0.5 - beyond, 0, 1), np.zeros((0, 3)))
     return Freed(scan.stored * np.clip(0.5 - beyond, 0, 1), (centre_mm + skin[:, None] * DIRECTIONS)[~seen])
 
 
@@ -140,4 +145,4 @@ def _told_by_level(
         return None
     holder = parts_within(alike & outer & in_contact, sure)
     blurred_surface = dilated(holder, 1) & dilated(values < 0.5, 1) & (beyond > -1)
-    return holder | blurred_surface | (beyond > np.where(in_contact, deepest / 3, 0))
+    return holder | blurred_surface

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from core.ct.anatomy.agreement import NEGLIGIBLE
 from core.ct.anatomy.axis import axis_of
 from core.ct.anatomy.cavities import cavities_in
 from core.ct.anatomy.cores import air_in, central_air, chambers_by_shape, core_around
@@ -46,7 +47,7 @@ def finish_anatomy(
     anatomy = own
     if outline_from and own.quality.fruit_count == 1:
         anatomy = _with_outline_from(volume, own, *outline_from, rejected=rejected)
-    if first and first[0].quality.fruit_count == anatomy.quality.fruit_count == 1:
+    if first and first[0].quality.is_one_whole_fruit and own.quality.fruit_count == 1:
         anatomy = _with_core_from(volume, anatomy, *first)
     return anatomy
 
@@ -105,13 +106,15 @@ def _with_outline_from(
                 faded_mm=np.zeros((0, 3)),
             )
         )
+    change_ml = anatomy.fruit_ml - own.fruit_ml
+    worth_saying = rejected or not before.reliable or abs(change_ml) > NEGLIGIBLE * own.fruit_ml
     quality = judged(
         anatomy.fruit_ml,
         fruit_count=1,
         cut_off=before.cut_off,
         uncertain_ml=found.uncertain_ml,
         disputed_ml=found.disputed_ml,
-        corrected_by_ml=anatomy.fruit_ml - own.fruit_ml if found.changed else None,
+        corrected_by_ml=change_ml if found.changed and worth_saying else None,
     )
     return replace(anatomy, quality=quality)
 
@@ -153,7 +156,9 @@ def _former_chambers(labels: Volume, first: Anatomy, to_scan: Similarity) -> np.
     near = dilated(
         _marked(labels, to_scan.apply(first.chambers_mm)), first.labels.voxel_mm / labels.voxel_mm + 1
     )
-    theirs = replace(first.labels, stored=_marked(first.labels, first.chambers_mm).view(np.uint8))
+    # A person may have redrawn the core since its chambers were found.
+    chambers = _marked(first.labels, first.chambers_mm) & (first.labels.stored == CORE) & ~first.cavities
+    theirs = replace(first.labels, stored=chambers.view(np.uint8))
     former[near] = sampled(theirs, to_scan.inverse().apply(points_mm(labels, near))) > 0.5
     return former
 

@@ -193,13 +193,15 @@ def _with_open_core(body: np.ndarray, voxel_mm: float) -> np.ndarray:
 
 
 def _skin_shares(values: np.ndarray, body: np.ndarray, fruit: np.ndarray) -> np.ndarray:
-    """The skin lies where the value is half that of the flesh just under it, however bright that is."""
+    """The skin lies where the value is halfway from the air or foam outside it to the flesh just under it."""
     depth = distance_to(~body, 3)
     # The shallower layer is nearer the skin's own density, and the deeper one is clear of a wide blur.
     shallow = local_mean(values, (depth > 1.5) & (depth < 2.3), 3, 0.0)
     under_skin = np.maximum(shallow, local_mean(values, depth > 2.3, 4, 0.0))
     under_skin[under_skin < SOLID] = 1
-    share = np.clip(values / under_skin, 0, 1)
+    height = distance_to(body, 4)
+    around = local_mean(values, (height > 2.3) & (height < 3.5) & (values < SOLID), 3, 0.0).clip(0)
+    share = np.clip((values - around) / np.maximum(under_skin - around, SOLID / 2), 0, 1)
     inside = filled(largest_part((dilated(body, 1.5) & (share > 0.5)) | eroded(fruit, 1.8) | (fruit & ~body)))
     edge = np.where(
         inside, np.maximum(share, 0.51), np.minimum(share, 0.49) * ndimage.binary_dilation(inside)
