@@ -7,15 +7,18 @@ axis, as the browned core of an upright fruit is.
 from dataclasses import replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage, signal
 
 from core.ct.morphology import eroded
 from core.ct.volume import Volume
 
-WIDEST_MM = 7.0
-"""A band at every height is a ring up to this width, which allows for several rings side by side."""
-WIDEST_SHORT_MM = 3.0
-"""The same for a band at some heights only, which a lesion could imitate."""
+WIDEST_AT_ALL_HEIGHTS_MM = 12.0
+"""A band that runs right through the fruit is rings side by side, up to this width."""
+WIDEST_MM = 3.5
+"""A band at some heights only, which a lesion could imitate, is a ring up to this width."""
+END_SHARE = 0.25
+"""A band runs right through if it is also in this share of the voxels at the top, and at the bottom."""
 SLAB_MM = 8.0
 """Rings are followed up the fruit in slabs of this height."""
 BINS_PER_VOXEL = 2
@@ -36,9 +39,8 @@ def without_rings(scan: Volume, fruit: np.ndarray) -> Volume:
         z, y, x = np.nonzero(fruit)
         axis_x, axis_y = ring_axis(values, flesh)
         radius_mm = np.hypot(x - axis_x, y - axis_y) * scan.voxel_mm
-        values[fruit] -= ring_pattern(
-            values[fruit], flesh[fruit], radius_mm, z * scan.voxel_mm, scan.voxel_mm
-        )
+        circles = Circles(radius_mm, z * scan.voxel_mm, scan.voxel_mm)
+        values[fruit] -= circles.rings(values[fruit], flesh[fruit])
     return replace(scan, stored=values, scale=1.0, offset=0.0)
 
 
@@ -75,20 +77,51 @@ def ring_axis(values: np.ndarray, flesh: np.ndarray) -> tuple[float, float]:
     return float(best[0]), float(best[1])
 
 
-def ring_pattern(
-    values: np.ndarray, usable: np.ndarray, radius_mm: np.ndarray, height_mm: np.ndarray, voxel_mm: float
-) -> np.ndarray:
-    """Estimates what rings add to each of a list of voxels, from those that are `usable`."""
-    bin_mm = voxel_mm / BINS_PER_VOXEL
-    circle = (radius_mm / bin_mm).astype(int)
-    slab = ((height_mm - height_mm.min()) / SLAB_MM).astype(int)
-    shape = int(slab.max()) + 1, int(circle.max()) + 1
-    profile = _medians(values[usable], circle[usable], shape[1], FEWEST_VOXELS)
-    tall = _narrow_part(profile, WIDEST_MM / bin_mm)[circle]
-    cell = slab * shape[1] + circle
-    profiles = _medians((values - tall)[usable], cell[usable], shape[0] * shape[1], FEWEST_SLAB_VOXELS)
-    short = np.concatenate([_narrow_part(row, WIDEST_SHORT_MM / bin_mm) for row in profiles.reshape(shape)])
-    return (tall + short[cell]).astype(np.float32)
+class Circles:
+    """A list of voxels, sorted into circles about the axis by their distance from it and their height."""
+
+    def __init__(self, radius_mm: np.ndarray, height_mm: np.ndarray, voxel_mm: float) -> None:
+        self._bin_mm = voxel_mm / BINS_PER_VOXEL
+        self._radius = (radius_mm / self._bin_mm).astype(int)
+        sizes = np.maximum(np.bincount(self._radius), 1)
+        self._radii = len(sizes)
+        slab = ((height_mm - height_mm.min()) / SLAB_MM).astype(int)
+        above = height_mm - (np.bincount(self._radius, height_mm) / sizes)[self._radius]
+        # Voxels spread evenly over a height reach twice their mean distance from its middle.
+        reach = 2 * np.bincount(self._radius, np.abs(above)) / sizes
+        end = ((1 - 2 * END_SHARE) * reach)[self._radius]
+        zone = 1 + (above > end).astype(int) - (above < -end)
+        self._in_slab, self._in_zone = slab * self._radii + self._radius, zone * self._radii + self._radius
+
+    def rings(self, values: np.ndarray, usable: np.ndarray, *, outermost: bool = True) -> np.ndarray:
+        """Estimates what rings add to each voxel, from the values of those that are `usable`.
+
+        Without `outermost`, a band at the greatest radius is kept, since it may be the flesh under the skin.
+        """
+        zones = self._bands(values, usable, self._in_zone, FEWEST_VOXELS, WIDEST_AT_ALL_HEIGHTS_MM, outermost)
+        # What all three zones agree on: the one nearest to zero, or nothing if they differ in sign.
+        tall = (np.maximum(zones.min(axis=0), 0) + np.minimum(zones.max(axis=0), 0))[self._radius]
+        tall += self._bands(values - tall, usable, self._radius, FEWEST_VOXELS, WIDEST_MM, outermost)[0][
+            self._radius
+        ]
+        slabs = self._bands(values - tall, usable, self._in_slab, FEWEST_SLAB_VOXELS, WIDEST_MM, outermost)
+        return tall + slabs.ravel()[self._in_slab]
+
+    def _bands(
+        self,
+        values: np.ndarray,
+        usable: np.ndarray,
+        circle: np.ndarray,
+        fewest: int,
+        widest_mm: float,
+        outermost: bool,
+    ) -> np.ndarray:
+        """`[height, radius]`: the peaks and dips in the circles' medians, up to that width."""
+        heights = int(circle.max()) // self._radii + 1
+        profiles = _medians(values[usable], circle[usable], heights * self._radii, fewest).reshape(
+            heights, -1
+        )
+        return np.stack([_narrow_part(row, round(widest_mm / self._bin_mm), outermost) for row in profiles])
 
 
 def _slab_detail(values: np.ndarray, flesh: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -118,12 +151,16 @@ def _medians(values: np.ndarray, group: np.ndarray, groups: int, fewest: int) ->
     return medians
 
 
-def _narrow_part(profile: np.ndarray, widest_bins: float) -> np.ndarray:
-    """Peaks and dips up to this width. A running median follows steps and slopes, so those are not in it."""
-    known, narrow = ~np.isnan(profile), np.zeros(len(profile))
+def _narrow_part(profile: np.ndarray, widest: int, outermost: bool) -> np.ndarray:
+    """Peaks and dips up to this many bins wide. A running median follows steps and slopes, so those are not."""
+    known, narrow = ~np.isnan(profile), np.zeros(len(profile), np.float32)
     if known.any():
-        window = 2 * round(widest_bins) + 1
-        # Past its ends the profile goes on at the level of its last few bins.
-        padded = np.pad(profile[known], window, mode="median", stat_length=window // 2 + 1)
-        narrow[known] = (padded - ndimage.median_filter(padded, window))[window:-window]
+        values = profile[known]
+        # Past its ends the profile goes on at the level of the bins there.
+        first, last = (
+            np.median(values[: widest + 1]),
+            np.median(values[-widest - 1 :]) if outermost else values[-1],
+        )
+        padded = np.concatenate([np.full(widest, first), values, np.full(widest, last)])
+        narrow[known] = values - np.sort(sliding_window_view(padded, 2 * widest + 1))[:, widest]
     return narrow

@@ -1,0 +1,117 @@
+"""Compares a scan with the fruit's first, and says how far the result can be trusted."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage
+
+from core.ct.anatomy.changes.difference import Reading, read
+from core.ct.anatomy.changes.pairing import Pair, paired
+from core.ct.anatomy.regions import Anatomy
+from core.ct.transform import Similarity
+from core.ct.volume import Volume
+
+LARGE_WHOLE_CHANGE = 0.03
+"""As much as the least change that counts as a lesion."""
+FAINT_LESION, USUAL_LESION = 0.06, 0.1
+"""Of the flesh's level: losses of about 0.05 and 0.08 in density."""
+SURE_ODDS = 10.0
+
+NOTHING_TO_COMPARE = (
+    "The two scans have no flesh in common that is thick enough to compare, so there is no darkened volume. "
+    "Check the outlines and the registration, or scan with finer voxels."
+)
+TOO_NOISY = (
+    "The scans are too noisy, or have too strong rings, to judge: only a change of {:.0%} could have been seen, "
+    "so there is no darkened volume. Scan with a longer exposure and a fresh flat field."
+)
+INSENSITIVE = (
+    "Noise or rings hide any change of less than {:.0%} of the flesh's level, so faint browning may be missing "
+    "from the darkened volume. Scan with a longer exposure and a fresh flat field."
+)
+WHOLE_FRUIT = (
+    "The whole fruit is {:.0%} {} than in its first scan, which is not counted as a lesion. Check the scanner's "
+    "calibration; if that is right, the fruit has changed throughout."
+)
+TWO_READINGS = (
+    "The flesh lies at two levels, {:.0%} apart, and the scans do not show which is the sound one, so darkened "
+    "and sound flesh may be the wrong way round. Look at the slices, and correct the mask if need be."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Changes:
+    """Volumes are at the later scan's size, and changes are shares of the flesh's level."""
+
+    darkened_ml: float | None
+    """None if the scans cannot be judged, as is `brightened_ml`."""
+    brightened_ml: float | None
+    whole_fruit_change: float | None
+    """Of the sound flesh: -0.05 if it is 5% dimmer. None if the two scans' scales are unrelated."""
+    detectable_change: float
+    """The least change that could have been seen. Noise and rings raise it."""
+    detectable_ml: float
+    """The smallest patch that could have been seen, if its change was twice that."""
+    direction: Volume
+    """int8 on the later scan's label grid: -1 darkened, 1 brightened. The volumes are its counts."""
+    flags: tuple[str, ...] = ()
+    reliable: bool = True
+    """False when the volumes should not be used."""
+
+
+def changes(
+    before: Volume, before_anatomy: Anatomy, later: Volume, later_anatomy: Anatomy, transform: Similarity
+) -> Changes:
+    """`transform` takes a point of `before` to the same tissue in `later`."""
+    labels = later_anatomy.labels
+    nowhere = replace(labels, stored=np.zeros(labels.shape, np.int8))
+    pair = paired(before, before_anatomy, later, later_anatomy, transform)
+    if pair is None:
+        return Changes(None, None, None, 1.0, later_anatomy.fruit_ml, nowhere, (NOTHING_TO_COMPARE,), False)
+
+    reading = read(pair)
+    least, smallest_ml = (
+        reading.sensitivity.least_change,
+        reading.sensitivity.smallest_voxels * labels.voxel_ml,
+    )
+    whole = float(reading.gain.mean()) - 1 if pair.same_scale else None
+    if least > USUAL_LESION:
+        return Changes(None, None, whole, least, smallest_ml, nowhere, (TOO_NOISY.format(least),), False)
+
+    direction, doubts = _filled_in(reading.direction, pair), _doubts(reading)
+    return Changes(
+        darkened_ml=np.count_nonzero(direction < 0) * labels.voxel_ml,
+        brightened_ml=np.count_nonzero(direction > 0) * labels.voxel_ml,
+        whole_fruit_change=whole,
+        detectable_change=least,
+        detectable_ml=smallest_ml,
+        direction=replace(labels, stored=direction),
+        flags=(*doubts, *_cautions(whole, least)),
+        reliable=not doubts,
+    )
+
+
+def _filled_in(direction: np.ndarray, pair: Pair) -> np.ndarray:
+    """Tissue that could not be seen goes with the nearest that could."""
+    if not direction.any():
+        return direction
+    nearest = ndimage.distance_transform_edt(~pair.seen, return_distances=False, return_indices=True)
+    return direction[tuple(nearest)] * pair.tissue
+
+
+def _doubts(reading: Reading) -> list[str]:
+    """Reasons not to use the volumes."""
+    doubts, sound = [], reading.sound
+    if sound.rival is not None and sound.odds < SURE_ODDS:
+        doubts.append(TWO_READINGS.format(abs(sound.rival - sound.level)))
+    return doubts
+
+
+def _cautions(whole: float | None, least: float) -> list[str]:
+    """What should be known about volumes that can be used."""
+    cautions = []
+    if whole is not None and abs(whole) > LARGE_WHOLE_CHANGE:
+        cautions.append(WHOLE_FRUIT.format(abs(whole), "darker" if whole < 0 else "brighter"))
+    if least > FAINT_LESION / 1.4:
+        cautions.append(INSENSITIVE.format(least))
+    return cautions

@@ -1,0 +1,116 @@
+"""The difference between two scans, without what the scanner put there."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.ct.anatomy.changes.pairing import Pair
+from core.ct.anatomy.changes.patches import patches
+from core.ct.anatomy.changes.sensitivity import Sensitivity, sensitivity
+from core.ct.anatomy.changes.shading import Shading
+from core.ct.anatomy.changes.smoothing import MeanOver
+from core.ct.anatomy.changes.sound_level import SoundLevel, sound_level
+from core.ct.morphology import dilated, eroded
+
+GREATEST_CHANGE = 0.4
+"""Changes are capped at this, so that a speck of air or metal does not outshine the lesion around it."""
+SHADING_BLUR_MM = 1.2
+THICK_MM = 2.5
+"""A patch that holds a ball of this radius is more than a ring."""
+EDGE_MM = 3.0
+"""So far on either side of a patch's outline, the flesh is neither sound nor fully changed."""
+DEBUG = {}
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """What has changed among the seen voxels, and what was taken for the scanner's doing."""
+
+    direction: np.ndarray
+    """int8: -1 darkened, 1 brightened."""
+    change: np.ndarray
+    """Smoothed, as a share of the flesh's level."""
+    gain: np.ndarray
+    """The later scan over the first in sound flesh, for each seen voxel."""
+    rings: float
+    """Their standard deviation, as a share of the flesh's level."""
+    sensitivity: Sensitivity
+    sound: SoundLevel
+
+
+def read(pair: Pair) -> Reading:
+    """A lesion disturbs the fit of the scanner's part, so that is fitted again once the lesion is known."""
+    difference = _Difference(pair)
+    difference.fit_rings(outermost=False)
+    difference.fit_shading()
+    difference.fit_rings(outermost=False)
+    difference.fit_shading()
+    difference.allow_for(difference.reading())
+    difference.fit_shading()
+    difference.fit_rings(outermost=True)
+    return difference.reading()
+
+
+class _Difference:
+    """Models the later scan as gain × (first scan + rings + lesions). Lists hold the seen voxels."""
+
+    def __init__(self, pair: Pair) -> None:
+        self._pair, self._shading = pair, Shading(pair)
+        self._old, self._new = pair.old[pair.seen], pair.new[pair.seen]
+        self._mean = MeanOver(pair.seen, max(SHADING_BLUR_MM / pair.voxel_mm, 0.8))
+        self._flesh = self._mean(pair.old)[pair.seen]
+        self._gain = np.full_like(self._old, np.median(self._new) / np.median(self._old))
+        self._rings = np.zeros((len(pair.frames), len(self._old)), np.float32)
+        self._lesions = np.zeros_like(self._old)
+        self._clear = pair.seen
+        self._sound: np.ndarray | None = None
+
+    def fit_rings(self, *, outermost: bool) -> None:
+        usable = self._clear[self._pair.seen]
+        for rings, frame in zip(self._rings, self._pair.frames, strict=True):
+            rings += (
+                frame.circles.rings(self._listed() + rings - self._lesions, usable, outermost=outermost)
+                - rings
+            )
+
+    def fit_shading(self) -> None:
+        seen = self._pair.seen
+        change = self._mean(self._mapped())[seen] / self._flesh
+        self._gain *= np.exp(self._shading.fitted(change, self._clear[seen], self._sound))
+
+    def reading(self) -> Reading:
+        """Also moves the gain to that of the sound flesh."""
+        pair, change = self._pair, self._mapped()
+        rings = float(self._rings.sum(axis=0).std())
+        sense = sensitivity(change, pair.seen, self._clear, rings=rings, voxel_mm=pair.voxel_mm)
+        lattice = (slice(None, None, max(round(2 / pair.voxel_mm), 1)),) * 3
+        sound = sound_level(
+            sense.mean(change)[lattice],
+            pair.seen[lattice],
+            MeanOver(pair.rind, 1.5 * sense.mean.width)(change)[pair.rind],
+            least=sense.least_change,
+            drift=float(self._gain.mean()) - 1 if pair.same_scale else None,
+        )
+        self._gain *= 1 + sound.level / self._flesh.mean()
+        change = self._mapped()
+        smooth = sense.mean(change)
+        darker, brighter = (patches(sign * change, sign * smooth, sense, pair.voxel_mm) for sign in (-1, 1))
+        DEBUG.update(smooth=smooth * pair.seen, d=change, pair=pair, sense=sense, clear=self._clear)
+        return Reading(brighter.astype(np.int8) - darker, smooth, self._gain.copy(), rings, sense, sound)
+
+    def allow_for(self, reading: Reading) -> None:
+        """Keeps the thick patches of a first reading out of later fits. Thin ones may yet prove to be rings."""
+        seen, voxel_mm, found = self._pair.seen, self._pair.voxel_mm, reading.direction != 0
+        thick = found & dilated(eroded(found, THICK_MM / voxel_mm), 2 * THICK_MM / voxel_mm)
+        edge = dilated(thick, EDGE_MM / voxel_mm) & dilated(seen & ~thick, EDGE_MM / voxel_mm)
+        self._clear, self._sound = seen & ~edge, ~(thick | edge)[seen]
+        self._lesions = (reading.change * thick)[seen]
+
+    def _listed(self) -> np.ndarray:
+        change = self._new / self._gain - self._old - self._rings.sum(axis=0)
+        return np.clip(change, -GREATEST_CHANGE, GREATEST_CHANGE)
+
+    def _mapped(self) -> np.ndarray:
+        change = np.zeros(self._pair.seen.shape, np.float32)
+        change[self._pair.seen] = self._listed()
+        return change
