@@ -7,13 +7,15 @@ python -m benchmarks.registration_accuracy real FOLDER              a real scan,
 
 import argparse
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.registration_pairs import apple_pair, moved_copy, noisy
 from core.ct.reconstruction.pipeline import reconstruct
-from core.ct.registration.identity import likely_apple, signature
+from core.ct.registration.identity import signature_of
+from core.ct.registration.labels import Apple, Claim, checked_labels
 from core.ct.registration.preparation import prepare
 from core.ct.registration.series import register, registered
 from core.ct.volume import Volume
@@ -54,15 +56,21 @@ def labels(count: int, *, asked: int = 16) -> None:
         scan = Scene(make_fruit(int(apple))).render(2.0)
         return noisy(scan, 0.02, np.random.default_rng(int(apple)))
 
-    signatures = {str(seed): signature(preview(str(seed))) for seed in range(FIRST_SEED, FIRST_SEED + count)}
-    scans = {apple: apple_pair(int(apple), voxel_mm=1.2).moving for apple in list(signatures)[:asked]}
+    ids = [str(seed) for seed in range(FIRST_SEED, FIRST_SEED + count)]
+    known = {apple: Apple(signature_of(prepare(preview(apple))), partial(preview, apple)) for apple in ids}
+    claims = []
+    for apple, filed_under in zip(ids[:asked], ids[-asked:], strict=True):
+        scan = apple_pair(int(apple), voxel_mm=1.2).moving
+        evidence = register(preview(filed_under), scan).evidence
+        assert evidence
+        claims.append(Claim(filed_under, evidence, lambda scan=scan: scan))
     start = time.perf_counter()
-    named = sum(likely_apple(scan, signatures, preview) == apple for apple, scan in scans.items())
-    seconds = (time.perf_counter() - start) / len(scans)
-    strangers = {apple: known for apple, known in signatures.items() if apple not in scans}
-    misnamed = sum(likely_apple(scan, strangers, preview) is not None for scan in scans.values())
-    print(f"among {count} apples: {named} of {len(scans)} named rightly, {seconds:.1f} s each")
-    print(f"with the true apple left out: {misnamed} of {len(scans)} given another's name")
+    named = sum(label.likely_apple == ids[row] for row, label in enumerate(checked_labels(known, claims)))
+    seconds = (time.perf_counter() - start) / asked
+    strangers = {apple: known[apple] for apple in ids[asked:]}
+    misnamed = sum(label.likely_apple is not None for label in checked_labels(strangers, claims))
+    print(f"among {count} apples: {named} of {asked} named rightly, {seconds:.1f} s each")
+    print(f"with the true apple left out: {misnamed} of {asked} given another's name")
 
 
 def real(folder: Path, *, count: int = 8) -> None:

@@ -7,7 +7,8 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from core.ct.anatomy.segmentation import segment
-from core.ct.registration.preparation import OUTLINE_VOXEL_MM, points_of
+from core.ct.registration.preparation import OUTLINE_VOXEL_MM
+from core.ct.registration.spline import points_of
 from core.ct.transform import Grid, Similarity
 from core.ct.volume import Volume
 from core.simulation.fruit import HEALTHY, Browning, make_fruit

@@ -1,17 +1,17 @@
-"""Aligning each apple's scans, and naming the likely apple of a scan that fits badly."""
+"""Aligning each apple's scans, and then checking their labels against the rest of the study."""
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from core.ct.pair_evidence import SURE_LEAD, Evidence, Recognition
 from core.ct.transform import Similarity
-from core.errors import InputError
 from core.formats.volumes.itk_transform import read_itk_transform, write_itk_transform
 from db.results import Result, ResultKey
 from db.scans import Scan
@@ -20,7 +20,22 @@ from jobs.planning.work import Demand, Job, PlannedJob, Skipped, Summary, Waitin
 from jobs.stages import reconstruct
 from jobs.stages.reconstruct import Reconstruct, key_of, preview_in, scan_demand, volume_in
 
-IDENTIFYING = "likely apples"
+CHECKING = "labels"
+SIGNATURE = "signature.npz"
+UNRECOGNISED = (
+    "In {count} of the study's {total} repeated scans, neither the texture of the flesh nor the shape shows "
+    "that the fruit is the one in the reference scan. They are measured as if it "
+    "were, so a swapped label among them could go unnoticed. Find them in the registrations table, where "
+    "recognised_by is 'nothing', and check their labels against your records."
+)
+
+
+class Judgement(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    problem: str
+    recognised_by: Recognition
+    likely_apple: str | None = None
 
 
 class Alignment(BaseModel):
@@ -29,8 +44,11 @@ class Alignment(BaseModel):
     rotation_deg: float
     scale: float
     correlation: float
-    problem: str
     digest: str
+    evidence: Evidence | None
+    """None for the reference itself, and for a scan without a fruit."""
+    judgement: Judgement
+    """By this pair alone."""
 
 
 class Registered(Summary):
@@ -45,11 +63,12 @@ class Register(Work[Registered]):
     method: Literal["fast", "paper"]
     voxels: int
 
+    version: ClassVar[int] = 2
+
     def demand(self) -> Demand:
         return scan_demand(self.voxels, 40 if self.method == "paper" else 6)
 
     def run(self, workspace: Workspace) -> Registered:
-        from core.ct.registration.identity import signature
         from core.ct.registration.series import register_series
 
         folders = [workspace.results / key for key in self.volumes.values()]
@@ -62,43 +81,52 @@ class Register(Work[Registered]):
                 rotation_deg=fit.transform.rotation_deg,
                 scale=fit.transform.scale,
                 correlation=fit.correlation,
-                problem=fit.problem,
+                evidence=fit.evidence,
+                judgement=Judgement(**vars(fit.verdict)),
                 digest=hashlib.sha256(file.read_bytes()).hexdigest()[:16],
             )
-        with suppress(InputError):  # Without a fruit it is no candidate for a mislabelled scan.
-            np.save(workspace.output / "signature.npy", signature(preview_in(folders[series.reference])))
+        if series.signature:
+            np.savez(workspace.output / SIGNATURE, **series.signature._asdict())
         return Registered(reference=list(self.volumes)[series.reference], fits=fits)
 
 
-class Identified(Summary):
-    likely: dict[int, str]
-    """By flagged scan: the apple that it seems to show."""
+class CheckedLabels(Summary):
+    overruled: dict[int, Judgement]
+    """By scan, where the study's judgement differs from the pair's own."""
 
 
-class Identify(Work[Identified]):
-    flagged: dict[int, tuple[str, ResultKey]]
-    """By scan: its present apple, and its reconstruction."""
+class CheckLabels(Work[CheckedLabels]):
+    """Judges every pair of scans against the study's sound and wrong pairs. It moves no transform."""
+
     references: dict[str, tuple[ResultKey, ResultKey]]
     """By apple: its registration, and the reconstruction of its reference scan."""
+    pairs: dict[int, tuple[str, ResultKey, Evidence]]
+    """By scan: its present apple, its reconstruction, and how it fits."""
 
-    def run(self, workspace: Workspace) -> Identified:
-        from core.ct.registration.identity import likely_apple
+    not_in_key: ClassVar[dict[str, Any]] = {"pairs": True}  # the registrations' keys stand for them
 
-        results = workspace.results
-        files = {apple: results / keys[0] / "signature.npy" for apple, keys in self.references.items()}
-        signatures = {apple: np.load(file) for apple, file in files.items() if file.exists()}
-        likely = {}
-        for number, (scan_id, (own, volume)) in enumerate(self.flagged.items()):
-            workspace.progress(number / len(self.flagged), "Comparing flagged scans with other apples")
-            others = {apple: numbers for apple, numbers in signatures.items() if apple != own}
-            if not others:
-                continue
-            likely[scan_id] = likely_apple(
-                preview_in(results / volume),
-                others,
-                lambda apple: preview_in(results / self.references[apple][1]),
-            )
-        return Identified(likely={scan_id: apple for scan_id, apple in likely.items() if apple})
+    def run(self, workspace: Workspace) -> CheckedLabels:
+        from core.ct.registration.identity import Signature
+        from core.ct.registration.labels import Apple, CheckedLabel, Claim, checked_labels
+        from core.ct.registration.verdict import verdict_on
+
+        results, apples = workspace.results, {}
+        for apple_id, (registration, volume) in self.references.items():
+            if (file := results / registration / SIGNATURE).exists():
+                with np.load(file) as arrays:
+                    apples[apple_id] = Apple(Signature(**arrays), partial(preview_in, results / volume))
+        claims = [
+            Claim(apple_id, evidence, partial(preview_in, results / volume))
+            for apple_id, volume, evidence in self.pairs.values()
+        ]
+        labels = checked_labels(apples, claims, progress=workspace.progress)
+        return CheckedLabels(
+            overruled={
+                scan_id: Judgement(**vars(label.verdict), likely_apple=label.likely_apple)
+                for scan_id, claim, label in zip(self.pairs, claims, labels, strict=True)
+                if label != CheckedLabel(verdict_on(claim.evidence))
+            }
+        )
 
 
 @dataclass(frozen=True)
@@ -115,6 +143,10 @@ class Fit:
     digest: str
     """Of the transform, which stays the same when the apple is registered again with a further scan."""
     accepted: bool
+    evidence: Evidence | None
+    """None for the reference itself, and for a scan without a fruit."""
+    recognised_by: Recognition | None
+    """What shows that it is the reference's fruit. None where there is no evidence."""
 
     @property
     def usable(self) -> bool:
@@ -127,7 +159,7 @@ def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
         planned = _job_for(plan, apple_id, scans)
         steps[apple_id] = plan.step_for(planned)
         yield planned
-    yield from _identifying(plan, steps)
+    yield from _checking(plan, steps)
 
 
 def _job_for(plan: Plan, apple_id: str, scans: list[Scan]) -> PlannedJob:
@@ -146,39 +178,62 @@ def _job_for(plan: Plan, apple_id: str, scans: list[Scan]) -> PlannedJob:
     return Job(subject, title, work)
 
 
-def _identifying(plan: Plan, steps: dict[str, Step]) -> Iterator[PlannedJob]:
-    done = {apple_id: step.result for apple_id, step in steps.items() if step.result}
-    flagged = {
-        scan_id: (apple_id, key_of(plan, scan_id))
-        for apple_id, result in done.items()
-        for scan_id, fit in Register.summary_of(result).fits.items()
-        if fit.problem
-    }
-    if not flagged or len(steps) == 1:
+def _checking(plan: Plan, steps: dict[str, Step]) -> Iterator[PlannedJob]:
+    title = "each scan against the other apples"
+    if len(steps) == 1 or all(len(scans) == 1 for scans in plan.snapshot.series.values()):
         return
-    title = "flagged scans against other apples"
     if any(step.pending for step in steps.values()):
-        yield Waiting(IDENTIFYING, title)
+        yield Waiting(CHECKING, title)
         return
-    references = {
-        apple: (result.key, key_of(plan, Register.summary_of(result).reference))
-        for apple, result in done.items()
-    }
-    yield Job(IDENTIFYING, title, Identify(flagged=flagged, references=references))
+    references, pairs = {}, {}
+    for apple_id, step in steps.items():
+        if step.result:
+            summary = Register.summary_of(step.result)
+            references[apple_id] = step.key, key_of(plan, summary.reference)
+            for scan_id, fit in summary.fits.items():
+                if fit.evidence:
+                    pairs[scan_id] = apple_id, key_of(plan, scan_id), fit.evidence
+    yield Job(CHECKING, title, CheckLabels(references=references, pairs=pairs))
 
 
 def _open_flags(plan: Plan, step: Step) -> list[str]:
-    if step.subject == IDENTIFYING:
+    if step.subject == CHECKING:
         return []
     fits = fits_of(plan, step.subject.removeprefix(_subject("")))
-    return [flag_of(plan, fit) for fit in fits.values() if not fit.usable]
+    flags = [flag_of(plan, fit) for fit in fits.values() if not fit.usable]
+    return flags + plan.once(_unrecognised).get(step.subject, [])
 
 
-STAGE = Stage("register", (Register, Identify), planned_jobs, needs=(reconstruct.STAGE,), flags=_open_flags)
+def _unrecognised(plan: Plan) -> dict[str, list[str]]:
+    """One flag for the whole study, which is said at the first apple that it concerns."""
+    if (checking := plan.steps(STAGE).get(CHECKING)) and checking.pending:
+        return {}
+    fits = [
+        fit for apple_id in plan.snapshot.series for fit in fits_of(plan, apple_id).values() if fit.evidence
+    ]
+    passed = [fit for fit in fits if fit.recognised_by == "nothing" and not fit.problem]
+    if not passed:
+        return {}
+    return {_subject(passed[0].scan.apple_id): [UNRECOGNISED.format(count=len(passed), total=len(fits))]}
+
+
+STAGE = Stage(
+    "register", (Register, CheckLabels), planned_jobs, needs=(reconstruct.STAGE,), flags=_open_flags
+)
 
 
 def step_of(plan: Plan, apple_id: str) -> Step:
-    return plan.steps(STAGE)[_subject(apple_id)]
+    """The step that settles whether the apple's scans are usable.
+
+    That is its registration, and after it the check of the study's labels if a scan leaves room for doubt.
+    """
+    steps = plan.steps(STAGE)
+    checking = steps.get(CHECKING)
+    if checking and checking.pending:
+        fits = fits_of(plan, apple_id).values()
+        if any(fit.evidence and fit.evidence.texture_lead < SURE_LEAD for fit in fits):
+            return checking
+    return steps[_subject(apple_id)]
 
 
 def fits_of(plan: Plan, apple_id: str) -> dict[int, Fit]:
@@ -200,11 +255,29 @@ def _fits(plan: Plan, apple_id: str) -> dict[int, Fit]:
     scans = {scan.scan_id: scan for scan in plan.snapshot.series[apple_id]}
     summary = Register.summary_of(result)
     reference, accepted = scans[summary.reference], plan.snapshot.accepted_checks
-    return {
-        scan_id: Fit(scan, reference, result, **vars(fit), accepted=check_key(scan, reference) in accepted)
-        for scan_id, scan in scans.items()
-        if (fit := summary.fits.get(scan_id))
-    }
+    fits = {}
+    for scan_id, fit in summary.fits.items():
+        judgement = plan.once(_overruled).get(scan_id, fit.judgement)
+        fits[scan_id] = Fit(
+            scan=scans[scan_id],
+            reference=reference,
+            result=result,
+            rotation_deg=fit.rotation_deg,
+            scale=fit.scale,
+            correlation=fit.correlation,
+            problem=judgement.problem,
+            digest=fit.digest,
+            accepted=check_key(scans[scan_id], reference) in accepted,
+            evidence=fit.evidence,
+            recognised_by=judgement.recognised_by if fit.evidence else None,
+        )
+    return {scan_id: fits[scan_id] for scan_id in scans if scan_id in fits}
+
+
+def _overruled(plan: Plan) -> dict[int, Judgement]:
+    """Until the check is done, and if it fails, each pair's own judgement stands."""
+    result = plan.result(STAGE, CHECKING)
+    return CheckLabels.summary_of(result).overruled if result else {}
 
 
 def check_key(scan: Scan, reference: Scan) -> str:
@@ -213,8 +286,8 @@ def check_key(scan: Scan, reference: Scan) -> str:
 
 
 def likely_apple_of(plan: Plan, scan: Scan) -> str | None:
-    result = plan.result(STAGE, IDENTIFYING)
-    return Identify.summary_of(result).likely.get(scan.scan_id) if result else None
+    judgement = plan.once(_overruled).get(scan.scan_id)
+    return judgement.likely_apple if judgement else None
 
 
 def flag_of(plan: Plan, fit: Fit) -> str:

@@ -22,8 +22,10 @@ MEASURES = (
 
 
 def registrations(plan: Plan) -> pd.DataFrame:
+    evidence = ("texture_match", "skin_gap_mm", "core_angle_deg")
     rows = (
         vars(fit.scan)
+        | (vars(fit.evidence) if fit.evidence else dict.fromkeys(evidence))
         | vars(fit)
         | {
             "flag": register.flag_of(plan, fit) or None,
@@ -34,8 +36,8 @@ def registrations(plan: Plan) -> pd.DataFrame:
         for apple_id in plan.snapshot.series
         for fit in register.fits_of(plan, apple_id).values()
     )
-    numbers = dict.fromkeys(("rotation_deg", "scale", "correlation"), "float64")
-    checks = {"flag": "str", "likely_apple": "str", "accepted": "bool"}
+    numbers = dict.fromkeys(("rotation_deg", "scale", "correlation", *evidence), "float64")
+    checks = {"recognised_by": "str", "flag": "str", "likely_apple": "str", "accepted": "bool"}
     return typed_table(rows, SCAN | numbers | checks | {"reference_date": "object", "transform_file": "str"})
 
 

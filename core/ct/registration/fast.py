@@ -1,72 +1,125 @@
 """The default method: try every rotation roughly, then refine fewer and fewer poses on finer images."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from core.ct.registration.harmonics import DEGREES, likely_rotations
-from core.ct.registration.preparation import PreparedScan, points_of
+from core.ct.registration.preparation import PreparedScan
 from core.ct.registration.refinement import LEAST_TOLERANCE, Landmarks, Poses, landmarks_in, refined
 from core.ct.registration.sharpness import equally_sharp
-from core.ct.registration.spline import sample
+from core.ct.registration.spline import points_of, sample
+from core.ct.registration.texture import chance_match, texture_match
+from core.ct.registration.verdict import LEAST_LEAD
 from core.ct.transform import Similarity
 from core.ct.volume import Volume
 
 COARSE_POINTS, SMOOTH_POINTS, FINE_POINTS = 600, 3000, 24_000
 UPRIGHT_STARTS = 10
 LIKELY_STARTS, FINALISTS = 24, 6
+TEXTURE_STARTS_RARER = 8
+"""Texture that shows at all points to one rotation, so few of its starts are needed."""
 THOROUGHNESS = 4
 """How many times as many starts and finalists a thorough search has."""
 SAME_POSE_DEG = 8.0
 PATCH_RADII = 0.2
 OVERTURNED_PENALTY = 1.05
 """A fruit that is the same both ways up was most likely scanned the same way up."""
+COARSE_TEXTURE_POINTS = 1000
 
 
-def aligned(reference: PreparedScan, moving: PreparedScan, *, thorough: bool = False) -> Similarity:
+class Search(NamedTuple):
+    transform: Similarity
+    finalists: list[Similarity]
+    """All poses at which the fruit's edges fit well, such as the other turns of a five-fold core."""
+
+
+def aligned(reference: PreparedScan, moving: PreparedScan, *, thorough: bool = False) -> Search:
     """Finds the transform from the reference to the moving scan. `thorough` tries more starts."""
     effort = THOROUGHNESS if thorough else 1
-    points_mm = _edge_points(reference, 2 * FINE_POINTS)
+    points_mm, search_mm = _edge_points(reference)
     centre_mm, radius_mm = reference.centre_mm, reference.radius_mm
 
     poses = _starts(reference, moving, LIKELY_STARTS * effort)
-    marks = landmarks_in(reference.coarse, points_mm[:COARSE_POINTS], centre_mm, shaded=False)
+    marks = landmarks_in(reference.coarse, search_mm[:COARSE_POINTS], centre_mm, shaded=False)
     poses, misfits = refined(poses, marks, moving.coarse, steps=8, settled_mm=radius_mm / 300, near=False)
-    poses = _best_distinct(poses, misfits, FINALISTS * effort)
+    poses = _best_distinct(poses, misfits, len(misfits))
+    some = reference.texture.thinned(COARSE_TEXTURE_POINTS)
+    by_texture = np.argmax(
+        [texture_match(some, moving.texture, pose) for pose in _transforms(poses, centre_mm)]
+    )
+    poses = poses[sorted({int(by_texture), *range(min(FINALISTS * effort, len(poses.matrices)))})]
 
-    marks = landmarks_in(reference.smooth, points_mm[:SMOOTH_POINTS], centre_mm, shaded=True)
+    marks = landmarks_in(reference.smooth, search_mm[:SMOOTH_POINTS], centre_mm, shaded=True)
     poses, misfits = refined(poses, marks, moving.smooth, steps=8, settled_mm=radius_mm / 1000, near=False)
-    poses = _best_distinct(poses, misfits, 1)
+    poses = _best_distinct(poses, misfits, FINALISTS * effort)
+    finalists = _transforms(poses, centre_mm)
+    poses = poses[[_winner(reference, moving, finalists)]]
 
     reference_image, image = equally_sharp(reference, moving)
     marks, voxel_mm = _fine_landmarks(reference_image, points_mm, centre_mm), image.voxel_mm
     poses, misfits = refined(poses, marks, image, steps=6, settled_mm=voxel_mm / 50, near=True)
     marks = marks[_unchanged(marks.offsets_mm / radius_mm, misfits[0])]
     poses, _ = refined(poses, marks, image, steps=8, settled_mm=voxel_mm / 300, near=True)
-    return Similarity(poses.matrices[0], poses.centres_mm[0] - poses.matrices[0] @ centre_mm)
+    return Search(_transforms(poses, centre_mm)[0], finalists)
 
 
-def _edge_points(scan: PreparedScan, count: int) -> np.ndarray:
-    """Seeded points where the image is steep. The even rows are near the skin and the odd rows inside."""
+def _transforms(poses: Poses, centre_mm: np.ndarray) -> list[Similarity]:
+    return [
+        Similarity(matrix, moved_mm - matrix @ centre_mm)
+        for matrix, moved_mm in zip(poses.matrices, poses.centres_mm, strict=True)
+    ]
+
+
+def _winner(reference: PreparedScan, moving: PreparedScan, finalists: list[Similarity]) -> int:
+    """The first finalist, whose edges fit best, unless the texture speaks clearly for another."""
+    textures = reference.texture, moving.texture
+    matches = np.array([texture_match(*textures, pose) for pose in finalists])
+    lead = (matches.max() - max(matches[0], 0)) / chance_match(*textures, finalists[0])
+    return int(matches.argmax()) if lead > LEAST_LEAD else 0
+
+
+def _edge_points(scan: PreparedScan) -> tuple[np.ndarray, np.ndarray]:
+    """Seeded points where the image is steep, for the last steps and for the search.
+
+    The former lie in turn near the skin and inside. Of the latter every third lies in the core, which
+    neither rings nor a holder can outweigh then.
+    """
     steepness = np.sqrt(sum(slope**2 for slope in np.gradient(scan.smooth.stored)))
-    near_skin = ~scan.inside & (scan.smooth.stored > 0.03)
     rng = np.random.default_rng(0)
-    points_mm = np.empty((count, 3))
-    for first, region in enumerate([near_skin, scan.inside if scan.inside.any() else near_skin]):
-        weights = steepness[region].astype(float)
-        if first:
-            # Noise is steep everywhere, and the core would outweigh all fainter detail.
-            weights = np.sqrt((weights - 1.5 * np.median(weights)).clip(0)) + 0.01
-        totals = np.cumsum(weights)
-        drawn = np.searchsorted(totals, np.linspace(0, totals[-1], count // 2, endpoint=False))
-        points_mm[first::2] = points_of(scan.smooth, region)[rng.permutation(drawn)]
-    return points_mm + scan.smooth.voxel_mm * rng.uniform(-0.5, 0.5, points_mm.shape)
+
+    def drawn(region: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
+        totals = np.cumsum(weights, dtype=float)
+        rows = np.searchsorted(totals, np.linspace(0, totals[-1], count, endpoint=False))
+        jitter_mm = scan.smooth.voxel_mm * rng.uniform(-0.5, 0.5, (count, 3))
+        return points_of(scan.smooth, region)[rng.permutation(rows)] + jitter_mm
+
+    inside = scan.inside if scan.inside.any() else scan.near_skin
+    core = scan.core if scan.core.any() else inside
+    # Noise is steep everywhere, and the core would outweigh all fainter detail.
+    faint = np.sqrt((steepness[inside] - 1.5 * np.median(steepness[inside])).clip(0)) + 0.01
+    skin_mm = drawn(scan.near_skin, steepness[scan.near_skin], FINE_POINTS)
+    inside_mm = drawn(inside, faint, FINE_POINTS)
+    third = SMOOTH_POINTS // 3
+    search_mm = [skin_mm[:third], inside_mm[:third], drawn(core, steepness[core] + 1e-6, third)]
+    return np.stack([skin_mm, inside_mm], axis=1).reshape(-1, 3), np.stack(search_mm, axis=1).reshape(-1, 3)
 
 
 def _starts(reference: PreparedScan, moving: PreparedScan, count: int) -> Poses:
-    likely = likely_rotations(_balanced(reference), _balanced(moving), count=count, apart_deg=20)
+    """Upright turns, the likeliest by shape, and the likeliest by texture, which no holder misleads."""
     upright = Rotation.from_rotvec(np.outer(np.arange(UPRIGHT_STARTS), [0, 0, 2 * np.pi / UPRIGHT_STARTS]))
-    matrices = np.concatenate([upright.as_matrix(), likely]) * moving.radius_mm / reference.radius_mm
-    return Poses(matrices, np.tile(moving.centre_mm, (len(matrices), 1)))
+    by_shape = likely_rotations(_balanced(reference), _balanced(moving), count=count, apart_deg=20)
+    by_texture = likely_rotations(
+        reference.texture_harmonics,
+        moving.texture_harmonics,
+        count=count // TEXTURE_STARTS_RARER,
+        apart_deg=20,
+    )
+    matrices = np.concatenate([upright.as_matrix(), by_shape, by_texture])
+    return Poses(
+        matrices * moving.radius_mm / reference.radius_mm, np.tile(moving.centre_mm, (len(matrices), 1))
+    )
 
 
 def _balanced(scan: PreparedScan) -> np.ndarray:

@@ -4,21 +4,53 @@ Any two apples correlate well as bright balls. A fruit's own marks are the shape
 and texture of its flesh.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from core.ct.morphology import eroded
+from core.ct.pair_evidence import SURE_LEAD, Evidence
+from core.ct.registration.fast import Search
 from core.ct.registration.harmonics import DIRECTIONS, SOLID_ANGLE_SHARES
-from core.ct.registration.preparation import SMOOTHING_RADII, PreparedScan, points_of, skin_distances
-from core.ct.registration.spline import sample
+from core.ct.registration.preparation import CORE_RADII, SMOOTHING_RADII, PreparedScan, skin_distances
+from core.ct.registration.spline import points_of, sample
+from core.ct.registration.texture import chance_match, texture_match
 from core.ct.transform import Similarity
 from core.ct.volume import Volume
 
-CORE_RADII = 0.45
-"""The core looks much the same in every fruit, so it is judged apart from the flesh around it."""
-FAINTEST_DETAIL, FAINTEST_TEXTURE = 0.012, 0.003
+FAINTEST_DETAIL = 0.012
 """Of the flesh's level, over one width of the blur."""
 LEAST_DETAIL_SHARE, FEWEST_DETAIL_POINTS = 0.004, 50
 """Of the interior. Noise alone marks a smaller share as detail."""
+WRONG_TURN_DEG = 25.0
+"""Turned by so much, a fruit's texture no longer overlaps itself."""
+HOLDER_GAP_RADII = 0.12
+"""Where two outlines part by more, one of them has run into a holder, or is cut off."""
+CORE_EDGE_SHARE = 0.15
+"""The steepest part of the fruit's middle, which is the walls of its locules and seeds."""
+
+
+def evidence_of(reference: PreparedScan, moving: PreparedScan, search: Search) -> Evidence:
+    transform, textures = search.transform, (reference.texture, moving.texture)
+    back = transform.inverse()
+    wrong_turns = [pose for pose in search.finalists if (back @ pose).rotation_deg > WRONG_TURN_DEG]
+    evidence = Evidence(
+        scale=transform.scale,
+        radius_mm=reference.radius_mm,
+        voxel_mm=max(reference.fine.voxel_mm, moving.fine.voxel_mm),
+        noise=max(reference.noise, moving.noise),
+        skin_gap_mm=skin_gap_mm(reference, moving, transform),
+        core_angle_deg=core_angle_deg(reference, moving, transform),
+        texture_match=texture_match(*textures, transform),
+        wrong_turn_match=max((texture_match(*textures, pose) for pose in wrong_turns), default=0.0),
+        chance_match=chance_match(*textures, transform),
+        texture_share=min(reference.texture_share, moving.texture_share),
+    )
+    if evidence.texture_lead >= SURE_LEAD:
+        return evidence
+    # Either scan may be the browner of the two.
+    found = max(detail_found(reference, moving, transform), detail_found(moving, reference, back))
+    return replace(evidence, detail_found=found)
 
 
 def correlation(reference: PreparedScan, moving: PreparedScan, transform: Similarity) -> float:
@@ -42,27 +74,28 @@ def skin_gap_mm(reference: PreparedScan, moving: PreparedScan, transform: Simila
         reference.fine, moving.fine, transform, reference.centre_mm + probes_mm[:, None] * DIRECTIONS
     )
     gaps_mm[(gaps_mm > 2 * voxel_mm) & (np.ptp(values, axis=0) < 0.25)] = 0
-    seen = np.isfinite(gaps_mm)
+    seen = gaps_mm < HOLDER_GAP_RADII * reference.radius_mm
     if SOLID_ANGLE_SHARES[seen].sum() < 0.2:
         return reference.radius_mm
     return float(np.quantile(gaps_mm[seen], 0.75, weights=SOLID_ANGLE_SHARES[seen], method="inverted_cdf"))
 
 
-def texture_agreement(reference: PreparedScan, moving: PreparedScan, transform: Similarity) -> float:
-    """From 0 for unrelated, even or noisy outer flesh to 1 when all of its faint mottling recurs.
+def core_angle_deg(reference: PreparedScan, moving: PreparedScan, transform: Similarity) -> float:
+    """The median angle between the two scans' edges in the core: 0 if they coincide, 90 if unrelated.
 
-    It compares how the values bend parallel to the skin, since all apples change alike with depth.
+    An angle does not change with gain, and hardly with blur or browning.
     """
-    points_mm = points_of(reference.smooth, reference.inside, most=6000)
-    points_mm = points_mm[_in_flesh(reference, points_mm)]
-    steps_mm = np.cross(
-        points_mm - reference.centre_mm, np.random.default_rng(0).normal(size=points_mm.shape)
-    )
-    steps_mm *= 2 * SMOOTHING_RADII * reference.radius_mm / np.linalg.norm(steps_mm, axis=1, keepdims=True)
-    rows_mm = np.array([points_mm - steps_mm, points_mm, points_mm + steps_mm])
-    bends = np.diff(_in_both(reference.smooth, moving.smooth, transform, rows_mm), 2, axis=1)[:, 0]
-    clear = (np.abs(bends) > FAINTEST_TEXTURE).all(axis=0)
-    return float(np.sign(bends[0] * bends[1])[clear].sum() / max(bends.shape[1], 1))
+    points_mm = points_of(reference.smooth, reference.core, most=6000)
+    slopes = sample(reference.smooth, points_mm)[1]
+    other_slopes = sample(moving.smooth, transform.apply(points_mm))[1] @ transform.matrix
+    # An edge that only one scan shows is a new cavity's, or lies buried in one.
+    steepness = np.nan_to_num(np.linalg.norm([slopes, other_slopes], axis=2).min(axis=0))
+    edges = np.argsort(-steepness)[: int(CORE_EDGE_SHARE * np.count_nonzero(steepness))]
+    if not len(edges):
+        return 90.0
+    slopes, other_slopes = slopes[edges], other_slopes[edges]
+    across = np.linalg.norm(np.cross(slopes, other_slopes), axis=1)
+    return float(np.degrees(np.median(np.arctan2(across, (slopes * other_slopes).sum(axis=1)))))
 
 
 def detail_found(first: PreparedScan, second: PreparedScan, transform: Similarity) -> float:
@@ -95,7 +128,11 @@ def _shares_found(
     steepness, other_steepness, disagreement = np.linalg.norm(
         [slopes, other_slopes, slopes - other_slopes], axis=2
     )
-    detail = steepness > max(FAINTEST_DETAIL, 2.5 * np.median(steepness), 2 * np.median(disagreement))
+    # Rings are level around the scanner's axis, so an edge must slope that way to be taken for the fruit's.
+    bearings = np.arctan2(*(points_mm[seen, :2] - scan.axis_mm).T[::-1])
+    around = np.abs(slopes[:, 1] * np.cos(bearings) - slopes[:, 0] * np.sin(bearings))
+    faintest = max(FAINTEST_DETAIL, 2.5 * np.median(steepness), 2 * np.median(disagreement))
+    detail = (steepness > faintest) & (around > faintest / 2)
     change = (other_values - values)[seen]
     buried = (np.abs(change - np.median(change)) > 3 * steepness) | (other_steepness > 2 * steepness)
     found = np.einsum("ij,ij->i", slopes, other_slopes) > 0.35 * steepness**2

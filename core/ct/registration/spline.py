@@ -20,6 +20,13 @@ def sample(image: Volume, points_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return samples[..., 0], samples[..., 1:] / image.voxel_mm
 
 
+def points_of(image: Volume, mask: np.ndarray, *, most: int | None = None) -> np.ndarray:
+    """Lists the mask's voxels as rows of (x, y, z) in mm, evenly thinned if there are more than `most`."""
+    indices = np.flatnonzero(mask)
+    indices = indices[:: 1 + len(indices) // most] if most else indices
+    return np.column_stack(np.unravel_index(indices, mask.shape)[::-1]) * image.voxel_mm + image.origin_mm
+
+
 @njit(cache=True, nogil=True)
 def _sample(voxels: np.ndarray, indices: np.ndarray, samples: np.ndarray) -> None:
     for row in range(len(indices)):

@@ -1,52 +1,65 @@
-"""A transform between two scans, with the verdict on whether they show one fruit."""
+"""Whether two scans show one fruit, as far as that pair alone can tell.
 
-from dataclasses import dataclass, field
+A study knows more, and `comparison` may overrule this verdict.
+"""
 
-from core.ct.registration.likeness import correlation, detail_found, skin_gap_mm, texture_agreement
-from core.ct.registration.preparation import PreparedScan
-from core.ct.transform import Similarity
+from dataclasses import dataclass
+
+from core.ct.pair_evidence import Evidence, Recognition
 
 LARGEST_SCALE = 1.15
 """Or its inverse. A fruit that has lost a tenth of its volume has a scale of 0.965."""
-VOUCHING_TEXTURE = 0.15
-"""Different simulated apples stay below 0.07. Above this, a fruit may have shrivelled or changed more."""
-WIDEST_GAP_RADII, WIDEST_GAP_RADII_IF_VOUCHED = 0.014, 0.04
-LEAST_DETAIL_FOUND, LEAST_DETAIL_FOUND_IF_VOUCHED = 0.6, 0.35
+WIDEST_GAP_RADII, WIDEST_GAP_RADII_IF_RECOGNISED = 0.014, 0.04
+LEAST_DETAIL_FOUND = 0.6
+LEAST_LEAD = 5.0
+"""In deviations of chance. The search for the best pose lets a wrong pair gain two or three."""
+KEPT_PROMISE = 0.4
+"""The least part of the promised match that a fruit keeps when it browns."""
+CLEARLY_CLOSER = 1.6
+"""A ratio of two misfits in shape that is beyond the scatter between sound pairs."""
 
 
-@dataclass(frozen=True, eq=False)
-class Registration:
-    """The defaults describe a scan registered to itself. The measures are those of `likeness`."""
-
-    transform: Similarity = field(default_factory=Similarity.identity)
-    correlation: float = 1.0
-    skin_gap_mm: float = 0.0
-    detail_found: float = 1.0
-    texture_agreement: float = 1.0
+@dataclass(frozen=True)
+class Verdict:
     problem: str = ""
     """Why the scan fits badly, as a clause for the user; empty when it is sound."""
-
-    @property
-    def fits_badly(self) -> bool:
-        return bool(self.problem)
+    recognised_by: Recognition = "nothing"
+    """What shows that it is the same fruit. A pair with no problem may still have nothing to show it."""
 
 
-def judged(reference: PreparedScan, moving: PreparedScan, transform: Similarity) -> Registration:
-    gap_mm = skin_gap_mm(reference, moving, transform)
-    texture = texture_agreement(reference, moving, transform)
-    vouched = texture > VOUCHING_TEXTURE
-    least_found = LEAST_DETAIL_FOUND_IF_VOUCHED if vouched else LEAST_DETAIL_FOUND
-    found = detail_found(reference, moving, transform)
-    if found < least_found:  # the reference may be the browner of the two
-        found = max(found, detail_found(moving, reference, transform.inverse()))
-    widest_radii = WIDEST_GAP_RADII_IF_VOUCHED if vouched else WIDEST_GAP_RADII
+def verdict_on(pair: Evidence, *, least_lead: float = LEAST_LEAD) -> Verdict:
+    if pair.texture_lead >= least_lead:
+        return recognised(pair, "texture")
+    problems = _misalignments(pair, WIDEST_GAP_RADII)
+    promised = KEPT_PROMISE * pair.texture_share
+    if promised > LEAST_LEAD * pair.chance_match and pair.texture_match < promised:
+        problems.append(
+            f"the texture of its flesh matches the reference scan's by only {pair.texture_match:.2f}, where "
+            f"scans as clear as these should reach about {pair.texture_share:.1f}"
+        )
+    elif pair.detail_found is not None and pair.detail_found < LEAST_DETAIL_FOUND:
+        problems.append(f"only {pair.detail_found:.0%} of the detail inside the fruit matches")
+    return Verdict(" and ".join(problems))
+
+
+def recognised(pair: Evidence, by: Recognition) -> Verdict:
+    """The verdict on a pair that shows one fruit. It may have shrivelled, but must still be aligned."""
+    return Verdict(" and ".join(_misalignments(pair, WIDEST_GAP_RADII_IF_RECOGNISED)), by)
+
+
+def clearly_closer(pair: Evidence, other: Evidence) -> bool:
+    """Tells whether `pair` fits so much better than `other` that it is the likelier to show one fruit."""
+    if max(pair.texture_lead, other.texture_lead) >= LEAST_LEAD:
+        return pair.texture_lead > 2 * other.texture_lead
+    return CLEARLY_CLOSER * pair.shape_misfit < other.shape_misfit
+
+
+def _misalignments(pair: Evidence, widest_gap_radii: float) -> list[str]:
     problems = []
-    if not 1 / LARGEST_SCALE < transform.scale < LARGEST_SCALE:
-        problems.append(f"the fruit is {transform.scale:.2f} times as wide as in the reference scan")
-    voxel_mm = max(reference.fine.voxel_mm, moving.fine.voxel_mm)
-    if gap_mm > max(widest_radii * reference.radius_mm, voxel_mm / 4):
-        problems.append(f"a quarter of the skin lies {gap_mm:.1f} mm or more from the reference scan's")
-    if found < least_found:
-        problems.append(f"only {found:.0%} of the detail inside the fruit matches")
-    alike = correlation(reference, moving, transform)
-    return Registration(transform, alike, gap_mm, found, texture, " and ".join(problems))
+    if not 1 / LARGEST_SCALE < pair.scale < LARGEST_SCALE:
+        problems.append(f"the fruit is {pair.scale:.2f} times as wide as in the reference scan")
+    if pair.skin_gap_mm > max(widest_gap_radii * pair.radius_mm, pair.voxel_mm / 4):
+        problems.append(
+            f"a quarter of the skin lies {pair.skin_gap_mm:.1f} mm or more from the reference scan's"
+        )
+    return problems
