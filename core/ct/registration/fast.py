@@ -24,6 +24,7 @@ THOROUGHNESS = 4
 """How many times as many starts and finalists a thorough search has."""
 SAME_POSE_DEG = 8.0
 PATCH_RADII = 0.2
+UNDER_SKIN_RADII = 0.1
 OVERTURNED_PENALTY = 1.05
 """A fruit that is the same both ways up was most likely scanned the same way up."""
 COARSE_TEXTURE_POINTS = 1000
@@ -59,6 +60,9 @@ def aligned(reference: PreparedScan, moving: PreparedScan, *, thorough: bool = F
 
     reference_image, image = equally_sharp(reference, moving)
     marks, voxel_mm = _fine_landmarks(reference_image, points_mm, centre_mm), image.voxel_mm
+    marks = marks.shaded_by(
+        _change_under_skin(reference, moving, marks.offsets_mm, _transforms(poses, centre_mm)[0])
+    )
     poses, misfits = refined(poses, marks, image, steps=6, settled_mm=voxel_mm / 50, near=True)
     marks = marks[_unchanged(marks.offsets_mm / radius_mm, misfits[0])]
     poses, _ = refined(poses, marks, image, steps=8, settled_mm=voxel_mm / 300, near=True)
@@ -152,6 +156,22 @@ def _fine_landmarks(image: Volume, points_mm: np.ndarray, centre_mm: np.ndarray)
     steepness = np.nan_to_num((sample(image, points_mm)[1] ** 2).sum(axis=1)).reshape(-1, 2)
     points_mm = points_mm[(steepness >= np.median(steepness, axis=0)).ravel()]
     return landmarks_in(image, points_mm[np.argsort(points_mm[:, 2])], centre_mm, shaded=True)
+
+
+def _change_under_skin(
+    reference: PreparedScan, moving: PreparedScan, offsets_mm: np.ndarray, transform: Similarity
+) -> np.ndarray:
+    """How much the flesh under each landmark of the skin has brightened; 0 for the other landmarks.
+
+    Where a lesion reaches the skin, the edge is lower. Taken for an edge further in, it would pull the scale.
+    """
+    smooth, changes = reference.smooth, np.zeros(len(offsets_mm))
+    x, y, z = np.rint((reference.centre_mm + offsets_mm - smooth.origin_mm) / smooth.voxel_mm).astype(int).T
+    on_skin = ~reference.inside[z, y, x]
+    under_mm = reference.centre_mm + (1 - UNDER_SKIN_RADII) * offsets_mm[on_skin]
+    change = sample(moving.smooth, transform.apply(under_mm))[0] - sample(smooth, under_mm)[0]
+    changes[on_skin] = np.nan_to_num(change).clip(-0.5, 0.5)
+    return changes
 
 
 def _unchanged(offsets_radii: np.ndarray, misfits: np.ndarray) -> np.ndarray:

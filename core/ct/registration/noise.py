@@ -11,6 +11,9 @@ from core.ct.registration.spline import points_of, sample
 from core.ct.registration.texture import FEWEST_POINTS, MOST_POINTS
 from core.ct.volume import Volume
 
+NOISE_KEPT = 0.9
+"""Of pure noise, `mottling_in` keeps 0.6 to 0.9, by its grain. The most never promises a false texture."""
+
 
 def voxel_noise(sharp: Volume, region: np.ndarray) -> float:
     """The deviation of the differences between a voxel and the next one up."""
@@ -18,16 +21,14 @@ def voxel_noise(sharp: Volume, region: np.ndarray) -> float:
     return deviation_of(sharp.stored[1:][below] - sharp.stored[:-1][below])
 
 
-def texture_share(
-    mottling: Volume, flesh: np.ndarray, smooth_air: Volume, air: np.ndarray, *, louder: float, lag: int
-) -> float:
+def texture_share(mottling: Volume, smooth_air: Volume, air: np.ndarray, *, louder: float, lag: int) -> float:
     """The share of the mottling's variance that is no noise.
 
     Noise is `louder` times as strong in the flesh as in the air, and unrelated over `lag` voxels. Without air
     that shows noise, as in a masked scan, the share cannot be known, and is 0.
     """
-    noise = np.hypot(louder * _scatter(smooth_air, air, lag), FAINTEST)
-    return float(np.nan_to_num(1 - (noise / _scatter(mottling, flesh, lag)) ** 2).clip(0))
+    noise = np.hypot(NOISE_KEPT * louder * _scatter(smooth_air, air, lag), FAINTEST)
+    return float(np.nan_to_num(1 - (noise / _scatter(mottling, mottling.stored != 0, lag)) ** 2).clip(0))
 
 
 def _scatter(image: Volume, region: np.ndarray, lag: int) -> float:

@@ -103,7 +103,7 @@ def prepare(volume: Volume) -> PreparedScan:
     flesh, air = inside & ~core, (height_mm > clear_mm) & (sharp.stored < 0.5)
     axis_mm = scanner_axis_mm(smooth, flesh)
     mottling = mottling_in(smooth, flesh, depth_mm, axis_mm, radius_mm)
-    texture = texture_of(mottling, flesh, radius_mm)
+    texture = texture_of(mottling, radius_mm)
     air[:-1] &= sharp.stored[:-1] != sharp.stored[1:]  # padding has no noise
     noise, lag = voxel_noise(sharp, flesh), max(round(3 * sigma_mm / voxel_mm), 2)
     smooth_air, louder = _smoothed(sharp, sigma_mm, kept=~fruit), noise / voxel_noise(sharp, air)
@@ -121,7 +121,7 @@ def prepare(volume: Volume) -> PreparedScan:
         core=core,
         near_skin=~inside & (smooth.stored > 0.03) & _within(sharp, centre_mm, reach_mm - sigma_mm),
         texture=texture,
-        texture_share=texture_share(mottling, flesh, smooth_air, air, louder=louder, lag=lag),
+        texture_share=texture_share(mottling, smooth_air, air, louder=louder, lag=lag),
         texture_harmonics=harmonics_of(np.nan_to_num(shells)),
         noise=noise,
         axis_mm=axis_mm,

@@ -5,7 +5,7 @@ differ in its middle, plus an offset and a difference in sharpness. Landmarks th
 (lesions, a cup) lose weight.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numba import njit
@@ -33,6 +33,10 @@ class Landmarks:
 
     def __getitem__(self, chosen: np.ndarray) -> "Landmarks":
         return Landmarks(self.offsets_mm[chosen], self.gradients[chosen], self.shading[chosen])
+
+    def shaded_by(self, gains: np.ndarray) -> "Landmarks":
+        """Lets the moving scan's gain also follow this pattern, which has a value for each landmark."""
+        return replace(self, shading=np.column_stack([self.shading, self.shading[:, 0] * gains]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,8 +29,8 @@ class Texture:
         return Texture(self.image, self.points_mm[::step], self.values[::step], self.patches[::step])
 
 
-def texture_of(mottling: Volume, flesh: np.ndarray, radius_mm: float) -> Texture:
-    scaled = mottling.stored / np.float32(deviation_of(mottling.stored[flesh]))
+def texture_of(mottling: Volume, radius_mm: float) -> Texture:
+    scaled = mottling.stored / np.float32(deviation_of(mottling.stored[mottling.stored != 0]))
     image = replace(mottling, stored=scaled * (1 - (scaled / OUTLYING_SDS) ** 2).clip(0))
     points_mm = points_of(image, image.stored != 0, most=MOST_POINTS)
     cells = ((points_mm - image.origin_mm) / (PATCH_RADII * radius_mm)).astype(int)

@@ -31,8 +31,8 @@ def verdict_on(pair: Evidence, *, least_lead: float = LEAST_LEAD) -> Verdict:
     if pair.texture_lead >= least_lead:
         return recognised(pair, "texture")
     problems = _misalignments(pair, WIDEST_GAP_RADII)
-    promised = KEPT_PROMISE * pair.texture_share
-    if promised > LEAST_LEAD * pair.chance_match and pair.texture_match < promised:
+    should_show = pair.texture_share > 2 * LEAST_LEAD * pair.chance_match
+    if should_show and pair.texture_match < KEPT_PROMISE * pair.texture_share:
         problems.append(
             f"the texture of its flesh matches the reference scan's by only {pair.texture_match:.2f}, where "
             f"scans as clear as these should reach about {pair.texture_share:.1f}"
