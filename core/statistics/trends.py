@@ -57,9 +57,12 @@ def means_over_fruit(scans: pd.DataFrame, measure: str, by: Sequence[str]) -> pd
         )
         .reset_index()
     )
+    n_flagged = means.pop("n_flagged")
     reach = means.pop("error") * stdtrit(means.n_apples - 1, 1 - TAIL)
     floor = 0 if measure.endswith("_ml") else None  # No volume is negative.
-    return means.assign(low=(means["mean"] - reach).clip(lower=floor), high=means["mean"] + reach)
+    return means.assign(
+        low=(means["mean"] - reach).clip(lower=floor), high=means["mean"] + reach, n_flagged=n_flagged
+    )
 
 
 def _per_fruit(scans: pd.DataFrame, by: Sequence[str], *measures: str) -> pd.DataFrame:

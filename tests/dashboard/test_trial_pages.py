@@ -38,7 +38,11 @@ def test_following_an_apple_and_correcting_its_record(page, serve, measured):
         expect(page.get_by_text(shown)).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("button", name="Data (CSV)").click()
-    assert download.value.path().read_text().startswith("phase,group,time,mean,n_apples,low,high,simulated")
+    assert (
+        download.value.path()
+        .read_text()
+        .startswith("phase,group,time,mean,n_apples,low,high,n_flagged,simulated")
+    )
 
 
 def test_a_sheet_is_previewed_mapped_and_imported(page, serve, cli, tmp_path):
