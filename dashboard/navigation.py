@@ -72,6 +72,8 @@ def _shower(view: str) -> Callable[[], None]:
 def _introduce(study: Study) -> Study | None:
     """Heads every page, and gives the study at the moment that the page shows. Broken settings give None."""
     st.sidebar.caption(f"Study: {as_text(study.folder.name)}")
+    if study.read_only:
+        st.sidebar.caption("It is read-only.")
     with mistakes_shown():
         frozen = study.frozen()
         if frozen.simulated:

@@ -6,8 +6,9 @@ from pathlib import Path
 from core.errors import InputError
 from core.files import written_whole
 from db import queue
-from db.snapshot import take_snapshot
 from db.study import StudyStore
+
+OTHER_FORMATS = (".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar", ".duckdb", ".db", ".csv", ".xlsx")
 
 
 def back_up(study: StudyStore, out: Path) -> None:
@@ -15,9 +16,8 @@ def back_up(study: StudyStore, out: Path) -> None:
     out = out.expanduser().absolute()
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise InputError(f"{out} is there already, and a backup replaces nothing. Give a new name.")
-    snapshot = take_snapshot(study)
-    if snapshot.protects(out):
-        raise InputError(f"{out} is among the study's raw data, photographs or results. Give another place.")
+    if out.suffix.lower() in OTHER_FORMATS:
+        raise InputError(f"{out}: a backup is a folder or a .zip. Leave the ending out, or end it in .zip.")
     with written_whole(out) as draft:
         if out.suffix.lower() == ".zip":
             _copy_precious(study, StudyStore(draft.with_name("study")))

@@ -1,5 +1,6 @@
 """A result's folder, which appears whole or not at all and carries its own summary and checksums."""
 
+import errno
 import hashlib
 import json
 import shutil
@@ -60,15 +61,15 @@ def damage_to(folder: Path, scrutiny: Scrutiny) -> str | None:
 
 
 def discard(folder: Path) -> None:
-    if aside := set_aside(folder):
-        shutil.rmtree(aside, ignore_errors=True)
-
-
-def set_aside(folder: Path) -> Path | None:
-    """The instant half of deleting a result, so that nobody ever sees a part of it."""
-    with suppress(FileNotFoundError):
-        return folder.rename(folder.with_name(f".discarded-{uuid.uuid4().hex}"))
-    return None
+    """Renames it first, so that nobody ever sees a part of it, unless the disk has no room even for that."""
+    try:
+        folder = folder.rename(folder.with_name(f".discarded-{uuid.uuid4().hex}"))
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _manifest(folder: Path) -> dict[str, Any] | None:

@@ -3,7 +3,6 @@
 import os
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 from core.learning.splits import Fold
 from core.thermal.grades import GRADE_NAMES
@@ -19,6 +18,7 @@ from db.records import Connection
 from db.results import Result, read_results
 from db.scans import Scan, read_scans
 from db.settings import Settings, read_settings
+from db.sources import ImportedSource, read_sources
 from db.splits import read_folds
 from db.study import StudyStore
 from db.thermal import ThermalImage, read_grade_names, read_images
@@ -33,6 +33,7 @@ class Snapshot:
     scans: list[Scan]
     corrections: dict[int, list[Correction]]
     """By scan, oldest first."""
+    sources: list[ImportedSource]
     photos: list[Photo]
     thermal_images: list[ThermalImage]
     grade_names: dict[int, str]
@@ -72,12 +73,6 @@ class Snapshot:
     def raw_paths(self) -> set[str]:
         return {scan.path for scan in self.scans} | {image.path for image in self.thermal_images}
 
-    def protects(self, path: Path) -> bool:
-        """Whether it lies among raw data, photographs, masks or results, which are never written to."""
-        places = {str(place) for place in (path.resolve(), *path.resolve().parents)}
-        own = self.study.results, self.study.photos, self.study.masks
-        return not places.isdisjoint({*self.raw_paths, *map(str, own)})
-
     def timing(self, scan: Scan) -> Timing:
         return self._timings[scan.scan_id]
 
@@ -91,7 +86,7 @@ class Snapshot:
 
 
 def read_snapshot(study: StudyStore, db: Connection) -> Snapshot:
-    present = set(os.listdir(study.results))  # noqa: PTH208
+    present = set(os.listdir(study.results) if study.results.exists() else ())  # noqa: PTH208
     settings = read_settings(study.settings_file)
     corrections: dict[int, list[Correction]] = {}
     for correction in read_corrections(db):
@@ -103,6 +98,7 @@ def read_snapshot(study: StudyStore, db: Connection) -> Snapshot:
         simulated_sheet=has_simulated_sheet(db),
         scans=read_scans(db),
         corrections=corrections,
+        sources=read_sources(db),
         photos=read_photos(db),
         thermal_images=read_images(db),
         grade_names=GRADE_NAMES | read_grade_names(db),

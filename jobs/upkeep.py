@@ -1,16 +1,18 @@
 """Keeping a study in order: following moved raw data, and clearing results that nothing needs."""
 
+import os
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.errors import InputError
-from core.wording import shortened
+from core.wording import listed, shortened
 from db import queue
 from db.changes import change, record_changes
 from db.locations import moved_paths, replace_paths
 from db.queue import ACTIVE
-from db.result_folders import set_aside
+from db.result_folders import discard
 from db.results import delete_results
 from db.snapshot import read_snapshot, take_snapshot
 from db.study import StudyStore
@@ -19,12 +21,36 @@ from jobs.planning.raw_image import RawImage
 from jobs.planning.raw_scan import RawScan
 from jobs.queue.control import advance
 from jobs.stages.catalogue import STAGES
+from jobs.stages.train import Train
 
 
 @dataclass(frozen=True)
 class Cleared:
-    results: int
+    """What cleaning a study deleted or, in a dry run, would delete."""
+
+    titles: dict[str, list[str]]
+    """By stage: what each result was about."""
     size_gb: float
+    networks: list[str]
+    """The superseded networks, which go only when that is asked for."""
+    networks_deleted: bool
+
+    @property
+    def results(self) -> int:
+        return sum(map(len, self.titles.values()))
+
+    def lines(self) -> list[str]:
+        lines = [
+            f"{stage}, {len(titles)}: {listed(titles, separator='; ')}"
+            for stage, titles in self.titles.items()
+        ]
+        if self.networks and self.networks_deleted:
+            lines.append(f"Among them are trained networks: {', '.join(self.networks)}.")
+        elif self.networks:
+            lines.append(
+                f"Trained networks are kept: {', '.join(self.networks)}. To delete them, add --networks."
+            )
+        return lines
 
 
 def relink(study: StudyStore, old: Path, new: Path, *, source: str) -> int:
@@ -55,25 +81,40 @@ def relink(study: StudyStore, old: Path, new: Path, *, source: str) -> int:
     return len(moves)
 
 
-def clear_superseded(study: StudyStore, *, dry_run: bool) -> Cleared:
-    with study.writing() as db:
+def clear_superseded(study: StudyStore, *, networks: bool, dry_run: bool) -> Cleared:
+    """Deletes folders before it writes to the database, so that it works on a full disk."""
+    with study.reading() as db:  # Nobody can queue a job meanwhile.
         plan = Plan(read_snapshot(study, db))
         if any(job.state in ACTIVE for job in plan.snapshot.jobs.values()):
             raise InputError(
                 "Jobs are under way, and may be reading old results. Wait for them, or cancel them."
             )
-        keys = _superseded(plan)
-        folders = [study.results / key for key in keys if (study.results / key).exists()]
+        superseded, results = _superseded(plan), plan.snapshot.results
+        trained = [key for key in superseded if Train.made(key)]
+        keys = [key for key in superseded if networks or key not in trained]
+        folders = [study.results / key for key in keys if key in results]
         remains = [*study.results.glob(".discarded-*"), *(study.attempts / key for key in keys)]
         size = sum(file.stat().st_size for folder in folders + remains for file in folder.rglob("*"))
         if not dry_run:
-            delete_results(db, keys)
-            queue.delete_jobs(db, keys)
-            remains += filter(None, map(set_aside, folders))
-    if not dry_run:
-        for folder in remains:
-            shutil.rmtree(folder, ignore_errors=True)
-    return Cleared(len(folders), size / 1e9)
+            if not os.access(study.results, os.W_OK):
+                study.require_writable()
+            for folder in remains:
+                shutil.rmtree(folder, ignore_errors=True)
+            for folder in folders:
+                discard(folder)
+    if keys and not dry_run and not study.read_only:
+        # An index that still names a deleted folder does no harm, so a disk that is still full is no failure.
+        with suppress(InputError), study.writing() as db:
+            active = {job.key for job in queue.read_active_jobs(db)}
+            gone = [key for key in keys if key not in active and not (study.results / key).exists()]
+            delete_results(db, gone)
+            queue.delete_jobs(db, gone)
+    titles: dict[str, list[str]] = {}
+    for result in (results[key] for key in keys if key in results):
+        job = plan.snapshot.jobs.get(result.key)
+        titles.setdefault(result.stage, []).append(job.title if job else result.subject)
+    names = sorted({results[key].subject for key in trained if key in results})
+    return Cleared(titles, size / 1e9, names, networks_deleted=networks)
 
 
 def _superseded(plan: Plan) -> list[str]:

@@ -18,11 +18,14 @@ def show_check(study: Study) -> None:
         (st.success if report.sound else st.warning)(as_list(report.lines()))
     st.divider()
     st.write("Results of earlier settings are kept, so going back to those costs nothing but disk space.")
+    networks = st.checkbox("Superseded trained networks too", help="They may have taken days to train.")
     with st.container(horizontal=True):
         counting, deleting = st.button("Count superseded results"), st.button("Delete them")
     if counting or deleting:
-        cleared = study.clean(dry_run=counting)
+        cleared = study.clean(networks=networks, dry_run=counting)
         st.info(f"{cleared.results} results ({cleared.size_gb:.2f} GB){' were deleted' if deleting else ''}.")
+        if lines := cleared.lines():
+            st.markdown(as_list(lines))
 
 
 def show_backup(study: Study) -> None:

@@ -3,6 +3,7 @@
 import re
 
 ON_A_PAGE = {
+    r"add --networks": "tick “Superseded trained networks too”",
     r"add --without-stale": "tick “Leave out stale results”",
     r"Name one with --study, or make one with `pomescope init DIR`": "Choose another, or “Create study”",
     r"id, or add --apple ID": "id, or add it on the Apple page",

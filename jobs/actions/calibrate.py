@@ -8,8 +8,10 @@ from core.errors import InputError
 from core.progress import Progress
 from db.calibrations import use_calibration
 from db.records import Connection
+from db.sources import remember_sources
 from db.study import StudyStore
 from jobs.actions.action import Action, GivenPath
+from jobs.actions.importing.sources import source_at
 from jobs.planning.work import Demand, Summary
 
 
@@ -57,4 +59,5 @@ class Calibrate(Action[JuiceFit, JuiceFit]):
     def record(self, db: Connection, found: JuiceFit) -> JuiceFit:
         calibration = Calibration(found.beam_hardening, found.juice_per_mm, found.air_per_mm)
         use_calibration(db, found.name, calibration, source=str(self.path))
+        remember_sources(db, [source_at(self.path)])
         return found

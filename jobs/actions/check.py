@@ -24,6 +24,8 @@ class CheckReport(Summary):
     """Results that were missing or corrupt."""
     lost: list[str]
     """Raw data, photographs and masks that are missing or changed."""
+    sampled: int
+    """Raw scans and images that were too large to read whole."""
     stale: dict[str, int]
     """By stage."""
     repair: list[str]
@@ -37,10 +39,15 @@ class CheckReport(Summary):
         lines = [*self.damaged, *self.lost]
         lines += [f"{stage}: {count} stale results." for stage, count in self.stale.items()]
         if self.repair:
-            return [*lines, f"Queued for repair: {', '.join(self.repair)}."]
-        return lines or [
-            f"All {self.checked} results are whole and current, and the raw data is as it was imported."
-        ]
+            lines.append(f"Queued for repair: {', '.join(self.repair)}.")
+        raw = "no change was found in the raw data" if self.sampled else "the raw data is as it was imported"
+        lines = lines or [f"All {self.checked} results are whole and current, and {raw}."]
+        if self.sampled:
+            lines.append(
+                f"{self.sampled} raw scans or images are too large to read whole, and were sampled "
+                "throughout. A change of a few bytes in them could be missed."
+            )
+        return lines
 
 
 class Check(Action[CheckReport, CheckReport]):
@@ -90,7 +97,8 @@ class Check(Action[CheckReport, CheckReport]):
             progress(0.7 * number / len(self.results), "Checking results")
             folder = study.results / key
             if damage := damage_to(folder, "everything") if folder.exists() else f"{folder} is missing":
-                discard(folder)
+                if not study.read_only:
+                    discard(folder)
                 damaged.append(f"{stage}: {damage}.")
                 stages.add(stage)
         lost = [
@@ -98,14 +106,20 @@ class Check(Action[CheckReport, CheckReport]):
             for copy in self.copies
             if not (study.folder / copy).is_file()
         ]
+        sampled = 0
         for number, raw in enumerate(self.raw):
             progress(0.7 + 0.3 * number / len(self.raw), "Checking raw data")
             try:
-                raw.verify()
+                sampled += not raw.verify()
             except MENDABLE as error:
                 lost.extend(problems_of(error))
         return CheckReport(
-            checked=len(self.results), damaged=damaged, lost=lost, stale=self.stale, repair=sorted(stages)
+            checked=len(self.results),
+            damaged=damaged,
+            lost=lost,
+            sampled=sampled,
+            stale=self.stale,
+            repair=[] if study.read_only else sorted(stages),
         )
 
     def record(self, db: Connection, found: CheckReport) -> CheckReport:

@@ -8,9 +8,11 @@ from core.parallel import in_threads
 from core.progress import Progress
 from core.thermal.thermogram import Unit
 from db.records import Connection
+from db.sources import remember_sources
 from db.study import StudyStore
 from jobs.actions.action import Action, GivenPath
 from jobs.actions.importing.report import ImportReport
+from jobs.actions.importing.sources import source_at
 from jobs.actions.importing.thermal import SurveyedImage, ThermalSurvey, add_images
 from jobs.planning.fingerprint import fingerprint
 
@@ -56,7 +58,10 @@ class ImportThermal(Action[ThermalSurvey, ImportReport]):
         return ThermalSurvey(images=images, grade_names=found.grade_names, notes=notes)
 
     def record(self, db: Connection, found: ThermalSurvey) -> ImportReport:
-        return add_images(db, found, dry_run=self.dry_run, source=str(self.labels or self.path))
+        report = add_images(db, found, dry_run=self.dry_run, source=str(self.labels or self.path))
+        if self.labels and not self.dry_run:
+            remember_sources(db, [source_at(self.labels)])
+        return report
 
     def _surveyed(self, file: "ThermalFile") -> SurveyedImage:
         from core.formats.thermal.reader import read_thermal, source_files

@@ -45,12 +45,19 @@ def relink(
     result(f"Relinked {study_of(context).relink(old, new)} paths.")
 
 
-def clean(context: typer.Context, dry_run: DryRun = False) -> None:
-    """Delete results that newer inputs or settings have superseded.
+def clean(
+    context: typer.Context,
+    networks: Annotated[
+        bool, typer.Option("--networks", help="Also delete superseded trained networks.")
+    ] = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Delete results that newer inputs or settings have superseded, and list them. Trained networks stay.
 
     Example: pomescope clean --dry-run
     """
-    cleared = study_of(context).clean(dry_run=dry_run)
+    cleared = study_of(context).clean(networks=networks, dry_run=dry_run)
+    result(*cleared.lines())
     result(
         f"{'Would delete' if dry_run else 'Deleted'} {cleared.results} results ({cleared.size_gb:.2f} GB)."
     )

@@ -14,8 +14,7 @@ PIECE_BYTES = 4096
 
 def fingerprint(files: Collection[Path]) -> str:
     """Depends on contents and order of names, not on folders or times."""
-    pieces = max(BUDGET_BYTES // PIECE_BYTES // len(files), 3)
-    digests = (_digest(path, pieces) for path in sorted(files, key=lambda path: path.name))
+    digests = (_digest(path, _pieces_each(files)) for path in sorted(files, key=lambda path: path.name))
     return hashlib.sha256(b"".join(digests)).hexdigest()[:32]
 
 
@@ -26,9 +25,15 @@ def require_present(path: Path) -> None:
         )
 
 
-def require_unchanged(path: Path, files: Collection[Path], imported: str) -> None:
+def require_unchanged(path: Path, files: Collection[Path], imported: str) -> bool:
+    """Returns whether the files were read whole, as against sampled."""
     if fingerprint(files) != imported:
         raise InputError(f"{path} has changed since it was imported. Restore it, or import it again.")
+    return all(file.stat().st_size <= _pieces_each(files) * PIECE_BYTES for file in files)
+
+
+def _pieces_each(files: Collection[Path]) -> int:
+    return max(BUDGET_BYTES // PIECE_BYTES // len(files), 3)
 
 
 def _digest(path: Path, pieces: int) -> bytes:

@@ -29,9 +29,10 @@ class RawImage(BaseModel):
         self.verify()
         return read_thermal(Path(self.path), unit=self.unit)
 
-    def verify(self) -> None:
+    def verify(self) -> bool:
+        """Raises unless the file is there as it was imported. Returns whether it was read whole."""
         from core.formats.thermal.reader import source_files
 
         path = Path(self.path)
         require_present(path)
-        require_unchanged(path, source_files(path), self.fingerprint)
+        return require_unchanged(path, source_files(path), self.fingerprint)

@@ -47,14 +47,17 @@ class RawScan(BaseModel):
             Path(self.path), voxel_mm=stated, overrule=overrule, units=self.units, progress=progress
         )
 
-    def verify(self) -> None:
-        """Raises unless the files are there, and as they were imported."""
-        if self.kind == "projections":
-            self.projections()
-            return
+    def verify(self) -> bool:
+        """Raises unless the files are there as they were imported. Returns whether they were read whole."""
+        from core.formats.projections.reader import read_projection_scan
         from core.formats.volumes.reader import describe_ready_volume
 
         path = Path(self.path)
         require_present(path)
-        ready = describe_ready_volume(path, voxel_mm=self.stated_voxel_mm, overrule=self.voxel_overrules)
-        require_unchanged(path, ready.files, self.fingerprint)
+        if self.kind == "projections":
+            files = read_projection_scan(path, profile=self.profile).files
+        else:
+            files = describe_ready_volume(
+                path, voxel_mm=self.stated_voxel_mm, overrule=self.voxel_overrules
+            ).files
+        return require_unchanged(path, files, self.fingerprint)

@@ -78,6 +78,11 @@ class Work(BaseModel, Generic[Found]):
         return list(dict.fromkeys(_keys_in(self)))
 
     @classmethod
+    def made(cls, key: str) -> bool:
+        """Whether that is the key of a result of this kind of work, in any of its versions."""
+        return key.startswith(f"{cls.__name__.lower()}-")
+
+    @classmethod
     def summary_type(cls) -> type[Found]:
         return _summary_type(cls)
 

@@ -43,7 +43,9 @@ def serve(study: StudyStore, stop: threading.Event) -> None:
 
 @cache
 def serve_in_background(study: StudyStore) -> None:
-    """For the life of this process."""
+    """Dispatches for the life of this process. A read-only study has nothing to run."""
+    if study.read_only:
+        return
     stop = threading.Event()
     thread = threading.Thread(target=serve, args=(study, stop), daemon=True)
     thread.start()

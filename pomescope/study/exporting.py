@@ -1,5 +1,6 @@
 """Writing a study's results to files of the user's choosing."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from core.ct.volume import Volume
@@ -9,6 +10,7 @@ from db.scans import Scan
 from jobs.actions.grading.models import model_named, stale_network
 from jobs.planning.raw_image import RawImage
 from pomescope.arguments import Day, Location, as_path, checked
+from pomescope.destinations import check_destination, remember_export
 from pomescope.lookup import ImageName, find_image, find_scan
 from pomescope.study.reading import Reading
 
@@ -19,8 +21,8 @@ class Exporting(Reading):
         """Writes the table of that `name` to `out` (.csv, .parquet or .xlsx), and counts its rows."""
         from core.formats.sheets.export import encoder_for
 
-        table = self.table(name)
-        self._write(out, encoder_for(as_path(out))(table))
+        file, table = self._destination(out), self.table(name)
+        self._write(file, encoder_for(file)(table))
         return len(table)
 
     @checked
@@ -42,13 +44,13 @@ class Exporting(Reading):
         """
         from core.formats.sheets.export import matrix_bytes
 
-        image = find_image(self._snapshot, name)
+        image, file = find_image(self._snapshot, name), self._destination(out, ".csv", ".txt")
         thermogram = RawImage.model_validate(image).read()
         if not thermogram.has_temperatures:
             raise InputError(
                 f"{image.file} has no temperatures: it is a picture, or whole numbers that need --unit."
             )
-        self._write(out, matrix_bytes(thermogram.still))
+        self._write(file, matrix_bytes(thermogram.still))
 
     @checked
     def export_model(self, name: str, out: Location) -> None:
@@ -58,9 +60,7 @@ class Exporting(Reading):
         """
         stale = stale_network(self._plan, name)
         file = stale or model_named(self._plan, name).file
-        if as_path(out).suffix.lower() != file.suffix:
-            raise InputError(f"{out}: end the name of this model's file in {file.suffix}.")
-        self._write(out, file.read_bytes())
+        self._write(self._destination(out, file.suffix), file.read_bytes())
         if stale:
             self._tell(
                 f"{name} is stale: it was trained before the study's data, settings or methods changed."
@@ -74,9 +74,8 @@ class Exporting(Reading):
         """
         from pomescope.report.document import report_html
 
-        if as_path(out).suffix.lower() not in (".html", ".htm"):
-            raise InputError(f"{out}: end the report's name in .html.")
-        self._write(out, report_html(self._plan, without_stale=without_stale).encode())
+        file = self._destination(out, ".html", ".htm")
+        self._write(file, report_html(self._plan, without_stale=without_stale).encode())
 
     def report_digest(self) -> str:
         """Returns a text that changes whenever the report would, to tell whether a kept one is outdated."""
@@ -89,18 +88,17 @@ class Exporting(Reading):
 
         file.parent.mkdir(parents=True, exist_ok=True)
         write_volume_file(volume, file, simulated=scan.simulated)
+        remember_export(self._store, file)
 
-    def _write(self, out: Location, contents: bytes) -> None:
-        with written_whole(self._destination(out)) as draft:
+    def _write(self, file: Path, contents: bytes) -> None:
+        """Writes to a file that `_destination` has given."""
+        with written_whole(file) as draft:
             draft.write_bytes(contents)
+        remember_export(self._store, file)
 
-    def _destination(self, out: Location) -> Path:
+    def _destination(self, out: Location, *endings: str, inputs: Iterable[Path] = ()) -> Path:
         file = as_path(out)
         if file.is_dir():
             raise InputError(f"{file} is a folder. Give the name of a file.")
-        if self._snapshot.protects(file):
-            raise InputError(
-                f"{file} is among the study's raw data or results, which stay as they are. Write it "
-                "elsewhere."
-            )
+        check_destination(self._snapshot, file, endings=endings, inputs=inputs)
         return file

@@ -54,7 +54,8 @@ class Grading(Exporting, Running):
         from core.formats.sheets.export import encoder_for
         from pomescope.tables.grades import grade_table
 
-        encode = encoder_for(self._destination(out)) if out else None
+        file = self._destination(out, inputs=[as_path(path)]) if out else None
+        encode = encoder_for(file) if file else None
         action = Grade.of(
             self._plan,
             path=as_path(path),
@@ -68,8 +69,8 @@ class Grading(Exporting, Running):
         with self._progress() as progress:
             grades = action.perform(self._store, progress)
         table = grade_table(grades, None)
-        if out and encode:
-            self._write(out, encode(table))
+        if file and encode:
+            self._write(file, encode(table))
         self._tell(*grades.skipped, *grades.failed, SIMULATED_MODEL_NOTICE if grades.simulated else None)
         return table
 
@@ -111,12 +112,14 @@ class Grading(Exporting, Running):
         request = Heatmaps(self._plan).request(
             apple=apple, network=network, image=image, baseline=baseline, averaged=averaged
         )
-        self.request_heatmap(request)
-        self._wait_for(explain.STAGE.with_needs)
+        file = self._destination(out, ".tif", ".tiff") if out else None
+        if not (self.read_only and Heatmaps(self._plan).state(request) == "ready"):
+            self.request_heatmap(request)
+            self._wait_for(explain.STAGE.with_needs)
         heatmaps = Heatmaps(self._current_plan())
         found = heatmaps.explanation(request)
-        if out:
-            self._write(out, heatmaps.tiff(request))
+        if file:
+            self._write(file, heatmaps.tiff(request))
         return found
 
     def request_heatmap(self, request: HeatmapRequest) -> None:

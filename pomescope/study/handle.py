@@ -10,8 +10,10 @@ from typing import Self
 from core.progress import Progress, no_progress
 from db.changes import Interface
 from db.snapshot import Snapshot, take_snapshot
+from db.sources import remember_sources
 from db.study import StudyStore
 from jobs.actions.action import Action, Recorded
+from jobs.actions.importing.sources import source_at
 from jobs.planning.plan import Plan
 from jobs.planning.work import Found
 from pomescope.terminal import message
@@ -30,6 +32,11 @@ class Handle:
     def folder(self) -> Path:
         """Where the study lies."""
         return self._store.folder
+
+    @property
+    def read_only(self) -> bool:
+        """Whether the study cannot be changed here. It then stays as it was when it was opened."""
+        return self._store.read_only
 
     def used_from(self, interface: Interface) -> Self:
         """Returns the same study, with changes recorded as made in that interface."""
@@ -64,10 +71,17 @@ class Handle:
         return object() if is_recent else revision
 
     def _carry_out(self, action: Action[Found, Recorded]) -> Recorded:
+        self._store.require_writable()
         with self._progress() as progress:
             found = action.perform(self._store, progress)
         with self._store.writing() as db:
             return action.record(db, found)
+
+    def _protect(self, *files: Path) -> None:
+        """Keeps exports away from files that have been imported."""
+        sources = [source_at(file, uploaded=self._interface == "dashboard") for file in files]
+        with self._store.writing() as db:
+            remember_sources(db, sources)
 
     def _progress(self) -> AbstractContextManager[Progress]:
         from pomescope.progress import progress_bar

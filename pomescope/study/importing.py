@@ -45,7 +45,10 @@ class Importing(Handle):
         read = partial(
             read_apple_sheet, as_path(file), mapping=map or {}, date_order=date_order, worksheet=worksheet
         )
-        return self._told(import_sheet(self._store, read, dry_run=dry_run))
+        report = import_sheet(self._store, read, dry_run=dry_run)
+        if not dry_run:
+            self._protect(as_path(file))
+        return self._told(report)
 
     @checked
     def preview_sheet(self, file: Location, *, worksheet: str | None = None) -> "Sheet":

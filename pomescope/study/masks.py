@@ -67,7 +67,9 @@ class Masks(Exporting):
         self._check_place(scan, mask, found, str(path), registered=registered)
         if transform:
             mask = labels_on(mask, self._frame(scan, registered=False)[0], transform.inverse())
-        return self._correct(scan, "imported mask", mask, f"from {path.name}")
+        self._correct(scan, "imported mask", mask, f"from {path.name}")
+        self._protect(path)
+        return scan
 
     @checked
     def reject_scan(
@@ -116,6 +118,7 @@ class Masks(Exporting):
     def _correct(
         self, scan: Scan, kind: CorrectionKind, labels: Volume | None = None, detail: str = ""
     ) -> Scan:
+        self._store.require_writable()
         file = self._kept(cropped(labels)) if labels else None
         with self._store.writing() as db:
             held = measure.corrections_of(Plan(read_snapshot(self._store, db)), scan)

@@ -45,17 +45,21 @@ class Running(Handle):
     ) -> Status:
         """Brings `stages`, and those that they need, up to date, and returns their status. None means all.
 
-        `preset` says how networks are trained, and is saved in the settings. With `detach` the jobs are only
-        queued, for a worker or the dashboard. A `dry_run` changes nothing: see the status's `to_do`.
-        Raises `JobsFailed` if any job failed.
+        `preset` says how networks are trained, and is saved in the settings if any are. With `detach` the
+        jobs are only queued, for a worker or the dashboard. A `dry_run` changes nothing: see the status's
+        `to_do`. Raises `JobsFailed` if any job failed.
         """
         wanted = stages_for(stages)
+        if preset and train.STAGE not in wanted:
+            self._tell(f"The preset {preset} is not saved, since these stages train no network.")
+            preset = None
         if dry_run:
             plan = _with_preset(self._current_plan(), preset)
             status = Status(plan, wanted)
             self._forecast(plan, status)
             self._tell(*(note for note in status.notes if note.kind == "skipped"))
             return status
+        self._store.require_writable()
         if preset:
             save_settings(self._store.settings_file, "learning", {"preset": preset})
         requested = request_stages(self._store, stages)
@@ -111,6 +115,7 @@ class Running(Handle):
         if background:
             serve_in_background(self._store)
             return
+        self._store.require_writable()
         with stopped_by_signals() as stop:
             self._tell(f"Running the jobs of {self.folder}. Ctrl-C stops.")
             if has_dispatcher(self._store):

@@ -25,6 +25,7 @@ class Configuring(Handle):
 
         None restores a default. Results that depend on a changed setting become stale.
         """
+        self._store.require_writable()
         save_settings(self._store.settings_file, section, to_jsonable_python(values, fallback=plain))
 
     def settings_text(self) -> str:
@@ -34,4 +35,5 @@ class Configuring(Handle):
 
     def replace_settings(self, text: str) -> None:
         """Saves `text` as `study.toml`, unless it is not valid."""
+        self._store.require_writable()
         replace_settings(self._store.settings_file, text)

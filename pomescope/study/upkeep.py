@@ -9,6 +9,7 @@ from jobs.actions.check import Check, CheckReport
 from jobs.queue.control import request_stages
 from jobs.upkeep import Cleared, clear_superseded, relink
 from pomescope.arguments import Location, as_path, checked
+from pomescope.destinations import check_destination
 from pomescope.study.handle import Handle
 
 
@@ -17,7 +18,8 @@ class Upkeep(Handle):
         """Finds missing, corrupt and stale results and changed raw data, queues repairs, and returns a
         report.
         """
-        report = self._carry_out(Check.of(self._current_plan()))
+        with self._progress() as progress:
+            report = Check.of(self._current_plan()).perform(self._store, progress)
         if report.repair:
             request_stages(self._store, report.repair)
             self._tell(
@@ -31,6 +33,7 @@ class Upkeep(Handle):
 
         The copy is itself a study.
         """
+        check_destination(self._snapshot, as_path(out))
         back_up(self._store, as_path(out))
 
     @property
@@ -46,6 +49,9 @@ class Upkeep(Handle):
         return relink(self._store, as_path(old), as_path(new), source=self._interface)
 
     @checked
-    def clean(self, *, dry_run: bool = False) -> Cleared:
-        """Deletes superseded results, or in a `dry_run` only counts them. Returns their number and size."""
-        return clear_superseded(self._store, dry_run=dry_run)
+    def clean(self, *, networks: bool = False, dry_run: bool = False) -> Cleared:
+        """Deletes superseded results, and returns what went. A `dry_run` only lists them.
+
+        Trained networks stay, unless superseded `networks` are to go too.
+        """
+        return clear_superseded(self._store, networks=networks, dry_run=dry_run)

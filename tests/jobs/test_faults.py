@@ -40,3 +40,16 @@ def test_a_full_disk_stops_the_work_cleanly_and_loses_nothing(small_disk, cli, t
         study("run", "measure")
     assert cramped.table("measurements") == cli.table("measurements")
     assert cramped.table("apples")[0]["browning_score"] == "3"
+
+
+def test_clean_makes_room_on_a_full_disk(small_disk, tmp_path):
+    cramped = new_study(small_disk / "study")
+    cramped("import", "scans", small_scan(tmp_path / "raw"), "--apple", "a")
+    cramped("run", "reconstruct")
+    cramped("calibrate", "--preset", "paper")
+    cramped("run", "reconstruct")
+    with (small_disk / "filler").open("wb") as filler:
+        os.posix_fallocate(filler.fileno(), 0, shutil.disk_usage(small_disk).free)
+    assert "Deleted 1 results" in cramped("clean").out
+    assert shutil.disk_usage(small_disk).free > 0
+    assert cramped("run", "reconstruct", "--dry-run").out == "Nothing to do.\n"

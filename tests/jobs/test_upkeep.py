@@ -108,8 +108,8 @@ def test_clean_deletes_only_what_is_superseded(cli, tmp_path):
     assert "Deleted 0 results" in cli("clean").out
     cli("run", "measure")
     current = cli.table("measurements")
-    assert "Would delete 3 results" in cli("clean", "--dry-run").out
-    assert len(list(cli.study.results.iterdir())) == 6
+    assert "Would delete 4 results" in cli("clean", "--dry-run").out
+    assert len(list(cli.study.results.iterdir())) == 8
     cli("clean")
-    assert len(list(cli.study.results.iterdir())) == len(cli.jobs()) == 3
+    assert len(list(cli.study.results.iterdir())) == len(cli.jobs()) == 4
     assert cli.table("measurements") == current and cli("run", "--dry-run").out == "Nothing to do.\n"

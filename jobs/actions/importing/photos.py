@@ -12,8 +12,10 @@ from core.formats.pictures.photo import PHOTO_ENDINGS, check_photo
 from core.formats.trees.apple_ids import match_apple_id
 from db.apples import read_apples
 from db.photos import Photo, add_photos, read_photos
+from db.sources import remember_sources
 from db.study import StudyStore
 from jobs.actions.importing.report import ImportReport
+from jobs.actions.importing.sources import source_at
 
 
 def import_photos(
@@ -32,6 +34,7 @@ def import_photos(
         keep_copies(study, found)
         with study.writing() as db:
             add_photos(db, new, source=source)
+            remember_sources(db, (source_at(file, uploaded=source == "dashboard") for file in found.values()))
     return report
 
 
