@@ -51,7 +51,7 @@ def test_a_migration_keeps_the_data_and_a_copy_of_the_old_database(study, next_f
 
 def test_a_migration_that_fails_halfway_changes_nothing(study, next_format):
     next_format.write_text("DELETE FROM apples; SELECT * FROM no_such_table")
-    with pytest.raises(duckdb.CatalogException):
+    with pytest.raises(InputError, match="no_such_table"):
         open_study(study.folder)
     with study.reading() as db:
         assert migrations.stored_version(db) == migrations.latest_version() - 1

@@ -115,7 +115,7 @@ def locked():
         if os.geteuid():
             commands = ["chmod", "-R", "a-w", folder], ["chmod", "-R", "u+w", folder]
         else:
-            commands = ["mount", "--bind", "-o", "ro", folder, folder], ["umount", folder]
+            commands = ["mount", "--bind", "-o", "ro", folder, folder], ["umount", "--lazy", folder]
         if subprocess.run(commands[0], capture_output=True).returncode:
             pytest.skip("needs to mount a folder read-only")
         undo.append(commands[1])
