@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from core.ct.anatomy.regions import OutlineQuality
 
 AGREEING = 0.01
-"""Sound outlines differ by less than this share of their volume, once the registration's scale is taken out."""
+"""Sound outlines differ by less than this share of their volume, at the same scale."""
 NEGLIGIBLE = 0.005
 """A share of the volume that is not worth another scan's help."""
 
@@ -13,9 +13,9 @@ NEGLIGIBLE = 0.005
 def guides(qualities: Sequence[OutlineQuality], scales: Sequence[float]) -> list[int | None]:
     """Says for each scan of one fruit which other scan's outline it is to be checked against, if any.
 
-    The scans are in date order, and `scales` are their registrations' against any one scan. A scan needs a guide
-    if some of its skin was guessed, or if its volume is at odds with that of most others. Two scans may be each
-    other's guide: `finish_anatomy` then tells by their voxels which is at fault, or flags both.
+    The scans are in date order, and `scales` are their registrations' against any one scan. A scan needs a
+    guide if some of its skin was guessed, or if its volume is at odds with that of most others. Two scans
+    may be each other's guide: `finish_anatomy` then tells by their voxels which is at fault, or flags both.
     """
     sizes = [quality.fruit_ml / scale**3 for quality, scale in zip(qualities, scales, strict=True)]
     whole = [scan for scan, quality in enumerate(qualities) if quality.is_one_whole_fruit]

@@ -21,8 +21,8 @@ UP = np.array([0.0, 0.0, 1.0])
 def axis_of(skin_mm: np.ndarray, core_air_mm: np.ndarray) -> np.ndarray:
     """Finds the unit vector from calyx to stem: through the two hollows, of which the stem's is the larger.
 
-    `skin_mm` is a map of the skin, and `core_air_mm` lists the core's air from the same centre. A fruit without
-    hollows has the axis of its seed chambers, pointing upwards, and one without either is taken to be upright.
+    `skin_mm` is a map of the skin, and `core_air_mm` lists the core's air from the same centre. A fruit
+    without hollows has the axis of its seed chambers, pointing upwards. One without either is upright.
     """
     dip = np.maximum(1 - skin_mm / rough_skin(skin_mm)[0] - SHALLOWEST, 0)
     spread = dip

@@ -11,9 +11,10 @@ from core.ct.morphology import bounding_box, dilated, eroded, opened, parts_with
 CORE_MARGIN_MM, CORE_CLOSING_MM = 2.0, 4.0
 HOLLOW_FRUIT = 0.15
 """A fruit with more air than this, such as a pepper, has all of its central hollow as core."""
-MIDDLE, NEAR_MIDDLE, CORE_REACH, FURTHEST = 0.15, 0.3, 0.35, 0.5
-"""In radii from the centre. The core's air touches the first, or touches the second and is centred within the
-third. Only along the axis does it go beyond the last."""
+MIDDLE, NEAR_MIDDLE, CORE_REACH = 0.15, 0.3, 0.35
+"""In radii. The core's air touches the first, or touches the second and is centred within the third."""
+FURTHEST = 0.5
+"""In radii. The core's air goes beyond this only along the axis."""
 ALONG_AXIS = 0.25
 """In radii from the axis."""
 CAVITY_RADIUS_MM = 2.5
@@ -77,10 +78,8 @@ def _ball_like(fruit: np.ndarray) -> tuple[np.ndarray, float]:
 def _offsets(fruit: np.ndarray) -> list[np.ndarray]:
     """Each voxel's z, y and x from the fruit's centre, in radii, as arrays that broadcast."""
     centre, radius = _ball_like(fruit)
-    indices = np.indices(fruit.shape, sparse=True)
-    return [
-        ((index - middle) / radius).astype(np.float32) for index, middle in zip(indices, centre, strict=True)
-    ]
+    indices = np.ogrid[: fruit.shape[0], : fruit.shape[1], : fruit.shape[2]]
+    return [((indices[axis] - centre[axis]) / radius).astype(np.float32) for axis in range(3)]
 
 
 def _far_parts(air: np.ndarray, centre: np.ndarray, radius: float) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import ndimage
 
-from core.ct.anatomy.rays import enclosed_ml, exits_mm, points_mm, rays_through, to_centroid_mm
+from core.ct.anatomy.rays import enclosed_ml, ends_within, exits_mm, points_mm, rays_through, to_centroid_mm
 from core.ct.anatomy.smooth_skin import rough_skin
 from core.ct.morphology import distance_to, nearly_enclosed
 from core.ct.reduction import reduced
@@ -49,7 +49,7 @@ def fruit_in(scan: Volume, solid: np.ndarray) -> list[Body]:
         if depth.max() < THINNEST * thickest:
             break
         deepest_mm = np.array(ndimage.maximum_position(depth))[::-1] * shape.voxel_mm + shape.origin_mm
-        body, skin_mm = _body_around(shape, deepest_mm)
+        body, skin_mm = _body_around(shape, deepest_mm, depth.max() * shape.voxel_mm)
         bodies.append(body)
         places_mm = points_mm(shape, left)
         offsets_mm = places_mm - body.centre_mm
@@ -66,11 +66,15 @@ def fruit_in(scan: Volume, solid: np.ndarray) -> list[Body]:
     return fruit
 
 
-def _body_around(shape: Volume, centre_mm: np.ndarray) -> tuple[Body, np.ndarray]:
+def _body_around(shape: Volume, centre_mm: np.ndarray, depth_mm: float) -> tuple[Body, np.ndarray]:
     """The body and its rough skin. Its deepest point is off its centre, towards whatever it touches."""
+    exits = exits_mm(shape, centre_mm)
     for _ in range(CENTRING_ROUNDS):
-        skin_mm, roundness = rough_skin(exits_mm(shape, centre_mm))
+        skin_mm, roundness = rough_skin(exits, ends_within(shape, centre_mm, exits))
         shift_mm = to_centroid_mm(skin_mm)
+        exits = exits_mm(shape, centre_mm + shift_mm)
+        if np.percentile(exits, 10) < depth_mm / 2:  # the centre of half a fruit lies on its cut
+            break
         centre_mm = centre_mm + shift_mm
         if np.linalg.norm(shift_mm) < shape.voxel_mm:
             break

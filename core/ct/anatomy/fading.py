@@ -18,13 +18,13 @@ FAINTEST = 0.08
 """Of the flesh's level. Scatter and streaks reach this."""
 NOISE_DEVIATIONS = 4.0
 NO_EDGE = 0.62
-"""A voxel lies on no edge if it has this share of the highest value within two voxels. The skin has a half."""
+"""A voxel with this share of the highest value within two voxels lies on no edge. The skin has a half."""
 FEWEST_DIM = 0.002
 """As a share of the bright voxels. Fewer could not change the fruit's volume by much."""
 NEAR_VOXELS, FAR_VOXELS = 1.0, 3.5
 SOFT = 0.55
-"""Of the signal's fall over `FAR_VOXELS` to either side of the skin, most lies within `NEAR_VOXELS`. Where that
-share is under this much of the fruit's usual one, the outline follows a fading signal, and no skin."""
+"""Of the signal's fall over `FAR_VOXELS` to either side of the skin, most lies within `NEAR_VOXELS`. Where
+that share is under this much of the fruit's usual one, the outline follows a fading signal and no skin."""
 
 
 def evened(values: np.ndarray) -> np.ndarray:
@@ -46,10 +46,10 @@ def evened(values: np.ndarray) -> np.ndarray:
     return np.where(dilated(flesh, 2.5), values / gain.clip(faintest, 1), values)
 
 
-def faded_skin_mm(scan: Volume, share: Volume) -> np.ndarray:
-    """Lists the points of the outline at which the scan, before it was evened, shows no edge."""
+def faded_skin_mm(scan: Volume, share: Volume, holder: np.ndarray) -> np.ndarray:
+    """Lists the points of the outline at which the uneven scan shows neither an edge nor a holder."""
     fruit = share.stored > 0.5
-    skin = fruit & ~eroded(fruit, 1)
+    skin = fruit & ~eroded(fruit, 1) & ~dilated(holder, FAR_VOXELS)
     slopes = np.gradient(ndimage.uniform_filter(share.stored, 3))
     inwards = np.column_stack([slope[skin] for slope in slopes[::-1]])
     inwards *= scan.voxel_mm / np.maximum(np.linalg.norm(inwards, axis=1, keepdims=True), 1e-6)

@@ -1,4 +1,4 @@
-"""Corrects a fruit's outline by that in another of its scans. What does not move with the fruit is not fruit."""
+"""Corrects a fruit's outline by another of its scans. What does not move with the fruit is not fruit."""
 
 from dataclasses import dataclass, replace
 
@@ -57,7 +57,7 @@ def guided(
 ) -> Guided:
     """Takes the guide's skin where this scan's is unseen or at fault, and leaves the rest as it was measured.
 
-    `scan` has air at 0 and flesh at 1, and `share` is `own`'s on its voxels. The borrowed skin is moved in or out
+    `scan` has air at 0 and flesh at 1, and `share` is `own`'s on its voxels. The borrowed skin is moved
     to meet this scan's around it, so it has shrunk as that has. If `rejected`, the guide wins every dispute.
     """
     centre_mm, to_guide = to_scan.apply(guide.centre_mm), to_scan.inverse()
@@ -76,15 +76,15 @@ def guided(
     differing = np.any([np.zeros(RAYS, bool), *patches], axis=0)
     agreed = both_seen & ~differing
     borrowed, disputed = near_unseen & ~their_unseen, np.zeros(RAYS, bool)
-    smooth = smooth_skin(np.where(my_unseen, theirs, np.minimum(mine, theirs)), agreed)
+    smooth = smooth_skin(mine, agreed)
     expected = smooth + continued(mine - smooth, agreed)
-    between = sampled(scan, centre_mm + (mine + theirs)[:, None] / 2 * DIRECTIONS)
+    signal = sampled(scan, centre_mm + (mine + theirs)[:, None] / 2 * DIRECTIONS)
     for patch in patches:
         my_fault, their_fault = (np.abs(skin - expected)[patch].mean() for skin in (mine, theirs))
         if np.mean(mine[patch] - theirs[patch]) > 0:
             explained = _starts_abruptly(mine - theirs, patch, apart_mm)
         else:
-            explained = np.median(between[patch]) > SOME_SIGNAL
+            explained = bool(np.median(signal[patch]) > SOME_SIGNAL)
         if rejected or (explained and my_fault > CLEARLY * their_fault):
             borrowed |= patch
         elif their_fault < CLEARLY * my_fault:
@@ -93,10 +93,10 @@ def guided(
     offset = continued((mine - theirs).clip(-2 * apart_mm, 2 * apart_mm), agreed)
     # Skin that has shrunk unevenly is no fault, but the registration's scale must account for its volume.
     size_ml = abs(enclosed_ml(theirs + offset) - enclosed_ml(theirs))
-    patches_ml = enclosed_ml(np.maximum(mine, theirs) * disputed) - enclosed_ml(
-        np.minimum(mine, theirs) * disputed
-    )
+    patches_ml = enclosed_ml(np.cbrt(np.abs(mine**3 - theirs**3)) * disputed)
     agrees = size_ml < DISPUTED_SIZE * own.fruit_ml and patches_ml < DISPUTED_PATCHES * own.fruit_ml
+    if rejected and not agrees:
+        borrowed, offset, agrees = ~their_unseen, np.zeros(RAYS), True
     if borrowed.any():
         offsets_mm = points_mm(scan, np.ones(scan.shape, bool)) - centre_mm
         rays = rays_through(offsets_mm)

@@ -1,4 +1,4 @@
-"""Takes away whatever touches a fruit, of any shape and on any side: a block, a ring, a plate or another fruit.
+"""Takes away whatever touches a fruit, on any side: a block, a ring, a plate or another fruit.
 
 Skin is smooth, so rays from the fruit's centre that run on into a holder end abruptly further out than their
 neighbours. Values are relative: air is 0 and flesh about 1.
@@ -15,6 +15,8 @@ from core.ct.anatomy.rays import (
     RAYS,
     angles_from,
     continued,
+    enclosed_ml,
+    ends_within,
     exits_mm,
     patches_of,
     points_mm,
@@ -24,7 +26,7 @@ from core.ct.anatomy.rays import (
     to_centroid_mm,
     widened,
 )
-from core.ct.anatomy.smooth_skin import smooth_skin
+from core.ct.anatomy.smooth_skin import ALL, smooth_skin
 from core.ct.morphology import dilated, eroded, parts_within
 from core.ct.volume import Volume
 
@@ -35,7 +37,7 @@ STEP = 0.06
 STEEP_BORDER = 0.4
 """A raised patch is a holder if this share of its border is a step."""
 EDGE = 0.018
-"""In radii. A ray stands this far above its neighbours on a sharp edge: twice as far as on a pepper's lobes."""
+"""In radii. On a sharp edge, a ray stands this far above its neighbours. On a fruit's lobes it does not."""
 EDGES_PER_BORDER = 0.15
 """A raised patch is also a holder if it has this many rays on edges, for each on its border."""
 DEEPEST_HOLLOW = 0.45
@@ -44,6 +46,9 @@ GAP_REACH = 0.15
 """In radii. Air this near under the smooth shape is shut in by the holder, and is no cavity."""
 LEEWAY = 0.25
 """Millimetres by which skin may lie outside its continuation, for each millimetre from skin that is seen."""
+MATTER = 0.25
+"""Of the flesh's level. Lighter foam is never taken for fruit."""
+MOST_COVERED = 0.7
 REFITS = 4
 SETTLED = 0.05
 """In radii. A centre that moves less than this is near enough."""
@@ -58,38 +63,44 @@ class Freed:
     """Points of the skin that could not be told from the holder, and continue the skin around them."""
 
 
+@dataclass(frozen=True, eq=False)
+class _Cast:
+    """Rays from one centre: where each ends, where the smooth skin lies, and which run into a holder."""
+
+    centre_mm: np.ndarray
+    exits: np.ndarray
+    smooth: np.ndarray
+    covered: np.ndarray
+
+
 def without_holder(scan: Volume, whole: np.ndarray, centre_mm: np.ndarray) -> Freed | None:
-    """Returns None if nothing touches the fruit. `whole` is the fruit with its hollows and all thick holders."""
-    outline = replace(scan, stored=np.maximum(scan.stored, eroded(whole, 1)))
-    exits = exits_mm(outline, centre_mm)
-    smooth = smooth_skin(exits)
-    covered = _covered(exits, smooth)
-    if not covered.any() or covered.all():
+    """Returns None if nothing touches the fruit. `whole` is the fruit with its core and any thick holder."""
+    massive = eroded(scan.stored > MATTER, 1.5)
+    outline = replace(scan, stored=np.maximum(scan.stored, massive | eroded(whole, 1)))
+    cast = _cast(outline, centre_mm, ALL)
+    if not cast.covered.any():
         return None
-    # The holder has pulled at both the centre and the shape. The largest free patch is surely skin.
-    for _ in range(REFITS):
-        free = max(patches_of(~covered), key=np.count_nonzero, default=covered)
-        shift_mm = to_centroid_mm(smooth_skin(exits, free))
-        free = rays_towards((exits[:, None] * DIRECTIONS)[free] - shift_mm)
-        centre_mm = centre_mm + shift_mm
-        exits = exits_mm(outline, centre_mm)
-        smooth = smooth_skin(exits, free)
-        covered = _covered(exits, smooth)
-        if np.linalg.norm(shift_mm) < SETTLED * smooth.mean():
-            break
+    cast = _settled(outline, cast)
+    centre_mm, exits, smooth, covered = cast.centre_mm, cast.exits, cast.smooth, cast.covered
+    if (
+        covered.mean() > MOST_COVERED
+        or enclosed_ml(smooth) < enclosed_ml(np.minimum(exits, np.median(exits))) / 2
+    ):
+        # Too little skin is left to tell fruit from holder.
+        return Freed(scan.stored, centre_mm + exits[:, None] * DIRECTIONS)
     gaps = _gaps_mm(scan, centre_mm, smooth)
     seen = ~covered | np.isfinite(gaps)
     exits = np.where(covered & seen, gaps, exits)
     skin = smooth + continued(exits - smooth, seen)
 
-    matter = dilated(scan.stored > 0.5, 1.5)
+    matter = dilated(scan.stored > MATTER, 1.5)
     offsets_mm = points_mm(scan, matter) - centre_mm
     rays, distances_mm = rays_through(offsets_mm), np.linalg.norm(offsets_mm, axis=1)
     beyond = np.full(scan.shape, -np.inf, np.float32)
     # Where the skin is seen, its own voxels are left to place it.
     beyond[matter] = (distances_mm - skin[rays]) / scan.voxel_mm - np.where(seen[rays], 1.5, 0)
     in_contact = np.zeros_like(matter)
-    in_contact[matter] = widened(~seen)[rays]
+    in_contact[matter] = widened(covered)[rays]
 
     holder = _told_by_level(scan.stored, beyond, in_contact, DEEPEST_HOLLOW * smooth.mean() / scan.voxel_mm)
     if holder is not None:
@@ -97,6 +108,28 @@ def without_holder(scan: Volume, whole: np.ndarray, centre_mm: np.ndarray) -> Fr
         beyond[matter] -= (LEEWAY * angles_from(seen) * smooth / scan.voxel_mm)[rays]
         return Freed(np.where(holder, 0, scan.stored) * np.clip(0.5 - beyond, 0, 1), np.zeros((0, 3)))
     return Freed(scan.stored * np.clip(0.5 - beyond, 0, 1), (centre_mm + skin[:, None] * DIRECTIONS)[~seen])
+
+
+def _cast(outline: Volume, centre_mm: np.ndarray, free: np.ndarray) -> _Cast:
+    exits = exits_mm(outline, centre_mm)
+    smooth = smooth_skin(exits, free & ends_within(outline, centre_mm, exits))
+    return _Cast(centre_mm, exits, smooth, _covered(exits, smooth))
+
+
+def _settled(outline: Volume, cast: _Cast) -> _Cast:
+    """Fits the centre and the shape again, to the largest free patch alone, since a holder pulls at both."""
+    for _ in range(REFITS):
+        free = max(patches_of(~cast.covered), key=np.count_nonzero, default=ALL)
+        usable = free & ends_within(outline, cast.centre_mm, cast.exits)
+        shift_mm = to_centroid_mm(smooth_skin(cast.exits, usable))
+        free = rays_towards((cast.exits[:, None] * DIRECTIONS)[free] - shift_mm)
+        moved = _cast(outline, cast.centre_mm + shift_mm, free)
+        if np.percentile(moved.exits, 10) < np.percentile(cast.exits, 10) / 2:  # too near a cut face
+            break
+        cast = moved
+        if np.linalg.norm(shift_mm) < SETTLED * cast.smooth.mean():
+            break
+    return cast
 
 
 def _covered(exits: np.ndarray, smooth: np.ndarray) -> np.ndarray:
@@ -130,7 +163,7 @@ def _told_by_level(
     values: np.ndarray, beyond: np.ndarray, in_contact: np.ndarray, deepest: float
 ) -> np.ndarray | None:
     """The holder, if its level is unlike the flesh's. `beyond` is the voxels from the continued skin."""
-    smooth, massive = ndimage.gaussian_filter(values, 0.6), eroded(values > 0.5, 1.5)
+    smooth, massive = ndimage.gaussian_filter(values, 0.6), eroded(values > MATTER, 1.5)
     sure, outer = massive & in_contact & (beyond > 1.5), beyond > -deepest
     flesh = smooth[massive & outer & (beyond < 0) & ~in_contact]
     if not (sure.any() and len(flesh)):

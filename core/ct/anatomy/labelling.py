@@ -40,12 +40,13 @@ def finish_anatomy(
 ) -> Anatomy:
     """Improves the anatomy that `find_anatomy` gave for this scan, by the fruit's other scans.
 
-    `outline_from` is the lone anatomy of the scan that `agreement.guides` chose. It corrects the skin where this
-    scan's is hidden or at fault, or wherever the two differ if a person has `rejected` this scan's outline.
+    `outline_from` is the lone anatomy of the scan that `agreement.guides` chose. It corrects the skin
+    that is hidden or at fault here, or all that differs if a person has `rejected` this scan's outline.
     `first` is the finished anatomy of the fruit's first scan, which gives the seed chambers and the axis.
+    A scan that is cut off, or holds several fruit, is of no help as either.
     """
     anatomy = own
-    if outline_from and own.quality.fruit_count == 1:
+    if outline_from and outline_from[0].quality.is_one_whole_fruit and own.quality.fruit_count == 1:
         anatomy = _with_outline_from(volume, own, *outline_from, rejected=rejected)
     if first and first[0].quality.is_one_whole_fruit and own.quality.fruit_count == 1:
         anatomy = _with_core_from(volume, anatomy, *first)
@@ -133,7 +134,8 @@ def _with_core_from(volume: Volume, anatomy: Anatomy, first: Anatomy, to_scan: S
     if kept <= SAME_CHAMBERS * np.count_nonzero(former):
         return replace(anatomy, quality=replace(anatomy.quality, flags=(*anatomy.quality.flags, OTHER_CORE)))
     old = dilated(former, widening)
-    if not (eroded(chambers, 1) & ~old).any() and not (anatomy.cavities & dilated(old, 2)).any():
+    has_new_air = (eroded(chambers, 1) & ~old).any() or (anatomy.cavities & dilated(old, 2)).any()
+    if not has_new_air:
         return anatomy
     scan = _relative(volume, anatomy)
     values, fruit = scan.stored[box_within(scan, labels)], labels.stored > 0

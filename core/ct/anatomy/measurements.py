@@ -21,7 +21,7 @@ class Measurements:
     fruit_ml: float
     """All inside the skin: the sum of the three regions."""
     tissue_ml: float
-    """The fruit without the air inside it."""
+    """The fruit without its cavities and the core's air, which is all that is nearer to air than to flesh."""
     core_ml: float
     inner_ml: float
     outer_ml: float
@@ -44,14 +44,12 @@ def measure(volume: Volume, anatomy: Anatomy) -> Measurements:
     core, inner, outer = (labels == region for region in (CORE, INNER, OUTER))
     core_ml, inner_ml = (float((anatomy.share[part] / WHOLE).sum() * voxel_ml) for part in (core, inner))
     shells = np.minimum(PROFILE_SHELLS * _outwardness(anatomy), PROFILE_SHELLS - 1).astype(int)
-    air_ml = float(
-        np.count_nonzero(anatomy.cavities | (core & (values < (anatomy.air + anatomy.flesh) / 2))) * voxel_ml
-    )
+    air = anatomy.cavities | (core & (values < (anatomy.air + anatomy.flesh) / 2))
     fruit_values = values[fruit]
     return Measurements(
         units=volume.units,
         fruit_ml=anatomy.fruit_ml,
-        tissue_ml=anatomy.fruit_ml - air_ml,
+        tissue_ml=anatomy.fruit_ml - float(np.count_nonzero(air) * voxel_ml),
         core_ml=core_ml,
         inner_ml=inner_ml,
         outer_ml=anatomy.fruit_ml - core_ml - inner_ml,

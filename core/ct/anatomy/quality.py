@@ -21,22 +21,21 @@ SEVERAL = (
     "Crop the scan to one fruit, and import it again."
 )
 UNSEEN = (
-    "The outline is doubtful: part of the skin cannot be seen, because a holder as dense as flesh touches it or "
-    "the signal fades there. The fruit's volume may be off by {share:.0%} or more. Check the outline, and correct "
-    "it or scan the fruit on foam."
+    "The outline is doubtful: part of the skin cannot be seen, because a holder as dense as flesh touches "
+    "it or the signal fades there. The fruit's volume may be off by about {share:.0%}. Check the outline, "
+    "and correct it or scan the fruit again in another pose."
 )
 DISAGREES = (
-    "The outline is doubtful: it differs from that in another scan of this fruit by {share:.0%} of the volume, "
-    "which shrinkage does not explain. Check both outlines, and correct or reject the wrong one."
+    "The outline is doubtful: it differs from that in another scan of this fruit by {share:.0%} of the "
+    "volume, which shrinkage does not explain. Check both outlines, and correct or reject the wrong one."
 )
 CORRECTED = (
-    "The outline was corrected from another scan of this fruit, where a holder or a weak signal hid the skin. "
-    "That changed the fruit's volume by {change_ml:+.1f} mL, and the numbers can be used. Look at the outline "
-    "to be sure."
+    "The outline was corrected from another scan of this fruit, which changed the fruit's volume by "
+    "{change_ml:+.1f} mL. The numbers can be used, but look at the outline to be sure."
 )
 OTHER_CORE = (
-    "The seed chambers do not match those in the fruit's first scan, so a new cavity near the core may be counted "
-    "as core. Check the core in both scans."
+    "The seed chambers do not match those in the fruit's first scan, so a new cavity near the core may be "
+    "counted as core. Check the core in both scans."
 )
 
 
@@ -55,7 +54,7 @@ def judged(
     disputed_ml: float = 0.0,
     corrected_by_ml: float | None = None,
 ) -> OutlineQuality:
-    """Puts the findings into words. `disputed_ml` is a difference from another scan that is too large to pass."""
+    """Puts the findings into words. `disputed_ml` is a difference from another scan that is too large."""
     flags = []
     if fruit_count > 1:
         flags.append(SEVERAL.format(count=fruit_count))

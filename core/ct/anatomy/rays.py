@@ -58,6 +58,12 @@ def exits_mm(image: Volume, centre_mm: np.ndarray, directions: np.ndarray = DIRE
     return exits
 
 
+def ends_within(image: Volume, centre_mm: np.ndarray, exits: np.ndarray) -> np.ndarray:
+    """Marks the rays that end on something in the image, and not on one of its faces."""
+    indices = (centre_mm + exits[:, None] * DIRECTIONS - image.origin_mm) / image.voxel_mm
+    return np.all((indices > 0) & (indices < np.array(image.shape[::-1]) - 1), axis=1)
+
+
 def rays_through(offsets_mm: np.ndarray) -> np.ndarray:
     """Finds the nearest ray to each of these points, given from the centre."""
     x, y, z = offsets_mm.T

@@ -15,7 +15,7 @@ WHOLE = 255
 
 @dataclass(frozen=True)
 class OutlineQuality:
-    """How far an outline can be trusted, in few enough numbers to choose between scans without their voxels."""
+    """How far an outline can be trusted, in numbers that let scans be compared without their voxels."""
 
     fruit_ml: float
     flags: tuple[str, ...] = ()

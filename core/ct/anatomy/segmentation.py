@@ -32,8 +32,8 @@ WORKING_MM = 1.0
 FEWEST_VOXELS_ACROSS = 64
 SOLID = 0.4
 """Of the flesh's level."""
-DENSE = 1.3
-"""Of the flesh's level: plastic, if it sticks out of the fruit."""
+DENSE, STICKS_OUT = 1.3, 0.1
+"""What is this dense, against the flesh, is plastic if that share of it is clear of the fruit."""
 OPENINGS_MM = (12.0, 26.0)
 """A hollow belongs to the fruit if its mouth is narrower than one of these, and it is about that deep."""
 SMALLEST_FRUIT_VOXELS = 200
@@ -93,9 +93,9 @@ def segment(volume: Volume, *, working_mm: float = WORKING_MM) -> Segmentation:
         raise InputError(NO_FRUIT.format(THIN))
     solid = _enough(_part_around(working.relative, solid, bodies[0]))
     scan = cropped_to(working.relative, solid)
-    values = _without_thin_holders(
-        scan.stored * ~_others(scan.stored, solid[bounding_box(solid, MARGIN)]), scan.voxel_mm
-    )
+    box = bounding_box(solid, MARGIN)
+    apart = (scan.stored > SOLID) & ~filled(solid[box])
+    values = _without_thin_holders(np.where(apart, 0, scan.stored), scan.voxel_mm)
     body = _thick_part(_solid(values), scan.voxel_mm)
     whole, guessed_mm = _with_open_core(body, scan.voxel_mm), np.zeros((0, 3))
     if freed := without_holder(replace(scan, stored=values), whole, bodies[0].centre_mm):
@@ -108,8 +108,6 @@ def segment(volume: Volume, *, working_mm: float = WORKING_MM) -> Segmentation:
     fruit = _enough(share > 0.5)
     if not eroded(np.pad(fruit, 1), max(0.14 * np.cbrt(np.count_nonzero(fruit)), 2)).any():
         raise InputError(NO_FRUIT.format(THIN))
-    box = bounding_box(solid, MARGIN)
-    skin = fruit & ~eroded(np.pad(fruit, 1), 1)[1:-1, 1:-1, 1:-1]
     beyond_scan = dilated(np.pad(working.blank, 1, constant_values=True), 1)[1:-1, 1:-1, 1:-1]
     return Segmentation(
         relative=cropped_to(replace(scan, stored=scan.stored / np.float32(level)), fruit),
@@ -117,9 +115,9 @@ def segment(volume: Volume, *, working_mm: float = WORKING_MM) -> Segmentation:
         air=working.air,
         flesh=working.air + level * (working.flesh - working.air),
         fruit_count=len(bodies),
-        cut_off=bool((skin & beyond_scan[box]).any()),
+        cut_off=bool((fruit & beyond_scan[box]).any()),
         guessed_mm=guessed_mm,
-        faded_mm=faded_skin_mm(working.uneven, replace(scan, stored=share)),
+        faded_mm=faded_skin_mm(working.uneven, replace(scan, stored=share), scan.stored - values > SOLID / 2),
     )
 
 
@@ -145,17 +143,12 @@ def _part_around(scan: Volume, solid: np.ndarray, body: Body) -> np.ndarray:
     return solid & (parts == np.bincount(within[within > 0], minlength=1).argmax())
 
 
-def _others(values: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """Solid things outside the fruit that do not touch it."""
-    return (values > SOLID) & ~filled(own)
-
-
 def _without_thin_holders(values: np.ndarray, voxel_mm: float) -> np.ndarray:
     """Turns a cup, and dense plastic that sticks out of the fruit, to air."""
     solid = _solid(values)
     body = _thick_part(solid, voxel_mm)
     clear = ~dilated(body, 1.5)
-    plastic = parts_within(values > DENSE, clear, share=0.25)
+    plastic = parts_within(values > DENSE, clear, share=STICKS_OUT)
     plastic |= dilated(plastic, 1) & dilated(values < SOLID, 1)  # its blurred surface
     return np.where(plastic, 0, without_cup(values, body, solid & clear, voxel_mm))
 

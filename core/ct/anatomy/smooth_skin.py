@@ -11,7 +11,7 @@ FINEST_ORDER = 6
 STIFFNESS = 2e-5
 """The cost of bending against that of misfit. It decides the shape only where no skin is seen."""
 ROUNDS = ((2, 0.15), (2, 0.12), (3, 0.1), (4, 0.08), (4, 0.07), (6, 0.06), (6, 0.05), (6, 0.05))
-"""An order, and how far a ray may stand out and still count, in radii. The shape gains detail as it settles."""
+"""An order, and how far a ray may stand out and still count, in radii. Detail is added as the fit settles."""
 INWARD_SLACK = 2.0
 """A ray may fall short by so many times that, since a holder only adds."""
 ON_SKIN = 0.06

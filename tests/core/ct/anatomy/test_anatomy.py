@@ -5,6 +5,7 @@ import pytest
 from scipy import ndimage
 
 from core.ct.anatomy.labelling import find_anatomy
+from core.ct.anatomy.measurements import measure
 from core.ct.anatomy.regions import BACKGROUND, CORE, INNER, OUTER, read_anatomy, write_anatomy
 from core.ct.anatomy.segmentation import segment
 from core.ct.reconstruction.pipeline import reconstruct
@@ -149,8 +150,12 @@ def test_an_empty_cup_is_no_fruit():
 def test_labels_follow_the_skin_after_a_trip_through_a_file(tmp_path):
     scene = apple(5, holder=CUP)
     volume = scene.render(0.45)
-    write_anatomy(find_anatomy(volume), tmp_path / "anatomy.npz")
+    found = find_anatomy(volume)
+    found = replace(found, quality=replace(found.quality, flags=("Look.",), reliable=False))
+    write_anatomy(found, tmp_path / "anatomy.npz")
     anatomy = read_anatomy(tmp_path / "anatomy.npz")
+    assert (anatomy.quality, anatomy.axis) == (found.quality, found.axis)
+    assert np.array_equal(anatomy.chambers_mm, found.chambers_mm)
     labels, truth = anatomy.labels.stored, scene.fruit_mask(anatomy.labels)
     assert anatomy.labels.voxel_mm == pytest.approx(0.9)
     assert set(np.unique(labels)) == {BACKGROUND, CORE, INNER, OUTER}
@@ -172,6 +177,9 @@ def test_the_real_pepper_is_whole_and_out_of_its_cup_at_any_resolution(real_data
     assert high[2] - low[2] == pytest.approx(75.9, abs=1.5)
     assert anatomy.flesh == pytest.approx(0.02197, rel=0.05)
     assert anatomy.fruit_ml > 1.5 * 194.2  # the flesh alone, in RTK's reconstruction
+    assert anatomy.quality.flags == ()
+    # RTK's figure counts what is over 0.57 of the flesh's level, and tissue is all that is over a half.
+    assert measure(volume, anatomy).tissue_ml == pytest.approx(194.2, rel=0.05)
     for factor in (3, 4):
         assert find_anatomy(reduced(volume, factor)).fruit_ml == pytest.approx(anatomy.fruit_ml, rel=0.02)
 

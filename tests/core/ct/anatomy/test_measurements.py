@@ -57,3 +57,17 @@ def test_wide_seed_chambers_are_no_cavities():
     air = [ball(4, x=11 * np.cos(bearing), y=11 * np.sin(bearing)) for bearing in bearings]
     air += [ball(1.5, x=out * np.cos(b), y=out * np.sin(b)) for b in bearings for out in range(8)]
     assert measured(scan_of(ball() * (1 - np.maximum.reduce(air)))).cavity_ml < 0.05
+
+
+def test_tissue_is_the_fruit_without_its_air():
+    found = measured(scan_of(ball() - ball(9) - ball(6, x=20)))
+    assert found.fruit_ml - found.tissue_ml == pytest.approx(BALL_ML * (0.3**3 + 0.2**3), rel=0.05)
+
+
+def test_measurements_follow_edited_cavities():
+    volume = scan_of(ball())
+    anatomy = find_anatomy(volume)
+    drawn = np.zeros_like(anatomy.cavities)
+    drawn[30:35, 30:35, 30:35] = True
+    found = measure(volume, replace(anatomy, cavities=drawn))
+    assert (found.cavity_ml, found.fruit_ml - found.tissue_ml) == pytest.approx((0.125, 0.125))
