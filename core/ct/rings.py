@@ -7,7 +7,7 @@ axis, as the browned core of an upright fruit is.
 from dataclasses import replace
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numba import njit
 from scipy import ndimage, signal
 
 from core.ct.morphology import eroded
@@ -48,7 +48,8 @@ def even_flesh(values: np.ndarray, fruit: np.ndarray) -> np.ndarray:
     """Marks the fruit's voxels that are clear of its skin, its air and its seeds."""
     if not fruit.any():
         return fruit
-    smooth = ndimage.uniform_filter(values, (1, 3, 3))
+    smooth = values.copy()
+    smooth[1:-1] = (values[:-2] + values[1:-1] + values[2:]) / 3
     low, high = np.median(smooth[fruit][::7]) * np.array(FLESH_RANGE)
     return eroded(fruit & (smooth > low) & (smooth < high), 1.8)
 
@@ -60,7 +61,7 @@ def ring_axis(values: np.ndarray, flesh: np.ndarray) -> tuple[float, float]:
     # Each slope votes for the line that it points along. Doubling the angles makes uphill equal downhill.
     slopes = ((slope_x + 1j * slope_y) ** 2 * counts).sum(axis=0)
     y, x = np.ogrid[1 - slopes.shape[0] : slopes.shape[0], 1 - slopes.shape[1] : slopes.shape[1]]
-    votes = signal.fftconvolve(slopes, np.exp(-2j * np.arctan2(y, x)), mode="same").real
+    votes = signal.fftconvolve(slopes, np.exp(-2j * np.arctan2(y, x, dtype=np.float32)), mode="same").real
     best = np.array(np.unravel_index(votes.argmax(), votes.shape), float)[::-1]
 
     slab, y, x = np.nonzero(counts)
@@ -121,20 +122,18 @@ class Circles:
         profiles = _medians(values[usable], circle[usable], heights * self._radii, fewest).reshape(
             heights, -1
         )
-        return np.stack([_narrow_part(row, round(widest_mm / self._bin_mm), outermost) for row in profiles])
+        return _narrow_parts(profiles, max(round(widest_mm / self._bin_mm), 1), outermost)
 
 
 def _slab_detail(values: np.ndarray, flesh: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The fine detail in the mean of each of a few thick slabs, and the number of voxels behind it."""
     starts = np.linspace(0, len(values), 3, endpoint=False).astype(int)
-    weight = flesh.astype(np.float32)
-    around = ndimage.uniform_filter(values * weight, (1, 5, 5))
-    around /= np.maximum(ndimage.uniform_filter(weight, (1, 5, 5)), 1e-3)
-    detail = (values - around) * weight
+    counts, sums = np.add.reduceat(flesh, starts, dtype=np.float32), np.add.reduceat(values * flesh, starts)
+    around = ndimage.uniform_filter(sums, (1, 5, 5)) / np.maximum(ndimage.uniform_filter(counts, (1, 5, 5)), 1e-3)
+    detail = sums / np.maximum(counts, 1) - around * (counts > 0)
     # Rings are faint and everywhere, so a few strong edges must not outvote them.
-    limit = 2 * np.median(np.abs(detail[flesh][::7]))
-    counts = np.add.reduceat(weight, starts)
-    return np.add.reduceat(np.clip(detail, -limit, limit), starts) / np.maximum(counts, 1), counts
+    limit = 3 * np.median(np.abs(detail[counts > 0]))
+    return np.clip(detail, -limit, limit), counts
 
 
 def _medians(values: np.ndarray, group: np.ndarray, groups: int, fewest: int) -> np.ndarray:
@@ -151,16 +150,18 @@ def _medians(values: np.ndarray, group: np.ndarray, groups: int, fewest: int) ->
     return medians
 
 
-def _narrow_part(profile: np.ndarray, widest: int, outermost: bool) -> np.ndarray:
-    """Peaks and dips up to this many bins wide. A running median follows steps and slopes, so those are not."""
-    known, narrow = ~np.isnan(profile), np.zeros(len(profile), np.float32)
-    if known.any():
-        values = profile[known]
-        # Past its ends the profile goes on at the level of the bins there.
-        first, last = (
-            np.median(values[: widest + 1]),
-            np.median(values[-widest - 1 :]) if outermost else values[-1],
-        )
-        padded = np.concatenate([np.full(widest, first), values, np.full(widest, last)])
-        narrow[known] = values - np.sort(sliding_window_view(padded, 2 * widest + 1))[:, widest]
+@njit(cache=True, nogil=True)
+def _narrow_parts(profiles: np.ndarray, widest: int, outermost: bool) -> np.ndarray:
+    """Each row's peaks and dips up to this many bins wide. A running median follows steps and slopes."""
+    narrow = np.zeros(profiles.shape, np.float32)
+    for row in range(len(profiles)):
+        known = np.flatnonzero(~np.isnan(profiles[row]))
+        if len(known):
+            values = profiles[row][known]
+            # Past its ends the profile goes on at the level of the bins there.
+            padded = np.full(len(values) + 2 * widest, np.median(values[: widest // 2 + 1]))
+            padded[widest:-widest] = values
+            padded[-widest:] = np.median(values[-widest - 1 :]) if outermost else values[-1]
+            for index in range(len(known)):
+                narrow[row, known[index]] = values[index] - np.median(padded[index : index + 2 * widest + 1])
     return narrow

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import ndimage
 
 from core.ct.anatomy.changes.difference import Reading, read
 from core.ct.anatomy.changes.pairing import Pair, paired
+from core.ct.anatomy.changes.smoothing import MeanOver
 from core.ct.anatomy.regions import Anatomy
 from core.ct.transform import Similarity
 from core.ct.volume import Volume
@@ -16,6 +16,8 @@ LARGE_WHOLE_CHANGE = 0.03
 FAINT_LESION, USUAL_LESION = 0.06, 0.1
 """Of the flesh's level: losses of about 0.05 and 0.08 in density."""
 SURE_ODDS = 10.0
+FILLING_BLURS = (0.7, 3.0)
+"""In voxels."""
 
 NOTHING_TO_COMPARE = (
     "The two scans have no flesh in common that is thick enough to compare, so there is no darkened volume. "
@@ -32,6 +34,11 @@ INSENSITIVE = (
 WHOLE_FRUIT = (
     "The whole fruit is {:.0%} {} than in its first scan, which is not counted as a lesion. Check the scanner's "
     "calibration; if that is right, the fruit has changed throughout."
+)
+DOME = (
+    "The fruit has darkened smoothly towards its middle, which may be diffuse browning or stronger beam "
+    "hardening, so the darkened volume is in doubt. Check that both scans had the same voltage, filter and "
+    "calibration."
 )
 TWO_READINGS = (
     "The flesh lies at two levels, {:.0%} apart, and the scans do not show which is the sound one, so darkened "
@@ -75,7 +82,7 @@ def changes(
         reading.sensitivity.smallest_voxels * labels.voxel_ml,
     )
     whole = float(reading.gain.mean()) - 1 if pair.same_scale else None
-    if least > USUAL_LESION:
+    if reading.sensitivity.noise_limit > USUAL_LESION:
         return Changes(None, None, whole, least, smallest_ml, nowhere, (TOO_NOISY.format(least),), False)
 
     direction, doubts = _filled_in(reading.direction, pair), _doubts(reading)
@@ -86,7 +93,7 @@ def changes(
         detectable_change=least,
         detectable_ml=smallest_ml,
         direction=replace(labels, stored=direction),
-        flags=(*doubts, *_cautions(whole, least)),
+        flags=(*doubts, *_cautions(whole, reading.sensitivity.noise_limit)),
         reliable=not doubts,
     )
 
@@ -95,8 +102,10 @@ def _filled_in(direction: np.ndarray, pair: Pair) -> np.ndarray:
     """Tissue that could not be seen goes with the nearest that could."""
     if not direction.any():
         return direction
-    nearest = ndimage.distance_transform_edt(~pair.seen, return_distances=False, return_indices=True)
-    return direction[tuple(nearest)] * pair.tissue
+    # The narrow blur heeds only the nearest voxels, and the wide one reaches those that it does not.
+    near, far = (MeanOver(pair.seen, width) for width in FILLING_BLURS)
+    votes = np.where(near.support > 1e-7, near(direction), far(direction))
+    return np.where(pair.seen, direction, np.rint(votes).astype(np.int8) * pair.tissue)
 
 
 def _doubts(reading: Reading) -> list[str]:
@@ -104,6 +113,8 @@ def _doubts(reading: Reading) -> list[str]:
     doubts, sound = [], reading.sound
     if sound.rival is not None and sound.odds < SURE_ODDS:
         doubts.append(TWO_READINGS.format(abs(sound.rival - sound.level)))
+    if reading.dome > reading.sensitivity.least_change:
+        doubts.append(DOME)
     return doubts
 
 

@@ -19,6 +19,8 @@ THICK_MM = 2.5
 """A patch that holds a ball of this radius is more than a ring."""
 EDGE_MM = 3.0
 """So far on either side of a patch's outline, the flesh is neither sound nor fully changed."""
+NOTABLE_RINGS = 0.01
+FEWEST_SOUND_VOXELS = 500
 DEBUG = {}
 
 
@@ -32,8 +34,8 @@ class Reading:
     """Smoothed, as a share of the flesh's level."""
     gain: np.ndarray
     """The later scan over the first in sound flesh, for each seen voxel."""
-    rings: float
-    """Their standard deviation, as a share of the flesh's level."""
+    dome: float
+    """As in `Shade`."""
     sensitivity: Sensitivity
     sound: SoundLevel
 
@@ -43,9 +45,14 @@ def read(pair: Pair) -> Reading:
     difference = _Difference(pair)
     difference.fit_rings(outermost=False)
     difference.fit_shading()
-    difference.fit_rings(outermost=False)
-    difference.fit_shading()
-    difference.allow_for(difference.reading())
+    if difference.rings > NOTABLE_RINGS:
+        # A slope hides part of each ring, and each scan's rings part of the other's.
+        difference.fit_rings(outermost=False)
+        difference.fit_shading()
+    first = difference.reading()
+    if not first.direction.any():
+        return first
+    difference.allow_for(first)
     difference.fit_shading()
     difference.fit_rings(outermost=True)
     return difference.reading()
@@ -58,12 +65,17 @@ class _Difference:
         self._pair, self._shading = pair, Shading(pair)
         self._old, self._new = pair.old[pair.seen], pair.new[pair.seen]
         self._mean = MeanOver(pair.seen, max(SHADING_BLUR_MM / pair.voxel_mm, 0.8))
-        self._flesh = self._mean(pair.old)[pair.seen]
-        self._gain = np.full_like(self._old, np.median(self._new) / np.median(self._old))
+        self._flesh = np.maximum(self._mean(pair.old)[pair.seen], 0.05)
+        self._gain = np.full_like(self._old, np.median(self._new[::7]) / np.median(self._old[::7]))
         self._rings = np.zeros((len(pair.frames), len(self._old)), np.float32)
         self._lesions = np.zeros_like(self._old)
-        self._clear = pair.seen
+        self._clear, self._dome = pair.seen, 0.0
         self._sound: np.ndarray | None = None
+
+    @property
+    def rings(self) -> float:
+        """Their standard deviation, as a share of the flesh's level."""
+        return float(self._rings.sum(axis=0).std())
 
     def fit_rings(self, *, outermost: bool) -> None:
         usable = self._clear[self._pair.seen]
@@ -75,14 +87,15 @@ class _Difference:
 
     def fit_shading(self) -> None:
         seen = self._pair.seen
-        change = self._mean(self._mapped())[seen] / self._flesh
-        self._gain *= np.exp(self._shading.fitted(change, self._clear[seen], self._sound))
+        new = self._mean(self._mapped(self._new - self._gain * self._rings.sum(axis=0)))[seen]
+        shade = self._shading.fitted(np.log(np.maximum(new, 0.05) / self._flesh), self._clear[seen], self._sound)
+        factor = np.exp(shade.logarithm)
+        self._gain, self._dome = factor * (self._gain.mean() / factor.mean()), max(shade.dome, self._dome)
 
     def reading(self) -> Reading:
         """Also moves the gain to that of the sound flesh."""
-        pair, change = self._pair, self._mapped()
-        rings = float(self._rings.sum(axis=0).std())
-        sense = sensitivity(change, pair.seen, self._clear, rings=rings, voxel_mm=pair.voxel_mm)
+        pair, change = self._pair, self._mapped(self._listed())
+        sense = sensitivity(change, pair.seen, self._clear, rings=self.rings, lesions=float(np.sqrt(np.mean(self._lesions**2))), voxel_mm=pair.voxel_mm)
         lattice = (slice(None, None, max(round(2 / pair.voxel_mm), 1)),) * 3
         sound = sound_level(
             sense.mean(change)[lattice],
@@ -91,26 +104,33 @@ class _Difference:
             least=sense.least_change,
             drift=float(self._gain.mean()) - 1 if pair.same_scale else None,
         )
-        self._gain *= 1 + sound.level / self._flesh.mean()
-        change = self._mapped()
+        self._gain *= 1 + self._refined(sound.level, change[pair.seen], sense.least_change) / self._flesh.mean()
+        change = self._mapped(self._listed())
         smooth = sense.mean(change)
         darker, brighter = (patches(sign * change, sign * smooth, sense, pair.voxel_mm) for sign in (-1, 1))
         DEBUG.update(smooth=smooth * pair.seen, d=change, pair=pair, sense=sense, clear=self._clear)
-        return Reading(brighter.astype(np.int8) - darker, smooth, self._gain.copy(), rings, sense, sound)
+        return Reading(brighter.astype(np.int8) - darker, smooth, self._gain.copy(), self._dome, sense, sound)
 
     def allow_for(self, reading: Reading) -> None:
         """Keeps the thick patches of a first reading out of later fits. Thin ones may yet prove to be rings."""
         seen, voxel_mm, found = self._pair.seen, self._pair.voxel_mm, reading.direction != 0
-        thick = found & dilated(eroded(found, THICK_MM / voxel_mm), 2 * THICK_MM / voxel_mm)
+        thick = found & dilated(found & eroded(found | ~seen, THICK_MM / voxel_mm), 2 * THICK_MM / voxel_mm)
         edge = dilated(thick, EDGE_MM / voxel_mm) & dilated(seen & ~thick, EDGE_MM / voxel_mm)
         self._clear, self._sound = seen & ~edge, ~(thick | edge)[seen]
         self._lesions = (reading.change * thick)[seen]
+
+    def _refined(self, level: float, change: np.ndarray, least: float) -> float:
+        """Blur drags a small remainder's level towards the lesion's. Flesh that is known to be sound is free of that."""
+        if self._sound is None or np.count_nonzero(self._sound) < FEWEST_SOUND_VOXELS:
+            return level
+        known = float(np.median(change[self._sound]))
+        return known if abs(known - level) < least else level
 
     def _listed(self) -> np.ndarray:
         change = self._new / self._gain - self._old - self._rings.sum(axis=0)
         return np.clip(change, -GREATEST_CHANGE, GREATEST_CHANGE)
 
-    def _mapped(self) -> np.ndarray:
+    def _mapped(self, listed: np.ndarray) -> np.ndarray:
         change = np.zeros(self._pair.seen.shape, np.float32)
-        change[self._pair.seen] = self._listed()
+        change[self._pair.seen] = listed
         return change

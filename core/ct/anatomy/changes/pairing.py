@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import optimize
 
-from core.ct.anatomy.changes.smoothing import blurred
+from core.ct.anatomy.changes.smoothing import blurred, blurred_in_slices
 from core.ct.anatomy.measurements import on_anatomy_grid
-from core.ct.anatomy.regions import Anatomy
-from core.ct.morphology import dilated, eroded
+from core.ct.anatomy.regions import CORE, Anatomy
+from core.ct.morphology import bounding_box, distance_to, eroded
 from core.ct.resampling import resample
 from core.ct.rings import Circles, even_flesh, ring_axis
 from core.ct.transform import Grid, Similarity
@@ -22,6 +22,10 @@ EDGE_BLURS = 2.0
 """At this many widths of the scans' blur, an edge against air has faded to 2% of the flesh's level."""
 PROBE_WIDTHS = (0.6, 1.5)
 """In voxels. How much the skin's slope falls from the first blur to the second tells the scan's own blur."""
+HARDENING_BLURS_MM = (6.0, 18.0)
+"""Their mean falls off about as the inverse of the distance, as a voxel's share in another's rays does."""
+CORE_DETAIL = 0.05
+"""Of the flesh's level. Seeds and narrow gaps stand out by more, and never quite match between two scans."""
 GREATEST_BLUR = 3.0
 """In voxels."""
 
@@ -31,7 +35,9 @@ class Frame:
     """Where each seen voxel lay in the scanner at one scan."""
 
     places_mm: np.ndarray
-    """`[3, voxel]`: x, y and z from the middle of the seen voxels."""
+    """`[3, voxel]`: x and y from where the axis is likely to be, and z from the fruit's middle."""
+    surrounded: np.ndarray
+    """How much fruit lay around it in its slice, from 0 to 1. Beam hardening dims a voxel about as much."""
     circles: Circles
     """About the centre of that scan's rings."""
 
@@ -66,18 +72,20 @@ def paired(
     old, new = resample(first, back, grid).stored, second.stored
     old_air, new_air = _air(old), _air(new) | later_anatomy.cavities
 
-    old, new, blur = _equally_sharp(old, new, dilated(fruit, 1) & ~eroded(fruit, 1))
+    old, new, blur = _equally_sharp(old, new, np.abs(blurred(fruit, 0.7) - 0.5) < 0.35)
     # Distances run between voxels' centres, and the edge lies about half a voxel short of the first beyond it.
     band = EDGE_BLURS * blur + SLIP_MM / grid.voxel_mm + 0.3
     both = np.pad(fruit & old_fruit, 1)
-    seen = eroded(both & ~np.pad(old_air | new_air, 1), band)[1:-1, 1:-1, 1:-1]
+    depth = distance_to(~both, band + 1)[1:-1, 1:-1, 1:-1]
+    seen = (depth > band) & eroded(~(old_air | new_air), band)
+    seen &= ~_core_detail(old, later_anatomy.labels.stored == CORE)
     if not seen.any():
         return None
 
     same_scale = before.units == later.units != "grey"
     if same_scale:
         new = new * np.float32(_contrast(later_anatomy) / _contrast(before_anatomy))
-    places_mm = grid.index_to_mm.apply(np.argwhere(seen)[:, ::-1])
+    indices = np.array(np.nonzero(seen)[::-1], np.float32)
     return Pair(
         old=old,
         new=new,
@@ -85,10 +93,10 @@ def paired(
         same_scale=same_scale,
         tissue=fruit & ~new_air,
         seen=seen,
-        rind=seen & ~eroded(both, band + 1)[1:-1, 1:-1, 1:-1],
+        rind=seen & (depth <= band + 1),
         frames=(
-            _frame(first, first_fruit, back.apply(places_mm), grid.voxel_mm),
-            _frame(second, fruit, places_mm, grid.voxel_mm),
+            _frame(before, first, first_fruit, _placed(indices, back @ grid.index_to_mm), grid.voxel_mm),
+            _frame(later, second, fruit, _placed(indices, grid.index_to_mm), grid.voxel_mm),
         ),
     )
 
@@ -106,6 +114,14 @@ def _relative(volume: Volume, anatomy: Anatomy) -> Volume:
 def _air(values: np.ndarray) -> np.ndarray:
     """Noise alone can take one voxel of flesh under the limit, but hardly its neighbourhood near to it."""
     return (values < AIR) & (blurred(values, 0.7) < 1.3 * AIR)
+
+
+def _core_detail(old: np.ndarray, core: np.ndarray) -> np.ndarray:
+    detail = np.zeros_like(core)
+    if core.any():
+        box = bounding_box(core, 6)
+        detail[box] = core[box] & (np.abs(blurred(old[box], 0.5) - blurred(old[box], 1.5)) > CORE_DETAIL)
+    return detail
 
 
 def _equally_sharp(
@@ -147,12 +163,29 @@ def _blur(values: np.ndarray, skin: np.ndarray) -> float:
     return float(np.sqrt(np.clip(variance, 1 / 12, GREATEST_BLUR**2)))
 
 
-def _frame(scan: Volume, fruit: np.ndarray, places_mm: np.ndarray, voxel_mm: float) -> Frame:
+def _placed(indices: np.ndarray, to_mm: Similarity) -> np.ndarray:
+    """Both have rows of x, y and z."""
+    return to_mm.matrix.astype(np.float32) @ indices + to_mm.shift_mm.astype(np.float32)[:, None]
+
+
+def _frame(whole: Volume, scan: Volume, fruit: np.ndarray, places_mm: np.ndarray, voxel_mm: float) -> Frame:
+    """`scan` is the part of `whole` on which `fruit` lies, and `voxel_mm` the spacing of the places."""
+    x, y, z = places_mm
     flesh = even_flesh(scan.stored, fruit)
-    axis = ring_axis(scan.stored, flesh if flesh.any() else fruit)
-    axis_x, axis_y = np.array(scan.origin_mm[:2]) + scan.voxel_mm * np.array(axis)
-    x, y, z = places = np.ascontiguousarray(places_mm.T, np.float32)
+    centre = ring_axis(scan.stored, flesh if flesh.any() else fruit)
+    ring_x, ring_y = (np.array(scan.origin_mm[:2]) + scan.voxel_mm * np.array(centre)).tolist()
+    axis_x, axis_y = _likely_axis_mm(whole)
+    around = np.mean([blurred_in_slices(fruit, blur_mm / scan.voxel_mm) for blur_mm in HARDENING_BLURS_MM], axis=0)
+    nearest = [np.rint((along - start) / scan.voxel_mm).astype(int) for along, start in zip((z, y, x), scan.origin_mm[::-1], strict=True)]
     return Frame(
-        places - places.mean(axis=1, keepdims=True),
-        Circles(np.hypot(x - float(axis_x), y - float(axis_y)), z, voxel_mm),
+        places_mm=np.stack([x - axis_x, y - axis_y, z - z.mean()]),
+        surrounded=around.ravel()[np.ravel_multi_index(nearest, around.shape, mode="clip")],
+        circles=Circles(np.hypot(x - ring_x, y - ring_y), z, voxel_mm),
     )
+
+
+def _likely_axis_mm(scan: Volume) -> list[float]:
+    """A reconstruction has its axis at x = y = 0. A ready volume whose middle is far from that has it there."""
+    half_mm = scan.voxel_mm * (np.array(scan.shape[:0:-1]) - 1) / 2
+    middle_mm = np.array(scan.origin_mm[:2]) + half_mm
+    return [0.0, 0.0] if (np.abs(middle_mm) < half_mm / 2).all() else middle_mm.tolist()

@@ -21,14 +21,13 @@ def patches(change: np.ndarray, smooth: np.ndarray, sense: Sensitivity, voxel_mm
     """Marks the seen voxels in which `change` is raised. `smooth` is that change under the blur of `sense`."""
     mean, noise, least = sense.mean, sense.noise, sense.least_change
     found = np.zeros_like(mean.mask)
-    raised = mean.mask & (smooth > least / 2)
     # Where few voxels are behind the mean, it is noisier.
-    high = raised & (smooth * np.sqrt(np.minimum(mean.support / 0.6, 1)) > least)
+    high = mean.mask & (smooth * np.sqrt(np.minimum(mean.support / 0.8, 1)) > least)
     if not high.any():
         return found
-    box = bounding_box(parts_within(raised, high), 3)
+    box = bounding_box(high, round(2 * mean.width) + 2)
     change, smooth, high, seen = change[box], smooth[box], high[box], mean.mask[box]
-    tops, count = ndimage.label(high & _level(smooth, seen, voxel_mm), np.ones((3, 3, 3)))
+    tops, count = ndimage.label(high & _level(smooth * seen, smooth, mean.support[box], voxel_mm), np.ones((3, 3, 3)))
     if not count:
         return found
 
@@ -37,17 +36,21 @@ def patches(change: np.ndarray, smooth: np.ndarray, sense: Sensitivity, voxel_mm
     fine = MeanOver(seen, float(np.clip(blur, FINEST_BLUR, mean.width)))(change)
     heights = _heights(tops, smooth, fine)
     edges = np.maximum(heights / 2, least + (heights - least) * (FADE_IN / 2 - 1) / (FADE_IN - 1))
-    nearest = _nearest(tops)
-    inside = seen & (fine > edges[nearest]) & (smooth > edges[nearest] / 2)
-    inside |= seen & (smooth > 1.6 * edges[nearest]) & (fine > edges[nearest] / 2)
+    edge = edges[_nearest(tops)]
+    # Against a change of the other sign, as where a lesion's juice has gone, half way is lower.
+    beside = ndimage.minimum_filter(smooth * seen, 2 * round(2 * mean.width) + 1)
+    edge += np.clip(beside + least / 2, -edge / 2, 0)
+    inside = seen & (fine > edge) & (smooth > edge / 2)
+    inside |= seen & (smooth > 1.6 * edge) & (fine > edge / 2)
     found[box] = parts_within(inside, tops > 0)
     return found
 
 
-def _level(smooth: np.ndarray, seen: np.ndarray, voxel_mm: float) -> np.ndarray:
+def _level(within: np.ndarray, smooth: np.ndarray, support: np.ndarray, voxel_mm: float) -> np.ndarray:
     """Plateaus and peaks, as opposed to the flanks of something higher."""
     slope = np.sqrt(sum(along**2 for along in np.gradient(smooth, voxel_mm)))
-    return (slope * LEVEL_OVER_MM < smooth) | (smooth >= ndimage.maximum_filter(smooth * seen, 3))
+    nearby = ndimage.maximum_filter(within, 2 * round(4 / voxel_mm) + 1)
+    return ((slope * LEVEL_OVER_MM < smooth) & (support > 0.75)) | (smooth >= nearby)
 
 
 def _heights(tops: np.ndarray, smooth: np.ndarray, fine: np.ndarray) -> np.ndarray:
@@ -58,5 +61,10 @@ def _heights(tops: np.ndarray, smooth: np.ndarray, fine: np.ndarray) -> np.ndarr
 
 
 def _nearest(tops: np.ndarray) -> np.ndarray:
-    index = ndimage.distance_transform_edt(tops == 0, return_distances=False, return_indices=True)
-    return tops[tuple(index)]
+    """The number of the nearest top. Every second voxel is exact enough, and eight times as fast."""
+    coarse, at = np.zeros([(side + 1) // 2 for side in tops.shape], tops.dtype), np.nonzero(tops)
+    coarse[tuple(index // 2 for index in at)] = tops[at]
+    nearest = coarse[tuple(ndimage.distance_transform_edt(coarse == 0, return_distances=False, return_indices=True))]
+    for axis, side in enumerate(tops.shape):
+        nearest = nearest.take(np.arange(side) // 2, axis)
+    return nearest

@@ -11,6 +11,8 @@ LEAST_CHANGE = 0.03
 """Of the flesh's level: half of the faintest browning that is sought, a loss of 0.05 in density."""
 NOISE_DEVIATIONS = 5.0
 """Noise reaches this in one of 3 million places, and a blurred fruit has some thousands."""
+LESIONS_LEAVE = 0.35
+"""Shading and rings are fitted less well past a large lesion, by up to this share of it."""
 LEAST_BLUR_MM, MOST_BLUR_MM = 1.6, 3.5
 """At the first, a ball of 0.3 mL keeps nine tenths of its height. At the second, it keeps three tenths."""
 
@@ -23,7 +25,10 @@ class Sensitivity:
     """The blur in which patches are sought."""
     noise: float
     """The standard deviation that it leaves."""
+    noise_limit: float
+    """The least change that noise and rings let be seen."""
     least_change: float
+    """The least change that counts. A large lesion raises it further."""
 
     @property
     def smallest_voxels(self) -> float:
@@ -32,9 +37,9 @@ class Sensitivity:
 
 
 def sensitivity(
-    change: np.ndarray, seen: np.ndarray, clear: np.ndarray, *, rings: float, voxel_mm: float
+    change: np.ndarray, seen: np.ndarray, clear: np.ndarray, *, rings: float, lesions: float, voxel_mm: float
 ) -> Sensitivity:
-    """Noise is judged in the `clear` voxels. `rings` is the deviation of the rings that were removed."""
+    """Noise is judged in the `clear` voxels. `rings` and `lesions` are root mean squares over the fruit."""
     mean = MeanOver(seen, max(LEAST_BLUR_MM / voxel_mm, 0.9))
     noise = _noise(mean(change), clear, mean.width)
     if (excess := NOISE_DEVIATIONS * noise / LEAST_CHANGE) > 1:
@@ -42,7 +47,8 @@ def sensitivity(
         mean = MeanOver(seen, min(mean.width * excess ** (2 / 3), max(MOST_BLUR_MM / voxel_mm, mean.width)))
         noise = min(_noise(mean(change), clear, mean.width), noise)
     # Where rings overlap, some of them is left, which can be as high as their deviation.
-    return Sensitivity(mean, noise, max(LEAST_CHANGE, NOISE_DEVIATIONS * noise, rings))
+    limit = max(LEAST_CHANGE, NOISE_DEVIATIONS * noise, rings)
+    return Sensitivity(mean, noise, limit, max(limit, LESIONS_LEAVE * lesions))
 
 
 def _noise(smooth: np.ndarray, clear: np.ndarray, width: float) -> float:

@@ -12,13 +12,13 @@ from scipy import ndimage, signal, stats
 
 STEADY_SCANNER, STEADY_DRIFT, OTHER_DRIFT = 0.6, 0.02, 0.08
 """So often a calibrated scanner keeps within the first deviation, and otherwise within the second."""
-DARKENING_COST, BRIGHTENING_COST = 1.0, 9.0
+DARKENING_COST, BRIGHTENING_COST = 1.0, 6.0
 """For all of the flesh. Browning may take most of a fruit, whereas watercore and bruises are local."""
 HOLLOWNESS_COST = 15.0
 """A lesion grows from a focus, so it is compact. What it leaves is a crescent or a shell."""
 SCARCITY_COST = 2.0
 """The less flesh a reading leaves sound, the less likely it is."""
-RIND_SAY = 0.8
+RIND_SAY = 0.7
 """The weight of the outermost flesh in that, since most disorders reach it last."""
 LEVEL_STEP = 0.001
 LEAST_PROMINENCE = 0.02
@@ -83,7 +83,7 @@ def _reading_cost(
     hollowness = (darkened * _hollowness(darker, seen) + brightened * _hollowness(brighter, seen)) / (
         darkened + brightened + 0.02
     )
-    extent = DARKENING_COST * darkened + BRIGHTENING_COST * brightened
+    extent = DARKENING_COST * darkened + BRIGHTENING_COST * brightened * (1 + 2 * brightened)
     return float(extent + HOLLOWNESS_COST * hollowness - SCARCITY_COST * np.log(sound + 1e-3))
 
 
@@ -94,7 +94,7 @@ def _hollowness(mask: np.ndarray, seen: np.ndarray) -> float:
     part, places = ndimage.label(mask)[0][mask], np.argwhere(mask)
     shuffled = np.lexsort((np.random.default_rng(0).random(len(part)), part))
     half_way = (places[np.argsort(part, kind="stable")] + places[shuffled]) // 2
-    return float((seen & ~mask)[tuple(half_way.T)].mean())
+    return min(float((seen & ~mask)[tuple(half_way.T)].mean()), 0.35)
 
 
 def _drift_cost(drift: float) -> float:
