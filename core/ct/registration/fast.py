@@ -99,11 +99,12 @@ def _edge_points(scan: PreparedScan) -> tuple[np.ndarray, np.ndarray]:
         jitter_mm = scan.smooth.voxel_mm * rng.uniform(-0.5, 0.5, (count, 3))
         return points_of(scan.smooth, region)[rng.permutation(rows)] + jitter_mm
 
-    inside = scan.inside if scan.inside.any() else scan.near_skin
-    core = scan.core if scan.core.any() else inside
+    near_skin = scan.zones.skin & (scan.smooth.stored > 0.03)
+    inside = scan.zones.inside if scan.zones.inside.any() else near_skin
+    core = scan.zones.core if scan.zones.core.any() else inside
     # Noise is steep everywhere, and the core would outweigh all fainter detail.
     faint = np.sqrt((steepness[inside] - 1.5 * np.median(steepness[inside])).clip(0)) + 0.01
-    skin_mm = drawn(scan.near_skin, steepness[scan.near_skin], FINE_POINTS)
+    skin_mm = drawn(near_skin, steepness[near_skin], FINE_POINTS)
     inside_mm = drawn(inside, faint, FINE_POINTS)
     third = SMOOTH_POINTS // 3
     search_mm = [skin_mm[:third], inside_mm[:third], drawn(core, steepness[core] + 1e-6, third)]
@@ -115,8 +116,8 @@ def _starts(reference: PreparedScan, moving: PreparedScan, count: int) -> Poses:
     upright = Rotation.from_rotvec(np.outer(np.arange(UPRIGHT_STARTS), [0, 0, 2 * np.pi / UPRIGHT_STARTS]))
     by_shape = likely_rotations(_balanced(reference), _balanced(moving), count=count, apart_deg=20)
     by_texture = likely_rotations(
-        reference.texture_harmonics,
-        moving.texture_harmonics,
+        reference.texture.harmonics,
+        moving.texture.harmonics,
         count=count // TEXTURE_STARTS_RARER,
         apart_deg=20,
     )
@@ -167,7 +168,7 @@ def _change_under_skin(
     """
     smooth, changes = reference.smooth, np.zeros(len(offsets_mm))
     x, y, z = np.rint((reference.centre_mm + offsets_mm - smooth.origin_mm) / smooth.voxel_mm).astype(int).T
-    on_skin = ~reference.inside[z, y, x]
+    on_skin = ~reference.zones.inside[z, y, x]
     under_mm = reference.centre_mm + (1 - UNDER_SKIN_RADII) * offsets_mm[on_skin]
     change = sample(moving.smooth, transform.apply(under_mm))[0] - sample(smooth, under_mm)[0]
     changes[on_skin] = np.nan_to_num(change).clip(-0.5, 0.5)

@@ -25,7 +25,7 @@ class Signature(NamedTuple):
 def signature_of(scan: PreparedScan) -> Signature:
     skin, *shells = np.linalg.norm(scan.harmonics[:, 1:], axis=2)
     size = np.log(scan.radius_mm) / SIZE_CHANGE
-    mottling = scan.texture_harmonics[:, LOWEST_TEXTURE_DEGREE:]
+    mottling = scan.texture.harmonics[:, LOWEST_TEXTURE_DEGREE:]
     products = np.einsum("alm,blm->abl", mottling, mottling.conj()).real[np.triu_indices(len(mottling))]
     return Signature(
         shape=np.concatenate([[size], skin / SKIN_CHANGE, np.ravel(shells) / SHELL_CHANGE]),

@@ -12,9 +12,10 @@ from core.ct.morphology import eroded
 from core.ct.pair_evidence import SURE_LEAD, Evidence
 from core.ct.registration.fast import Search
 from core.ct.registration.harmonics import DIRECTIONS, SOLID_ANGLE_SHARES
-from core.ct.registration.preparation import CORE_RADII, SMOOTHING_RADII, PreparedScan, skin_distances
+from core.ct.registration.preparation import SMOOTHING_RADII, PreparedScan, skin_distances
 from core.ct.registration.spline import points_of, sample
 from core.ct.registration.texture import chance_match, texture_match
+from core.ct.registration.zones import CORE_RADII
 from core.ct.transform import Similarity
 from core.ct.volume import Volume
 
@@ -38,13 +39,13 @@ def evidence_of(reference: PreparedScan, moving: PreparedScan, search: Search) -
         scale=transform.scale,
         radius_mm=reference.radius_mm,
         voxel_mm=max(reference.fine.voxel_mm, moving.fine.voxel_mm),
-        noise=max(reference.noise, moving.noise),
+        noise=max(reference.clarity.noise, moving.clarity.noise),
         skin_gap_mm=skin_gap_mm(reference, moving, transform),
         core_angle_deg=core_angle_deg(reference, moving, transform),
         texture_match=texture_match(*textures, transform),
         wrong_turn_match=max((texture_match(*textures, pose) for pose in wrong_turns), default=0.0),
         chance_match=chance_match(*textures, transform),
-        texture_share=min(reference.texture_share, moving.texture_share),
+        texture_share=min(reference.clarity.texture_share, moving.clarity.texture_share),
     )
     if evidence.texture_lead >= SURE_LEAD:
         return evidence
@@ -85,7 +86,7 @@ def core_angle_deg(reference: PreparedScan, moving: PreparedScan, transform: Sim
 
     An angle does not change with gain, and hardly with blur or browning.
     """
-    points_mm = points_of(reference.smooth, reference.core, most=6000)
+    points_mm = points_of(reference.smooth, reference.zones.core, most=6000)
     slopes = sample(reference.smooth, points_mm)[1]
     other_slopes = sample(moving.smooth, transform.apply(points_mm))[1] @ transform.matrix
     # An edge that only one scan shows is a new cavity's, or lies buried in one.
@@ -104,10 +105,10 @@ def detail_found(first: PreparedScan, second: PreparedScan, transform: Similarit
     Browning adds edges and buries some, which do not count. It leaves no plain flesh where there was an edge.
     With no edge to look for, the share is 1.
     """
-    shares = _shares_found(first, first.smooth, second.smooth, transform, first.inside)
+    shares = _shares_found(first, first.smooth, second.smooth, transform, first.zones.inside)
     if np.isnan(shares).any():  # broad, faint detail rises out of the noise with more blur
         sigma_voxels = SMOOTHING_RADII * first.radius_mm / first.smooth.voxel_mm
-        deep = eroded(first.inside, 1.5 * max(sigma_voxels, 1))
+        deep = eroded(first.zones.inside, 1.5 * max(sigma_voxels, 1))
         broad = _shares_found(first, first.coarse, second.coarse, transform, deep)
         shares = np.where(np.isnan(shares), broad, shares)
     return float(np.nan_to_num(shares, nan=1).min())

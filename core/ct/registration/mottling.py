@@ -9,6 +9,7 @@ import numpy as np
 from numba import njit
 
 from core.ct.morphology import bounding_box
+from core.ct.registration.zones import Zones
 from core.ct.rings import BINS_PER_VOXEL, ring_axis
 from core.ct.volume import Volume
 from core.statistics.spread import SD_PER_MAD
@@ -38,22 +39,20 @@ def scanner_axis_mm(smooth: Volume, flesh: np.ndarray) -> np.ndarray:
     return indices * smooth.voxel_mm + smooth.origin_mm[:2]
 
 
-def mottling_in(
-    smooth: Volume, flesh: np.ndarray, depth_mm: np.ndarray, axis_mm: np.ndarray, radius_mm: float
-) -> Volume:
+def mottling_in(smooth: Volume, zones: Zones, axis_mm: np.ndarray, radius_mm: float) -> Volume:
     """The smooth image's departure from its surroundings. It is 0 outside the flesh, and at edges in it.
 
     `without_rings` spares whatever may be the fruit's. Here a ring left in does more harm than mottling taken
     out, so every circle loses its whole mean, and every column too, in case the axis was not found.
     """
-    mottling = np.zeros_like(smooth.stored)
+    mottling, flesh = np.zeros_like(smooth.stored), zones.flesh
     z, y, x = np.nonzero(flesh)
     if not len(z):
         return replace(smooth, stored=mottling)
     axis_x, axis_y = (axis_mm - smooth.origin_mm[:2]) / smooth.voxel_mm
     cylinders = (BINS_PER_VOXEL * np.hypot(x - axis_x, y - axis_y)).astype(int)
     circles, columns = cylinders // BINS_PER_VOXEL * len(flesh) + z, y * flesh.shape[2] + x
-    layers = (BINS_PER_VOXEL * depth_mm[flesh] / smooth.voxel_mm).astype(int)
+    layers = (BINS_PER_VOXEL * zones.depth_mm[flesh] / smooth.voxel_mm).astype(int)
     neighbours, values = _neighbours(flesh), smooth.stored[flesh]
     plain = np.abs(values - 1) < FLESH_WITHIN
     for groups in (cylinders, layers, cylinders, layers):

@@ -6,14 +6,14 @@ import numpy as np
 from scipy import ndimage
 
 from core.ct.anatomy.segmentation import Segmentation, segment
-from core.ct.morphology import distance_to
 from core.ct.reduction import reduced
 from core.ct.registration.ball import Ball, ball_through
+from core.ct.registration.clarity import Clarity, clarity_of
 from core.ct.registration.harmonics import DIRECTIONS, SOLID_ANGLE_SHARES, harmonics_of
 from core.ct.registration.mottling import mottling_in, scanner_axis_mm
-from core.ct.registration.noise import texture_share, voxel_noise
 from core.ct.registration.spline import SPLINE_SIGMA_VOXELS, points_of, sample
 from core.ct.registration.texture import Texture, texture_of
+from core.ct.registration.zones import Zones, distances_from, zones_of
 from core.ct.transform import Grid
 from core.ct.volume import Volume
 
@@ -26,12 +26,6 @@ SMOOTHING_RADII = 1 / 28
 """The blur of the smooth image, in fruit radii, whatever the voxel size: 1.3 mm for a usual apple."""
 SHELL_DEPTHS = np.linspace(0.12, 0.88, 16).reshape(8, 2)
 """Fractions of the way from the centre to the skin. Each row is averaged into one shell."""
-TEXTURE_SHELLS = np.linspace(0.5, 0.85, 6)
-"""In fruit radii."""
-CORE_RADII = 0.45
-"""The core looks much the same in every fruit, so it is judged apart from the flesh around it."""
-DEEPEST_RADII = 0.35
-"""The flesh's trend with depth is followed this far from the skin."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,25 +40,16 @@ class PreparedScan:
     """The smooth image on voxels twice as wide."""
     share: Volume
     """How much of each voxel is fruit, as segmented."""
-    inside: np.ndarray
-    """Voxels of the smooth image that are too deep to see the skin."""
-    core: np.ndarray
-    """Those of them that lie in the fruit's middle."""
-    near_skin: np.ndarray
+    zones: Zones
     texture: Texture
-    texture_share: float
-    """Of the mottling's variance, as far as this scan alone can tell. The rest is noise."""
-    texture_harmonics: np.ndarray
-    """Of the texture on each of `TEXTURE_SHELLS`."""
-    noise: float
-    """From voxel to voxel, before smoothing."""
+    clarity: Clarity
     axis_mm: np.ndarray
     """The (x, y) of the scanner's axis, as far as rings show it."""
     centre_mm: np.ndarray
     radius_mm: float
-    """The radius of a ball with the fruit's volume."""
+    """Of the ball that fits most of the skin."""
     skin_mm: np.ndarray
-    """The skin's distance along each of `DIRECTIONS`; NaN where the fruit leaves the field of view."""
+    """The skin's distance along each of `DIRECTIONS`; NaN where it is cut off, or hidden by a holder."""
     harmonics: np.ndarray
     """Harmonics of the skin's distance in radii, then of each shell from the inside out."""
 
@@ -77,58 +62,35 @@ def prepare(volume: Volume) -> PreparedScan:
     factor = int(np.ceil(np.cbrt(np.prod(volume.shape, dtype=float)) / MOST_VOXELS_ACROSS))
     scan = reduced(volume, factor) if factor > 1 else volume
     found = segment(scan, working_mm=OUTLINE_VOXEL_MM)
-    outline = replace(found.relative, stored=found.share > 0.5)
-    share = replace(outline, stored=np.ascontiguousarray(found.share, np.float32))
-    centre_mm, radius_mm, reach_mm = _ball_in(outline, share)
-    outline = replace(outline, stored=outline.stored & _within(outline, centre_mm, reach_mm))
-    points_mm = points_of(outline, outline.stored)
-    margin_mm = 6 * max(SMOOTHING_RADII * radius_mm, scan.voxel_mm)
-    box_mm = points_mm.min(axis=0) - margin_mm, points_mm.max(axis=0) + margin_mm
-    if radius_mm < FEWEST_FINE_VOXELS * scan.voxel_mm:
-        scan = reduced(
-            _cropped_to_box(volume, *box_mm), int(radius_mm / volume.voxel_mm / FEWEST_FINE_VOXELS)
-        )
-    fine = reduced(_relative(_cropped_to_box(scan, *box_mm), found), 1)
-    fine.stored[~np.isfinite(fine.stored)] = 0
-    fine.stored.clip(-1, 3, out=fine.stored)  # beyond these lie only padding and metal
-    sigma_mm = SMOOTHING_RADII * radius_mm
-    sharp = reduced(fine, int(sigma_mm * 1.3 / fine.voxel_mm))
-    fruit, voxel_mm = _on_grid(outline, Grid.of(sharp)), sharp.voxel_mm
-    clear_mm = 2.5 * sigma_mm + outline.voxel_mm / 2
-    depth_mm = _distances_mm(~fruit, voxel_mm, max(DEEPEST_RADII * radius_mm, clear_mm + voxel_mm))
-    height_mm = _distances_mm(fruit, voxel_mm, clear_mm + outline.voxel_mm + voxel_mm)
-    smooth = _smoothed(sharp, sigma_mm, kept=height_mm <= outline.voxel_mm + fine.voxel_mm)
-    inside = depth_mm > clear_mm
-    core = inside & _within(sharp, centre_mm, CORE_RADII * radius_mm)
-    flesh, air = inside & ~core, (height_mm > clear_mm) & (sharp.stored < 0.5)
-    axis_mm = scanner_axis_mm(smooth, flesh)
-    mottling = mottling_in(smooth, flesh, depth_mm, axis_mm, radius_mm)
-    texture = texture_of(mottling, radius_mm)
-    air[:-1] &= sharp.stored[:-1] != sharp.stored[1:]  # padding has no noise
-    noise, lag = voxel_noise(sharp, flesh), max(round(3 * sigma_mm / voxel_mm), 2)
-    smooth_air, louder = _smoothed(sharp, sigma_mm, kept=~fruit), noise / voxel_noise(sharp, air)
-    shells = sample(texture.image, centre_mm + radius_mm * TEXTURE_SHELLS[:, None, None] * DIRECTIONS)[0]
+    share = replace(found.relative, stored=np.ascontiguousarray(found.share, np.float32))
+    centre_mm, radius_mm, reach_mm = ball = _ball_in(share)
+    outline = replace(
+        share, stored=(share.stored > 0.5) & (distances_from(centre_mm, Grid.of(share)) <= reach_mm)
+    )
     skin_mm = skin_distances(share, centre_mm, DIRECTIONS)
     skin_mm[skin_mm > reach_mm] = np.nan
-    harmonics = harmonics_of(_maps(smooth, centre_mm, np.nan_to_num(skin_mm, nan=radius_mm), radius_mm))
+
+    fine, sigma_mm = _fine_image(volume, scan, found, outline, radius_mm), SMOOTHING_RADII * radius_mm
+    sharp = reduced(fine, int(sigma_mm * 1.3 / fine.voxel_mm))
+    zones = zones_of(outline, ball, Grid.of(sharp), sigma_mm)
+    smooth = _smoothed(sharp, sigma_mm, kept=zones.height_mm <= outline.voxel_mm + fine.voxel_mm)
+    surroundings = _smoothed(sharp, sigma_mm, kept=zones.height_mm > 0)
+    axis_mm = scanner_axis_mm(smooth, zones.flesh)
+    mottling = mottling_in(smooth, zones, axis_mm, radius_mm)
     return PreparedScan(
         whole=_relative(volume, found),
         fine=fine,
         smooth=smooth,
         coarse=reduced(smooth, 2),
         share=share,
-        inside=inside,
-        core=core,
-        near_skin=~inside & (smooth.stored > 0.03) & _within(sharp, centre_mm, reach_mm - sigma_mm),
-        texture=texture,
-        texture_share=texture_share(mottling, smooth_air, air, louder=louder, lag=lag),
-        texture_harmonics=harmonics_of(np.nan_to_num(shells)),
-        noise=noise,
+        zones=zones,
+        texture=texture_of(mottling, ball),
+        clarity=clarity_of(sharp, surroundings, mottling, zones, sigma_mm),
         axis_mm=axis_mm,
         centre_mm=centre_mm,
         radius_mm=radius_mm,
         skin_mm=skin_mm,
-        harmonics=harmonics,
+        harmonics=harmonics_of(_maps(smooth, centre_mm, np.nan_to_num(skin_mm, nan=radius_mm), radius_mm)),
     )
 
 
@@ -142,12 +104,29 @@ def skin_distances(share: Volume, centre_mm: np.ndarray, directions: np.ndarray)
     return along_mm[last] + along_mm[1] * before / drop
 
 
-def _ball_in(outline: Volume, share: Volume) -> Ball:
-    points_mm = points_of(outline, outline.stored)
+def _ball_in(share: Volume) -> Ball:
+    points_mm = points_of(share, share.stored > 0.5)
     centre_mm = points_mm.mean(axis=0)
-    radius_mm = float(np.cbrt(len(points_mm) * 3 / (4 * np.pi)) * outline.voxel_mm)
+    radius_mm = float(np.cbrt(len(points_mm) * 3 / (4 * np.pi)) * share.voxel_mm)
     fitted = ball_through(centre_mm, skin_distances(share, centre_mm, DIRECTIONS))
     return fitted or Ball(centre_mm, radius_mm, np.inf)
+
+
+def _fine_image(
+    volume: Volume, scan: Volume, found: Segmentation, outline: Volume, radius_mm: float
+) -> Volume:
+    """Cut from `scan`, the reduced `volume`, unless the fruit is too small in that."""
+    points_mm = points_of(outline, outline.stored)
+    margin_mm = 6 * max(SMOOTHING_RADII * radius_mm, scan.voxel_mm)
+    box_mm = points_mm.min(axis=0) - margin_mm, points_mm.max(axis=0) + margin_mm
+    if radius_mm < FEWEST_FINE_VOXELS * scan.voxel_mm:
+        scan = reduced(
+            _cropped_to_box(volume, *box_mm), int(radius_mm / volume.voxel_mm / FEWEST_FINE_VOXELS)
+        )
+    fine = reduced(_relative(_cropped_to_box(scan, *box_mm), found), 1)
+    fine.stored[~np.isfinite(fine.stored)] = 0
+    fine.stored.clip(-1, 3, out=fine.stored)  # beyond these lie only padding and metal
+    return fine
 
 
 def _relative(volume: Volume, found: Segmentation) -> Volume:
@@ -170,26 +149,6 @@ def _smoothed(image: Volume, sigma_mm: float, *, kept: np.ndarray) -> Volume:
     variance = (sigma_mm / image.voxel_mm) ** 2 - SPLINE_SIGMA_VOXELS**2 - 1 / 12
     smooth = ndimage.gaussian_filter(image.stored * kept, np.sqrt(max(variance, 0)), truncate=3)
     return replace(image, stored=smooth)
-
-
-def _distances_mm(mask: np.ndarray, voxel_mm: float, most_mm: float) -> np.ndarray:
-    return np.minimum(distance_to(mask, most_mm / voxel_mm) * voxel_mm, most_mm)
-
-
-def _within(image: Volume, centre_mm: np.ndarray, radius_mm: float) -> np.ndarray:
-    x, y, z = (
-        (corner + image.voxel_mm * np.arange(side, dtype=np.float32) - middle) ** 2
-        for corner, side, middle in zip(image.origin_mm, image.shape[::-1], centre_mm.tolist(), strict=True)
-    )
-    return x + y[:, None] + z[:, None, None] <= radius_mm**2
-
-
-def _on_grid(mask: Volume, grid: Grid) -> np.ndarray:
-    padded = np.pad(mask.stored, 1)
-    for axis, side in enumerate(grid.shape):
-        along_mm = grid.origin_mm[2 - axis] - mask.origin_mm[2 - axis] + grid.voxel_mm * np.arange(side)
-        padded = padded.take(np.rint(along_mm / mask.voxel_mm + 1).astype(int), axis, mode="clip")
-    return padded
 
 
 def _maps(image: Volume, centre_mm: np.ndarray, skin_mm: np.ndarray, radius_mm: float) -> np.ndarray:

@@ -4,12 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from core.ct.registration.ball import Ball
+from core.ct.registration.harmonics import DIRECTIONS, harmonics_of
 from core.ct.registration.mottling import OUTLYING_SDS, deviation_of
 from core.ct.registration.spline import points_of, sample
 from core.ct.transform import Similarity
 from core.ct.volume import Volume
 
 MOST_POINTS, FEWEST_POINTS = 6000, 100
+SHELLS_RADII = np.linspace(0.5, 0.85, 6)
+"""From just outside the core to just under the skin."""
 PATCH_RADII = 0.35
 """Patches of flesh this wide are mottled nearly independently of each other."""
 
@@ -23,19 +27,24 @@ class Texture:
     values: np.ndarray
     patches: np.ndarray
     """The number of the patch that each point lies in."""
+    harmonics: np.ndarray
+    """Of the image on each of the `SHELLS_RADII`."""
 
     def thinned(self, most: int) -> "Texture":
         step = 1 + len(self.values) // most
-        return Texture(self.image, self.points_mm[::step], self.values[::step], self.patches[::step])
+        return replace(
+            self, points_mm=self.points_mm[::step], values=self.values[::step], patches=self.patches[::step]
+        )
 
 
-def texture_of(mottling: Volume, radius_mm: float) -> Texture:
+def texture_of(mottling: Volume, ball: Ball) -> Texture:
     scaled = mottling.stored / np.float32(deviation_of(mottling.stored[mottling.stored != 0]))
     image = replace(mottling, stored=scaled * (1 - (scaled / OUTLYING_SDS) ** 2).clip(0))
     points_mm = points_of(image, image.stored != 0, most=MOST_POINTS)
-    cells = ((points_mm - image.origin_mm) / (PATCH_RADII * radius_mm)).astype(int)
+    cells = ((points_mm - image.origin_mm) / (PATCH_RADII * ball.radius_mm)).astype(int)
     patches = np.ravel_multi_index(tuple(cells.T), cells.max(axis=0, initial=0) + 1)
-    return Texture(image, points_mm, np.nan_to_num(sample(image, points_mm)[0]), patches)
+    shells_mm = ball.centre_mm + ball.radius_mm * SHELLS_RADII[:, None, None] * DIRECTIONS
+    return Texture(image, points_mm, _at(image, points_mm), patches, harmonics_of(_at(image, shells_mm)))
 
 
 def texture_match(reference: Texture, moving: Texture, transform: Similarity) -> float:
@@ -56,8 +65,12 @@ def chance_match(reference: Texture, moving: Texture, transform: Similarity) -> 
 
 def _patch_matches(reference: Texture, moving: Texture, transform: Similarity) -> np.ndarray:
     """Each patch's part of the correlation."""
-    other = np.nan_to_num(sample(moving.image, transform.apply(reference.points_mm))[0])
+    other = _at(moving.image, transform.apply(reference.points_mm))
     own = reference.values * (other != 0)
     if np.count_nonzero(own) < FEWEST_POINTS:
         return np.zeros(1)
     return np.bincount(reference.patches, own * other) / np.sqrt((own**2).sum() * (other**2).sum())
+
+
+def _at(image: Volume, points_mm: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(sample(image, points_mm)[0])
