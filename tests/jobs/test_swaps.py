@@ -12,10 +12,10 @@ from jobs.stages import register
 from tests.studies import new_study
 
 DAYS = "2024-01-01", "2024-03-01"
-NOISY = replace(CASES["coarse"], noise=0.025)
+COARSE = CASES["coarse"]
 
 
-def add(cli, folder, seeds_by_apple, conditions=NOISY):
+def add(cli, folder, seeds_by_apple, conditions=COARSE):
     folder.mkdir()
     for apple, seeds in seeds_by_apple.items():
         for visit, seed in enumerate(seeds):
@@ -78,8 +78,8 @@ def test_a_further_apple_leaves_transforms_and_acceptances_as_they_were(swapped,
     assert [usable for *_, usable in before].count(False) == 1
 
 
-def test_a_pair_that_cannot_be_judged_is_said_and_still_measured(cli, tmp_path):
-    add(cli, tmp_path / "scans", {"a": (0, 0)}, replace(NOISY, noise=0.1))
-    assert "could go unnoticed" in cli("run", "measure").err
+def test_a_pair_that_cannot_be_judged_is_said_and_stays_usable(cli, tmp_path):
+    add(cli, tmp_path / "scans", {"a": (0, 0)}, replace(COARSE, noise=0.1))
+    assert "could go unnoticed" in cli("run", "register").err
     assert (later_rows(cli)["a"]["flag"], later_rows(cli)["a"]["recognised_by"]) == ("", "nothing")
-    assert len(cli.table("measurements")) == 2
+    assert all(fit.usable for fit in register.fits_of(cli.plan(), "a").values())

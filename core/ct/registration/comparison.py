@@ -13,7 +13,7 @@ from core.ct.pair_evidence import FINEST_ANGLE_DEG, FINEST_GAP_MM, Evidence
 from core.ct.registration.verdict import LEAST_LEAD, Verdict, recognised, verdict_on
 from core.statistics.spread import SD_PER_MAD, median_deviation
 
-FEWEST_WRONG, FEWEST_SOUND, MOST_PEERS = 3, 2, 60
+FEWEST_WRONG, FEWEST_SOUND, MOST_PEERS = 3, 2, 200
 WRONG_SPREADS = 4.0
 """How far above the wrong pairs a texture must match."""
 PEER_QUALITY = np.array([np.log(1.35), np.log(1.6), 0.25])
@@ -87,8 +87,8 @@ class _Pairs:
     def peers_of(self, pair: Evidence, *, at_least: int = 0) -> np.ndarray:
         """The rows of pairs that were scanned about as clearly. A blurred or noisy pair fits less well."""
         distances = np.abs(self.qualities - _quality(pair)).max(axis=1)
-        count = np.clip(np.count_nonzero(distances <= 1), at_least, MOST_PEERS)
-        return np.argsort(distances, kind="stable")[:count]
+        rows = np.argsort(distances, kind="stable")[: max(np.count_nonzero(distances <= 1), at_least)]
+        return rows[:: 1 + len(rows) // MOST_PEERS]
 
 
 def _quality(pair: Evidence) -> np.ndarray:
