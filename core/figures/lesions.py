@@ -57,7 +57,8 @@ def surfaces_figure(maps: Mapping[str, Volume]) -> go.Figure:
     }
     shape = dict(zip("xyz", (high - low) / (high - low).max(), strict=True))
     return figure.update_layout(
-        scene=scene | {"aspectmode": "manual", "aspectratio": shape},
+        scene=scene
+        | {"aspectmode": "manual", "aspectratio": shape, "camera": {"eye": {"x": 1.5, "y": 1.5, "z": 0.7}}},
         sliders=[{"steps": steps, "active": len(steps) - 1, "x": 0.15, "len": 0.7}] if len(steps) > 1 else [],
         height=560,
         margin={"l": 0, "r": 0, "t": 10, "b": 10},

@@ -6,12 +6,12 @@ import plotly.graph_objects as go
 from core.ct.label_map import BRIGHTENED, CAVITY, CORE_TISSUE, DARKENED, LABEL_NAMES
 from core.figures.style import CATEGORY_COLOURS
 
-_, _ORANGE, _GREEN, _PINK, _SKY, _RED, _, _YELLOW = CATEGORY_COLOURS
+_BLUE, _ORANGE, _GREEN, _PINK, _, _RED, *_ = CATEGORY_COLOURS
 OUTLINED = {
     "fruit": (range(1, len(LABEL_NAMES)), _GREEN),
-    "core": ([CORE_TISSUE], _YELLOW),
+    "core": ([CORE_TISSUE], _BLUE),
     "darkened": ([DARKENED], _RED),
-    "brightened": ([BRIGHTENED], _SKY),
+    "brightened": ([BRIGHTENED], _ORANGE),
     "cavity": ([CAVITY], _PINK),
 }
 """Each outline's labels and colour."""
@@ -51,5 +51,5 @@ def with_one_legend(figure: go.Figure) -> go.Figure:
     for trace in figure.select_traces({"type": "scatter"}):
         trace.showlegend = trace.legendgroup in OUTLINED.keys() - named
         named.add(trace.legendgroup)
-    legend = {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"}
+    legend = {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "traceorder": "normal"}
     return figure.update_layout(showlegend=bool(named & OUTLINED.keys()), legend=legend)

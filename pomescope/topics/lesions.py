@@ -25,6 +25,8 @@ SCANS_PER_SHEET = 40
 TILE_PIXELS = 100
 TILE_MARGIN = 1.25
 """Of the fruit's width, so that a holder or a neighbour shows."""
+FLESH_GREY = 0.8
+"""Every tile shows flesh in this grey, whatever else its scan holds."""
 SURFACE_VOXELS = 80
 ONSET_ML = 0.3
 """Healthy fruit stay below this."""
@@ -150,6 +152,9 @@ class Lesions(Topic):
         planes = (1, TILE_PIXELS // 2), (0, level)
         greys = np.hstack([resample_slice(volume, same, grid, axis, index) for axis, index in planes])
         black, white = reconstruct.Reconstruct.summary_of(stored).window
+        if found:
+            black, flesh = found.levels
+            white = black + (flesh - black) / FLESH_GREY
         outlined = np.full(greys.shape, OUTSIDE, np.uint8)
         if labels:
             outlined = np.hstack([label_slice(labels, grid, axis, index) for axis, index in planes])

@@ -38,8 +38,8 @@ LONGEST_SIDE = 400
 """Pixels of a slice through time, which is more than its panel shows."""
 DIFFERENCE_SHARE = 0.25
 """Of the grey window, on either side of zero."""
-RADIOGRAPH_DIFFERENCE_SHARE = 0.08
-"""A lesion is a small part of the path through a fruit."""
+RADIOGRAPH_DIFFERENCE_SHARE = 0.05
+"""At the least, so that a healthy fruit's noise stays pale."""
 
 
 class Slices(Topic):
@@ -163,9 +163,9 @@ class Slices(Topic):
             Picture(self._title(fit), view.integrals, view.pixel_mm, window)
             for fit, view in zip(fits, views, strict=True)
         ]
-        return self._with_differences(
-            fits, first, pictures, RADIOGRAPH_DIFFERENCE_SHARE * window[1], "mm of flesh"
-        )
+        largest = float(np.percentile(np.ptp([view.integrals for view in views], axis=0), 99))
+        reach = max(RADIOGRAPH_DIFFERENCE_SHARE * window[1], largest)
+        return self._with_differences(fits, first, pictures, reach, "mm of flesh")
 
     def _registered(self, apple: str) -> tuple[list[Fit], Fit]:
         """The apple's registered scans, and the one that the others are compared with."""
