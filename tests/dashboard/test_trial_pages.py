@@ -11,7 +11,7 @@ def test_following_an_apple_and_correcting_its_record(page, serve, measured):
     expect(page.get_by_text("This study holds simulated data")).to_be_visible()
     assert len({picture.shape for picture in pictures(page, 2 * len(scans) - 1)}) == 1
     open_tab(page, "Radiographs")
-    expect(page.get_by_text("measured")).to_be_visible()
+    expect(page.get_by_text("°, measured")).to_be_visible()
     open_tab(page, "Scans")
     expect(page.get_by_text("the reference scan")).to_be_visible()
 
