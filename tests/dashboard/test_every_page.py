@@ -22,8 +22,8 @@ from tests.raw_scans import small_scan
 ROOT = Path(__file__).parents[2]
 TABS = {
     "import": ("Sheet", "Calibration", "Thermal images", "Photographs"),
-    "apple": ("Through time", "Radiographs", "Score and photograph", "Scans", "Thermal"),
-    "trends": ("Incidence", "Radial profiles", "Earliest difference"),
+    "apple": ("Through time", "3D", "Radiographs", "Score and photograph", "Scans", "Thermal"),
+    "trends": ("Incidence", "Radial profiles", "Earliest difference", "Where it starts"),
     "benchmarks": ("How early can I tell?", "Networks", "Set-up"),
     "explanations": ("Baselines",),
     "thermal": ("Images", "Rules", "Against browning"),
@@ -38,6 +38,7 @@ VIEWS = [
 ODD_VIEWS = [
     *(("", f"table={name}") for name in TABLES),
     ("apple", "apple=gone&scan=never&z=nan&x=1e9"),
+    ("outlines", "sheet=99"),
     ("benchmarks", "images=x&level=x&trained=x&tab=x"),
     ("explanations", "network=x&image=9&baseline=x&opacity=7"),
     ("thermal", "tab=Images&image=" + "9" * 5000),
