@@ -69,11 +69,10 @@ def _is_stack(path: Path, *, unreadable: bool) -> bool:
 
 
 def _is_multiframe(path: Path) -> bool:
-    import pydicom  # only folders with DICOM files pay for the import
+    # Only folders with DICOM files pay for the import of pydicom.
+    from core.formats.volumes.dicom_header import count_frames
 
     try:
-        with reading(path):
-            header = pydicom.dcmread(path, stop_before_pixels=True, force=True)
-            return int(header.get("NumberOfFrames") or 1) >= MIN_SLICES
+        return count_frames(path) >= MIN_SLICES
     except InputError:
         return False

@@ -13,18 +13,13 @@ from core.errors import InputError
 from core.formats.volumes.axes import cubic_side_mm, is_cubic, nearest_axes, resampled, turned
 from core.formats.volumes.file_formats import DICOM, FILE_FORMATS, format_by_name
 from core.formats.volumes.folder import folder_contents, is_dicom
+from core.formats.volumes.sizes import require_within_limits
 from core.formats.volumes.slices import describe_slices
 from core.formats.volumes.source import MIN_SLICES, VolumeSource
+from core.formats.volumes.spacing import settled_spacing, sides_in_words
 from core.parallel import in_threads
 from core.progress import Progress, no_progress, progress_between
 
-MAX_VOXELS = 2**32
-MAX_SIDE_VOXELS = 10_000
-VOXEL_RANGE_MM = (0.0005, 20.0)
-WIDEST_FIELD_MM = 320
-"""At 1 mm a voxel, which software writes when it knows no size, nobody scans fruit in a wider field."""
-
-AGREEMENT = 0.01
 _NAMES = [known.name for known in FILE_FORMATS]
 FORMATS = f"TIFF, PNG or BMP slices, {', '.join(_NAMES[:-1])} or {_NAMES[-1]}"
 
@@ -49,11 +44,11 @@ def describe_ready_volume(
     `voxel_mm` supplies a size that the files lack. One that they state wins, with a note, unless `overrule`
     is set: then `voxel_mm` becomes the pixel size within a slice, and the other sides keep their ratio to it.
     """
-    source = _source(path)
-    spacing_mm, notes = _spacing(path, source, voxel_mm, overrule)
+    source = volume_source(path)
+    spacing_mm, notes = settled_spacing(path, source, voxel_mm, overrule)
     side_mm = cubic_side_mm(source.shape, spacing_mm)
     if not is_cubic(spacing_mm):
-        notes.append(f"Voxels of {_worded(spacing_mm)} are resampled to cubes of {side_mm:.4g} mm.")
+        notes.append(f"Voxels of {sides_in_words(spacing_mm)} are resampled to cubes of {side_mm:.4g} mm.")
     slant = np.degrees(
         np.arccos(min(np.sum(nearest_axes(source.direction) * source.direction, axis=0).min(), 1))
     )
@@ -79,8 +74,8 @@ def read_ready_volume(
 
     Pass the `voxel_mm` and `overrule` that `describe_ready_volume` was given. NaN and infinity become air.
     """
-    source = _source(path)
-    spacing_mm, _ = _spacing(path, source, voxel_mm, overrule)
+    source = volume_source(path)
+    spacing_mm, _ = settled_spacing(path, source, voxel_mm, overrule)
     side_mm = cubic_side_mm(source.shape, spacing_mm)
     if (needed := 4 * math.prod(source.shape)) > (memory := psutil.virtual_memory().total):
         raise InputError(
@@ -107,7 +102,8 @@ def read_ready_volume(
     return Volume(voxels, side_mm, units, (x, y, z), source.scale, offset)
 
 
-def _source(path: Path) -> VolumeSource:
+def volume_source(path: Path) -> VolumeSource:
+    """Describes a file or folder in its own axes, and refuses what is no volume or too large."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder. Check the path, and that the drive is connected.")
     source = _folder_source(path) if path.is_dir() else _file_source(path)
@@ -116,12 +112,9 @@ def _source(path: Path) -> VolumeSource:
         raise InputError(
             f"{path}: {size} voxels are no volume. For slices in separate files, give their folder."
         )
-    if math.prod(source.shape) > MAX_VOXELS or max(source.shape) > MAX_SIDE_VOXELS:
-        raise InputError(
-            f"{path}: {size} voxels are over the limit of {MAX_VOXELS:,} in all or "
-            f"{MAX_SIDE_VOXELS:,} a side. "
-            "Crop or bin the volume."
-        )
+    require_within_limits(path, source.shape)
+    if not abs(np.linalg.det(source.direction)) > 0:
+        raise InputError(f"{path}: its direction matrix does not give three axes. Export it again.")
     if not np.allclose(source.direction.T @ source.direction, np.eye(3), atol=0.01):
         raise InputError(
             f"{path}: its axes are not at right angles (gantry tilt?). Resample it to a square grid."
@@ -149,60 +142,6 @@ def _file_source(path: Path) -> VolumeSource:
     if is_dicom(path):
         return DICOM.describe(path)
     raise InputError(f"{path}: is no kind of volume that can be read. Give {FORMATS}.")
-
-
-def _spacing(
-    path: Path, source: VolumeSource, given_mm: float | None, overrule: bool
-) -> tuple[np.ndarray, list[str]]:
-    """The sides along i, j and k, and what the user should know of how they were settled."""
-    low, high = VOXEL_RANGE_MM
-    if given_mm is not None and not low <= given_mm <= high:
-        raise InputError(
-            f"--voxel-mm {given_mm:g} is outside {low:g} to {high:g}. Give millimetres: 130 µm is 0.13."
-        )
-    # Seven digits undo the float32 in which NIfTI holds 0.13.
-    stated = np.array([float(f"{side:.7g}") if side else np.nan for side in source.spacing_mm])
-    placeholder = np.allclose(stated[:2], 1) and (stated[2] == 1 or np.isnan(stated[2]))
-    credible = (low <= stated) & (stated <= high)
-    if placeholder and (given_mm is not None or max(source.shape) > WIDEST_FIELD_MM):
-        credible[:] = False
-    contradicted = given_mm is not None and bool(credible[0]) and abs(given_mm / stated[0] - 1) > AGREEMENT
-    if credible.all():
-        if given_mm is not None and overrule:
-            notes = (
-                [f"--voxel-mm {given_mm:g} replaces the file's {_worded(stated)}."] if contradicted else []
-            )
-            return stated / stated[0] * given_mm, notes
-        if contradicted:
-            return stated, [
-                f"The file's own voxel size, {_worded(stated)}, is used, not --voxel-mm {given_mm:g}."
-            ]
-        return stated, [
-            "The file gives 1 mm voxels, as software does by default. Check that."
-        ] if placeholder else []
-    if given_mm is not None and (overrule or not contradicted):
-        replaced = f"The file's 1 mm is taken for a default, and --voxel-mm {given_mm:g} is used."
-        return np.full(3, given_mm), [replaced] if placeholder and given_mm != 1 else []
-    if credible[:2].all():
-        raise InputError(
-            f"{path}: gives a voxel size of {stated[0]:g} mm within a slice, "
-            "but no distance between slices. If "
-            f"the voxels are cubes, give --voxel-mm {stated[0]:g}; if not, "
-            "set the voxel depth and save it again."
-        )
-    found = (
-        "no voxel size"
-        if np.isnan(stated).any()
-        else f"a voxel size of {_worded(stated)}, which cannot be right"
-    )
-    raise InputError(
-        f"{path}: gives {found}. {''.join(f'{note} ' for note in source.notes)}Give --voxel-mm, or put the "
-        "SkyScan reconstruction log or Nikon .xtekct with the slices."
-    )
-
-
-def _worded(spacing_mm: np.ndarray) -> str:
-    return " × ".join(f"{side:.6g}" for side in spacing_mm[: 1 if is_cubic(spacing_mm) else 3]) + " mm"
 
 
 def _fill_blanks(path: Path, voxels: np.ndarray, *, zero: float) -> None:

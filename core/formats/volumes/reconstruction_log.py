@@ -10,7 +10,7 @@ from core.errors import InputError
 from core.formats.dates import find_date
 from core.formats.sheets.reader import parse_number
 from core.formats.text import read_text
-from core.formats.volumes.source import NO_SPACING, Spacing, VolumeSource
+from core.formats.volumes.source import AGREEMENT, NO_SPACING, Spacing, VolumeSource
 
 MAX_LOG_BYTES = 1_000_000
 
@@ -63,7 +63,12 @@ def with_log(source: VolumeSource, log: ReconstructionLog | None, scan: Path) ->
         )
     source = replace(source, scan_date=log.scan_date)
     own, logged = source.spacing_mm[0], log.spacing_mm[0]
-    if logged is None or all(source.spacing_mm) or (own and abs(own / logged - 1) > 0.01):
+    if own and logged and abs(own / logged - 1) > AGREEMENT:
+        note = (
+            f"The images' own pixel size, {own:.6g} mm, is used, not the {logged:.6g} mm of {log.path.name}."
+        )
+        return replace(source, notes=(*source.notes, note))
+    if logged is None or all(source.spacing_mm):
         return source
     rows, columns = source.shape[1:]
     sizes = f"{log.path.name} describes slices of {log.slice_shape[1]} × {log.slice_shape[0]} pixels"

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -13,8 +13,10 @@ from PIL import Image, ImageMode
 
 from core.errors import InputError
 from core.formats.volumes.reconstruction_log import find_log, with_log
-from core.formats.volumes.source import MIN_SLICES, NO_SPACING, VolumeSource, reading, require_bytes, stacked
-from core.formats.volumes.tiff import TIFF_SUFFIXES, page_end, tiff_spacing
+from core.formats.volumes.scaling import Scaling, scaled_stack, slice_scalings
+from core.formats.volumes.sizes import require_bytes, require_room, require_within_limits
+from core.formats.volumes.source import AGREEMENT, MIN_SLICES, NO_SPACING, Spacing, VolumeSource, reading
+from core.formats.volumes.tiff import TIFF_SUFFIXES, imagej_scaling, require_pages, tiff_spacing
 from core.wording import listed, shortened
 
 SLICE_SUFFIXES = (*TIFF_SUFFIXES, ".png", ".bmp")
@@ -28,6 +30,18 @@ class NumberedImages:
 
     numbers: tuple[int, ...]
     files: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class _SliceHeader:
+    shape: tuple[int, int]
+    dtype: np.dtype
+    spacing_mm: Spacing = NO_SPACING
+    scaling: Scaling | None = None
+
+    @property
+    def layout(self) -> str:
+        return f"{self.shape[1]} × {self.shape[0]} {self.dtype}"
 
 
 def numbered_images(files: Sequence[Path]) -> list[NumberedImages]:
@@ -52,38 +66,41 @@ def describe_slices(folder: Path, runs: list[NumberedImages]) -> VolumeSource:
     files = runs[0].files
     log = find_log(folder, prefix=re.sub(r"\d+$", "", files[0].stem))
     problems = _numbering_problems(folder, runs[0], log.step if log else 1)
-    layouts = {}
+    headers = {}
     for file in files:
         try:
-            layouts[file] = _layout(file)
+            headers[file] = _header(file)
         except InputError as error:
             problems += error.problems
-    usual = Counter(layouts.values()).most_common(1)[0][0] if layouts else ((0, 0), np.dtype(np.uint8))
+    layouts = Counter(header.layout for header in headers.values())
+    usual = max(layouts, key=layouts.__getitem__, default=None)
     problems += [
-        f"{file}: is {_layout_in_words(*layout)}, but the other slices are {_layout_in_words(*usual)}. "
-        "Export it again, or remove it."
-        for file, layout in layouts.items()
-        if layout != usual
+        f"{file}: is {header.layout}, but the other slices are {usual}. Export it again, or remove it."
+        for file, header in headers.items()
+        if header.layout != usual
     ]
     if problems:
         raise InputError(*shortened(problems, rest=f"such problems in {folder}."))
-    shape, spacing = (len(files), *usual[0]), NO_SPACING
-    if files[0].suffix.lower() in TIFF_SUFFIXES:
-        with reading(files[0]), tifffile.TiffFile(files[0]) as tiff:
-            spacing = tiff_spacing(tiff)
-    source = VolumeSource(
-        files=files,
-        shape=shape,
-        load=lambda progress: stacked(lambda k: _read_slice(files[k]), shape, usual[1], progress),
-        spacing_mm=spacing,
+    first = headers[files[0]]
+    source = scaled_stack(
+        files,
+        (len(files), *first.shape),
+        first.dtype,
+        slice_scalings(
+            folder, [header.scaling for header in headers.values()], [file.name for file in files]
+        ),
+        lambda: lambda k: _read_slice(files[k]),
     )
+    source = replace(source, spacing_mm=_common_spacing(folder, headers))
     return with_log(source, log, folder)
 
 
 def are_colour_pictures(run: NumberedImages) -> bool:
     """Tells numbered photographs from slices. A damaged image is left for `describe_slices` to report."""
+    middle = run.files[len(run.files) // 2]
     try:
-        return _is_coloured(_pixels(run.files[len(run.files) // 2]))
+        _header(middle)  # its limits hold before the pixels are unpacked
+        return _is_coloured(_pixels(middle))
     except InputError:
         return False
 
@@ -137,21 +154,37 @@ def _numbering_problems(folder: Path, run: NumberedImages, logged_step: int) -> 
     ]
 
 
-def _layout(path: Path) -> tuple[tuple[int, ...], np.dtype]:
-    """Rows and columns, and the type of a pixel, from the header of a file that is whole."""
+def _header(path: Path) -> _SliceHeader:
+    """Of a file that is whole, and not too large to unpack."""
     with reading(path):
         if path.suffix.lower() in TIFF_SUFFIXES:
             with tifffile.TiffFile(path) as tiff:
                 page = tiff.pages.first
-                require_bytes(path, page_end(page))
-                return (page.imagelength, page.imagewidth), np.dtype(page.dtype)
+                require_pages(path, [page])
+                shape = (page.imagelength, page.imagewidth)
+                return _SliceHeader(
+                    shape, np.dtype(page.dtype), tiff_spacing(tiff), imagej_scaling(path, tiff)
+                )
         with Image.open(path) as image, path.open("rb") as file:
+            shape = (image.height, image.width)
+            require_within_limits(path, shape)
+            require_room(path, image.height * image.width // 8)
             if image.format == "BMP":
                 require_bytes(path, int.from_bytes(file.read(6)[2:], "little"))
             elif image.format == "PNG" and file.seek(-12, 2) and b"IEND" not in file.read():
                 raise InputError(f"{path}: is cut short. Copy it again.")
-            return (image.height, image.width), np.dtype(ImageMode.getmode(image.mode).typestr)
+            return _SliceHeader(shape, np.dtype(ImageMode.getmode(image.mode).typestr))
 
 
-def _layout_in_words(shape: tuple[int, ...], dtype: np.dtype) -> str:
-    return f"{shape[1]} × {shape[0]} {dtype}"
+def _common_spacing(folder: Path, headers: dict[Path, _SliceHeader]) -> Spacing:
+    """Each side as the slices state it that do."""
+    sides = []
+    for axis in range(3):
+        stated = {side: file for file, header in headers.items() if (side := header.spacing_mm[axis])}
+        if stated and max(stated) / min(stated) - 1 > AGREEMENT:
+            raise InputError(
+                f"{folder}: {stated[min(stated)].name} gives a voxel size of {min(stated):.6g} mm, and "
+                f"{stated[max(stated)].name} one of {max(stated):.6g} mm. Export all slices again in one go."
+            )
+        sides.append(next(iter(stated), None))
+    return sides[0], sides[1], sides[2]

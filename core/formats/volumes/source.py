@@ -1,6 +1,5 @@
 """What the headers of a ready volume say, in one form for every format."""
 
-import gzip
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,6 +17,9 @@ MIN_SLICES = 3
 
 SIMULATED_MARK = "simulated by Pomescope"
 """In the comment of an exported file, so that it stays marked when it is imported again."""
+
+AGREEMENT = 0.01
+"""Two statements of one length that differ by a smaller share are taken to be rounded."""
 
 _SLICES_PER_REPORT = 64
 
@@ -49,6 +51,8 @@ class VolumeSource:
     shape: tuple[int, ...]
     load: Callable[[Progress], np.ndarray]
     spacing_mm: Spacing = NO_SPACING
+    disputed_mm: dict[str, np.ndarray] = field(default_factory=dict)
+    """Voxel sides by the name of their field, where the fields disagree. `spacing_mm` is then the first."""
     direction: np.ndarray = field(default_factory=lambda: np.eye(3))
     origin_mm: tuple[float, ...] = (0.0, 0.0, 0.0)
     scale: float = 1.0
@@ -66,29 +70,8 @@ def reading(path: Path) -> Iterator[None]:
     except (InputError, MemoryError):
         raise
     except Exception as error:
-        cause = (str(error).strip() or type(error).__name__).splitlines()[-1][:200]
+        cause = (str(error).strip() or type(error).__name__).splitlines()[-1].strip()[:200]
         raise InputError(f"{path}: cannot be read ({cause}). Copy or export it again.") from error
-
-
-def require_bytes(path: Path, needed: int, found: int | None = None) -> None:
-    """Refuses a file that is shorter than its header promises."""
-    found = path.stat().st_size if found is None else found
-    if found < needed:
-        raise InputError(f"{path}: is cut short, with {found:,} of {needed:,} bytes. Copy it again.")
-
-
-def require_gzip_bytes(path: Path, needed: int, *, start: int = 0) -> None:
-    """Refuses gzip data, from `start` to the end of the file, that unpacks to fewer bytes than needed."""
-    with path.open("rb") as file, reading(path):
-        file.seek(-4, 2)
-        if int.from_bytes(file.read(4), "little") == needed % 2**32:
-            return
-        # The length in the trailer is only that of the last member, so a mismatch needs a count.
-        file.seek(start)
-        try:
-            require_bytes(path, needed, gzip.GzipFile(fileobj=file).seek(needed))
-        except EOFError as error:
-            raise InputError(f"{path}: is cut short within its compressed data. Copy it again.") from error
 
 
 def working_type(dtype: np.dtype) -> np.dtype:

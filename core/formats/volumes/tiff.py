@@ -11,6 +11,8 @@ import tifffile
 
 from core.errors import InputError
 from core.formats.volumes.reconstruction_log import find_log, with_log
+from core.formats.volumes.scaling import Scaling
+from core.formats.volumes.sizes import BEST_DEFLATE_RATIO, require_bytes, require_room, require_within_limits
 from core.formats.volumes.source import (
     MIN_SLICES,
     MM_PER_UNIT,
@@ -19,7 +21,6 @@ from core.formats.volumes.source import (
     Spacing,
     VolumeSource,
     reading,
-    require_bytes,
     stacked,
 )
 from core.progress import Progress
@@ -27,6 +28,15 @@ from core.progress import Progress
 TIFF_SUFFIXES = (".tif", ".tiff")
 _STRAIGHT_LINE = 0
 """ImageJ's code for a linear calibration, which is also how it stores signed integers."""
+_UNCALIBRATED = 20
+_BEST_RATIOS: dict[int, int] = {
+    tifffile.COMPRESSION.NONE: 1,
+    tifffile.COMPRESSION.PACKBITS: 64,
+    tifffile.COMPRESSION.LZW: 4096,
+    tifffile.COMPRESSION.DEFLATE: BEST_DEFLATE_RATIO,
+    tifffile.COMPRESSION.ADOBE_DEFLATE: BEST_DEFLATE_RATIO,
+}
+"""The most bytes that each kind of compression packs into one."""
 
 
 def is_tiff_stack(path: Path) -> bool:
@@ -46,9 +56,11 @@ def describe_tiff_stack(path: Path) -> VolumeSource:
         shape = (len(pages) if listed else _promised_slices(tiff), *first.shape)
         if not listed and not first.is_contiguous:
             raise InputError(f"{path}: is cut short, with {len(pages)} of {shape[0]} slices. Copy it again.")
-        require_bytes(
-            path, max(map(page_end, pages)) if listed else first.dataoffsets[0] + first.nbytes * shape[0]
-        )
+        require_pages(path, pages)
+        require_within_limits(path, shape)
+        if not listed:
+            require_bytes(path, first.dataoffsets[0] + first.nbytes * shape[0])
+        scaling = imagej_scaling(path, tiff) or Scaling()
         dtype = np.dtype(first.dtype).newbyteorder(tiff.byteorder)
         imagej, spacing = tiff.imagej_metadata or {}, tiff_spacing(tiff)
 
@@ -69,23 +81,48 @@ def describe_tiff_stack(path: Path) -> VolumeSource:
         -float(imagej.get(f"{axis}origin", 0)) * (side or 0)
         for axis, side in zip("xyz", spacing, strict=True)
     )
-    linear = imagej.get("cf") == _STRAIGHT_LINE
+    backwards = str(imagej.get("spacing")).startswith("-")
     source = VolumeSource(
         files=(path,),
         shape=shape,
         load=load,
         spacing_mm=spacing,
         origin_mm=tuple(origin),
-        scale=float(imagej.get("c1", 1)) if linear else 1.0,
-        offset=float(imagej.get("c0", 0)) if linear else 0.0,
+        scale=scaling.scale,
+        offset=scaling.offset,
         simulated=SIMULATED_MARK in str(imagej.get("comment")),
+        notes=("The voxel depth is negative. Its sign is ignored, as in ImageJ.",) if backwards else (),
     )
     return with_log(source, find_log(path), path)
 
 
-def page_end(page: tifffile.TiffPage) -> int:
-    """Returns the length that a file must have to hold the page's pixels."""
-    return max(start + count for start, count in zip(page.dataoffsets, page.databytecounts, strict=True))
+def require_pages(path: Path, pages: list[tifffile.TiffPage]) -> None:
+    """Refuses a file that cannot hold the pixels of these pages, which are all alike."""
+    first = pages[0]
+    require_within_limits(path, (first.imagelength, first.imagewidth))
+    pieces = (zip(page.dataoffsets, page.databytecounts, strict=True) for page in pages)
+    require_bytes(path, max(start + count for piece in pieces for start, count in piece))
+    if ratio := _BEST_RATIOS.get(first.compression):
+        bits = first.imagelength * first.imagewidth * np.sum(first.bitspersample)
+        require_room(path, len(pages) * int(bits) // 8, best_ratio=ratio)
+
+
+def imagej_scaling(path: Path, tiff: tifffile.TiffFile) -> Scaling | None:
+    """Reads ImageJ's calibration of grey values, which it applies to whole numbers only."""
+    imagej = tiff.imagej_metadata or {}
+    if imagej.get("cf", _UNCALIBRATED) == _UNCALIBRATED or np.dtype(tiff.pages.first.dtype).kind == "f":
+        return None
+    scaling = Scaling(float(imagej.get("c1", 1)), float(imagej.get("c0", 0)))
+    if (
+        imagej["cf"] != _STRAIGHT_LINE
+        or not scaling.scale
+        or not math.isfinite(scaling.scale + scaling.offset)
+    ):
+        raise InputError(
+            f"{path}: its ImageJ calibration is no sloping straight line. In ImageJ, apply it with "
+            "Image > Type > 32-bit or remove it with Analyze > Calibrate, and save again."
+        )
+    return scaling
 
 
 def tiff_spacing(tiff: tifffile.TiffFile) -> Spacing:
