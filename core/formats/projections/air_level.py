@@ -29,14 +29,15 @@ def block_transmissions(signal: np.ndarray, beam: np.ndarray) -> np.ndarray:
 
 def air_level(views: list[np.ndarray]) -> float:
     """Estimates air's transmission from several views' blocks: 1 if the flat fits, or if most show no air."""
-    levels = [level for blocks in views if (level := _even_brightest(blocks))]
+    levels = [level for blocks in views if (level := even_brightest(blocks))]
     if len(levels) <= len(views) / 2:
         return 1.0
     level = float(np.median(levels))
     return level if abs(level - 1) > TOLERANCE else 1.0
 
 
-def _even_brightest(blocks: np.ndarray) -> float | None:
+def even_brightest(blocks: np.ndarray) -> float | None:
+    """Returns the level of a view's brightest blocks, if they are as even as air is."""
     if not blocks.size:
         return None
     brightest = np.quantile(blocks, 1 - LEAST_AIR / 2)

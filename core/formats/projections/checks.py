@@ -12,6 +12,7 @@ from core.ct.projection_scan import BRIGHTEST_TRANSMISSION
 from core.errors import InputError
 from core.formats.projections.air_level import air_level, block_transmissions
 from core.formats.projections.detector_images import DetectorImage, inspect_images
+from core.formats.projections.inversion import is_inverted
 from core.formats.projections.raw_images import RawImages
 from core.wording import shortened
 
@@ -42,9 +43,16 @@ def checked_images(
         tuple(found[first_view:]), tuple(found[:first_flat]), tuple(found[first_flat:first_view]), white_level
     )
     dark, beam = images.dark_and_beam()
+    sampled = [images.views[len(views) * step // SAMPLED_VIEWS] for step in range(SAMPLED_VIEWS)]
+    signals = {view: view.read() - dark for view in sampled}
+    if sum(is_inverted(signal, beam) for signal in signals.values()) > len(signals) / 2:
+        raise InputError(
+            f"{views[0].parent}: the views are inverted: the object is brighter than the air beside it, as "
+            "in a negative or in attenuation. Export them as the detector took them, with air bright."
+        )
     if problems := _blank_row_problems(images) or _exposure_problems(images, dark, beam):
         raise InputError(*problems)
-    return replace(images, air=_air_of(images, dark, beam))
+    return replace(images, air=_air_of(images, signals, beam))
 
 
 def without_repeat(angles_deg: np.ndarray) -> tuple[float, ...]:
@@ -100,13 +108,12 @@ def _blank_row_problems(images: RawImages) -> list[str]:
     return problems
 
 
-def _air_of(images: RawImages, dark: np.ndarray, beam: np.ndarray) -> float:
-    sampled = [images.views[len(images.views) * step // SAMPLED_VIEWS] for step in range(SAMPLED_VIEWS)]
-    views = [block_transmissions(view.read() - dark, beam) for view in sampled]
+def _air_of(images: RawImages, signals: dict[DetectorImage, np.ndarray], beam: np.ndarray) -> float:
+    views = [block_transmissions(signal, beam) for signal in signals.values()]
     air = air_level(views)
     shadowed = [np.sum(blocks > FLAT_SHADOW * air) > FLAT_SHADOW_SHARE * blocks.size for blocks in views]
     if sum(shadowed) > SAMPLED_VIEWS / 2:
-        raise InputError(_brighter_than_flat(images, sampled[np.argmax(shadowed)]))
+        raise InputError(_brighter_than_flat(images, list(signals)[np.argmax(shadowed)]))
     return air
 
 
@@ -120,7 +127,13 @@ def _brighter_than_flat(images: RawImages, view: DetectorImage) -> str:
 
 def _exposure_problems(images: RawImages, dark: np.ndarray, beam: np.ndarray) -> list[str]:
     for flat in images.flats:
-        if not np.nanmedian(flat.read() - dark) > max(0.1 * np.median(dark), 0):
+        above_dark = np.nanmedian(flat.read() - dark)
+        if above_dark < -0.1 * abs(np.median(dark)):
+            return [
+                f"{flat.path}: this flat is darker than the dark, so the images are inverted, or the two are "
+                "swapped. Use them as the detector took them."
+            ]
+        if not above_dark > max(0.1 * np.median(dark), 0):
             return [f"{flat.path}: this flat is no brighter than the dark. Use one taken with the tube on."]
     first = images.views[0]
     if np.mean((first.read() - dark > BRIGHTEST_TRANSMISSION * beam) & (beam > 0)) > 0.1:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
+from PIL import Image
 
 from core.errors import InputError
 from core.wording import shortened
@@ -50,12 +51,19 @@ class DetectorImage:
 def inspect_images(paths: Iterable[Path], *, top_first: bool) -> tuple[list[DetectorImage], list[str]]:
     """Reads the headers, and returns the sound images and a line for each of the others."""
     images: list[DetectorImage] = []
-    problems: list[str] = []
+    failed: dict[Path, InputError] = {}
     for path in paths:
         try:
             images.append(_inspected(path, top_first))
         except InputError as error:
-            problems.extend(error.problems)
+            failed[path] = error
+    pictures = {path: kind for path in failed if (kind := _picture_kind(path))}
+    problems = [
+        f"{path}: is a {kind} picture{f', as are {len(pictures) - 1} more' if len(pictures) > 1 else ''}, "
+        "and only TIFFs are read. Export the detector's own values as TIFF."
+        for path, kind in list(pictures.items())[:1]
+    ]
+    problems += [line for path, error in failed.items() if path not in pictures for line in error.problems]
     return images, shortened(problems, rest="like these.")
 
 
@@ -95,6 +103,14 @@ def renumbered(view: Path, number: int) -> Path:
 def _missing(example: Path, first: int, last: int, cause: str) -> str:
     others = f", as is every view up to {renumbered(example, last).name}" if last > first else ""
     return f"{renumbered(example, first)}: is missing{others} ({cause}). Copy the scan again."
+
+
+def _picture_kind(path: Path) -> str | None:
+    try:
+        with Image.open(path, formats=("PNG", "JPEG", "BMP", "JPEG2000")) as picture:
+            return picture.format
+    except (OSError, Image.DecompressionBombError):
+        return None
 
 
 def _inspected(path: Path, top_first: bool) -> DetectorImage:

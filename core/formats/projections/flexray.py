@@ -56,8 +56,8 @@ def read_scan(folder: Path, files: Sequence[Path], profile: str | None) -> Proje
     )
 
 
-def _numbered(files: Sequence[Path], prefix: str) -> list[Path]:
-    pattern = re.compile(rf"{prefix}\d+\.tiff?", re.IGNORECASE)
+def _numbered(files: Sequence[Path], prefix: str, suffixes: str = "tiff?") -> list[Path]:
+    pattern = re.compile(rf"{prefix}\d+\.(?:{suffixes})", re.IGNORECASE)
     return sorted((file for file in files if pattern.fullmatch(file.name)), key=number_of)
 
 
@@ -70,7 +70,10 @@ def _settings_files(files: Sequence[Path]) -> list[Path]:
 def _settings_and_images(
     folder: Path, files: Sequence[Path], settings_files: list[Path]
 ) -> tuple[FlexraySettings, RawImages]:
-    views, darks, flats = (_numbered(files, prefix) for prefix in (VIEW, DARK, FLAT))
+    # Converted pictures are taken along only to be refused as what they are.
+    views, darks, flats = (
+        _numbered(files, prefix) or _numbered(files, prefix, "png|jpe?g|bmp") for prefix in (VIEW, DARK, FLAT)
+    )
     problems = [
         f"{folder / name}: is missing, so the scan has no {what}. Copy the scan again."
         for found, name, what in (
