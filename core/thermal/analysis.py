@@ -76,7 +76,9 @@ def _enlarged(mask: np.ndarray, thermogram: Thermogram) -> np.ndarray:
 
 def _content_flags(thermogram: Thermogram, values: np.ndarray) -> list[str]:
     flags = list(thermogram.notes)
-    if not thermogram.has_temperatures:
+    if maker := thermogram.unread_maker:
+        flags.append(f"false colour: export its temperatures as text with {maker}'s software")
+    elif not thermogram.has_temperatures:
         flags.append(NO_TEMPERATURES)
     elif not LIKELY_C[0] <= (mean_c := float(values.mean())) <= LIKELY_C[1]:
         flags.append(f"unlikely temperature for fruit: {mean_c:.1f} °C on average; check the unit")

@@ -29,6 +29,8 @@ class Thermogram:
     field_of_view_deg: float | None = None
     simulated: bool = False
     notes: tuple[str, ...] = ()
+    unread_maker: str | None = None
+    """Of a picture whose file does hold temperatures, in a form that only this maker's software reads."""
 
     @property
     def is_sequence(self) -> bool:

@@ -1,5 +1,6 @@
 """Importing thermal images. Every file is read first, with no database, and then all are written at once."""
 
+from collections import Counter
 from typing import TYPE_CHECKING, ClassVar
 
 from core.errors import MENDABLE, InputError, problems_of
@@ -52,7 +53,13 @@ class ImportThermal(Action[ThermalSurvey, ImportReport]):
                 problems.append("Nothing was imported. To import only the readable images, add --skip-bad.")
             raise InputError(*problems)
         skipped = [*problems, *(f"{name}: {reason}" for name, reason in found.skipped.items())]
-        notes = [*found.notes, *(f"skipped: {line}" for line in skipped)]
+        unread = [
+            f"{count} radiometric {maker} file(s) do hold temperatures, but only their colours can be read. "
+            f"Export the temperatures as text with {maker}'s software, and import that instead."
+            for maker, count in Counter(image.unread_maker for image in images).items()
+            if maker
+        ]
+        notes = [*found.notes, *unread, *(f"skipped: {line}" for line in skipped)]
         return ThermalSurvey(images=images, grade_names=found.grade_names, notes=notes)
 
     def record(self, db: Connection, found: ThermalSurvey) -> ImportReport:
@@ -74,4 +81,5 @@ class ImportThermal(Action[ThermalSurvey, ImportReport]):
             pixels=read.frames.size,
             simulated=read.simulated,
             has_temperatures=read.has_temperatures,
+            unread_maker=read.unread_maker,
         )

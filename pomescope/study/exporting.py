@@ -44,6 +44,11 @@ class Exporting(Reading):
 
         image = find_image(self._snapshot, name)
         thermogram = RawImage.model_validate(image).read()
+        if maker := thermogram.unread_maker:
+            raise InputError(
+                f"{image.file} holds temperatures that only {maker}'s software reads. "
+                "Export them as text there."
+            )
         if not thermogram.has_temperatures:
             raise InputError(
                 f"{image.file} has no temperatures: it is a picture, or whole numbers that need --unit."

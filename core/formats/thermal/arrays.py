@@ -23,6 +23,7 @@ from core.formats.thermal.limits import (
     check_bytes,
     check_size,
 )
+from core.formats.thermal.other_makers import unread_maker
 from core.formats.thermal.units import in_celsius, unit_in
 from core.formats.thermal.unreadable import UnreadableError, damaged
 from core.thermal.thermogram import Thermogram, Unit
@@ -131,7 +132,13 @@ def read_picture(data: bytes) -> Thermogram:
         return replace(_from_values(np.asarray(upright)[None], None), captured=captured)
     colours = upright.convert("RGB")
     grey = np.asarray(colours.convert("L"), np.float32)
-    return Thermogram(grey[None], has_temperatures=False, colours=np.asarray(colours), captured=captured)
+    return Thermogram(
+        grey[None],
+        has_temperatures=False,
+        colours=np.asarray(colours),
+        captured=captured,
+        unread_maker=unread_maker(picture, data),
+    )
 
 
 def _from_values(frames: np.ndarray, unit: Unit | None) -> Thermogram:

@@ -38,6 +38,7 @@ class SurveyedImage(BaseModel):
     pixels: int
     simulated: bool
     has_temperatures: bool
+    unread_maker: str | None = None
 
 
 class ThermalSurvey(Summary):
@@ -71,7 +72,7 @@ def add_images(db: Connection, survey: ThermalSurvey, *, dry_run: bool, source: 
         changed.append(new)
         if old and old.grade != new.grade:
             changes.append(change(new.apple_id, f"grade of {new.file}", old.grade, new.grade, source))
-    if pictures := sum(not image.has_temperatures for image in survey.images):
+    if pictures := sum(not (image.has_temperatures or image.unread_maker) for image in survey.images):
         report.notes.append(f"{pictures} are false-colour pictures, which have no temperatures.")
     if not dry_run:
         add_unknown_apples(db, (image.apple_id for image in changed if image.apple_id), source=source)
@@ -95,7 +96,7 @@ def _by_held_names(own: dict[int, str], held: dict[int, str], has_grades: bool) 
 
 def _merged(old: ThermalImage | None, found: SurveyedImage, free_id: int) -> ThermalImage:
     """What this import does not say stays as it was."""
-    values = found.model_dump(exclude={"has_temperatures"})
+    values = found.model_dump(exclude={"has_temperatures", "unread_maker"})
     if old is None:
         values["day"] = found.day or (found.captured and found.captured.date())
         return ThermalImage(free_id, **values, imported_grade=found.grade)
