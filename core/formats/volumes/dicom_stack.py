@@ -166,7 +166,7 @@ def _measured_pitch(scan: Path, slices: list[DicomSlice], places: np.ndarray, ro
         others = f", with {len(uneven) - 1} more such gaps" if len(uneven) > 1 else ""
         raise InputError(
             f"{scan}: slices are missing or uneven: {slices[at].name} and {slices[at + 1].name} have a gap "
-            f"of {gaps[at]:.4g} mm, and most have {usual:.4g} mm{others}. Copy the whole series again."
+            f"of {gaps[at]:.4g} mm, and most have {usual:.4g} mm{others}. Copy or export the scan again."
         )
     line = np.polyfit(counts, places, 1)
     if np.abs(places - np.polyval(line, counts)).max() > MOST_DRIFT * usual:
