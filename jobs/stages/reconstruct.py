@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
+from pydantic import Field
 
 from core.ct.density import Calibration, as_density
 from core.ct.geometry import ConeGeometry
 from core.ct.reconstruction.engines import Engine
 from core.ct.volume import Units, Volume
+from core.formats.volumes.file_formats import reading_version
 from core.formats.volumes.stored import read_stored_volume, write_stored_volume
 from core.progress import Progress, progress_between
 from db.results import Result, ResultKey
@@ -47,6 +49,9 @@ class Reconstruct(Work[Reconstructed]):
     calibration: Calibration | None
     calibration_name: str | None
     projector: Projector
+    reading_version: int = Field(default=1, exclude_if=lambda version: version == 1)
+    """That of a ready volume's format, so that mending one reader leaves the other formats' results current.
+    """
 
     not_in_key: ClassVar[dict[str, Any]] = {"raw": {"path"}, "projector": {"engine"}}
 
@@ -115,6 +120,7 @@ def _work_for(plan: Plan, raw: RawScan) -> Reconstruct:
         calibration=stored.calibration if stored else None,
         calibration_name=stored.name if stored else None,
         projector=projector_of(plan, needed=raw.kind == "projections"),
+        reading_version=reading_version(Path(raw.path)) if raw.kind == "volume" else 1,
     )
 
 
