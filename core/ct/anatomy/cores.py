@@ -21,7 +21,7 @@ CAVITY_RADIUS_MM = 2.5
 """Air that holds a ball of this radius can be told from a seed chamber that it has broken into."""
 SEED_CHAMBERS = 5
 GAP_DEPTH, GAP_LEVEL = 0.25, 0.8
-"""The gap around a seed is too narrow to look empty in coarse voxels. It is this much darker than its sides."""
+"""The gap around a seed is too narrow to look empty in coarse voxels, but is darker than its sides."""
 
 
 def air_in(values: np.ndarray, fruit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

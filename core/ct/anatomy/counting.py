@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from core.ct.anatomy.rays import enclosed_ml, ends_within, exits_mm, points_mm, rays_through, to_centroid_mm
 from core.ct.anatomy.smooth_skin import rough_skin
-from core.ct.morphology import distance_to, nearly_enclosed
+from core.ct.morphology import distance_to, eroded, nearly_enclosed
 from core.ct.reduction import reduced
 from core.ct.volume import Volume
 
@@ -21,6 +21,8 @@ ROUND = 0.55
 """The share of a body's surface that must lie on an ellipsoid."""
 ALIKE = 0.8
 """Where nothing is that round, as among peppers, a fruit has this much of the roundest body's share."""
+FOCUS_VOXELS = 2.0
+"""A fruit is no ball, so its normals miss each other by about this."""
 MOST_BODIES = 40
 CENTRING_ROUNDS = 6
 CLAIMED = 1.15
@@ -41,6 +43,7 @@ def fruit_in(scan: Volume, solid: np.ndarray) -> list[Body]:
     left = coarse.stored > 0.5
     left |= nearly_enclosed(left, OPEN_CORE_MM / 2 / coarse.voxel_mm)
     shape = replace(coarse, stored=np.where(left, np.maximum(coarse.stored, 0.75), coarse.stored))
+    focus = _focus(shape.stored)
     bodies: list[Body] = []
     thickest = 0.0
     while len(bodies) < MOST_BODIES and left.any():
@@ -48,15 +51,17 @@ def fruit_in(scan: Volume, solid: np.ndarray) -> list[Body]:
         thickest = max(thickest, depth.max())
         if depth.max() < THINNEST * thickest:
             break
-        deepest_mm = np.array(ndimage.maximum_position(depth))[::-1] * shape.voxel_mm + shape.origin_mm
-        body, skin_mm = _body_around(shape, deepest_mm, depth.max() * shape.voxel_mm)
+        start = np.unravel_index(np.argmax(np.where(depth >= THINNEST * thickest, focus, -1)), depth.shape)
+        start_mm, depth_mm = (
+            np.array(start[::-1]) * shape.voxel_mm + shape.origin_mm,
+            depth[start] * shape.voxel_mm,
+        )
+        body, skin_mm = _body_around(shape, start_mm, depth_mm)
         bodies.append(body)
         places_mm = points_mm(shape, left)
         offsets_mm = places_mm - body.centre_mm
         claimed = np.linalg.norm(offsets_mm, axis=1) < CLAIMED * skin_mm[rays_through(offsets_mm)]
-        left[left] = ~claimed & (
-            np.linalg.norm(places_mm - deepest_mm, axis=1) > depth.max() * shape.voxel_mm
-        )
+        left[left] = ~claimed & (np.linalg.norm(places_mm - start_mm, axis=1) > depth_mm)
     roundest = max((body.roundness for body in bodies), default=0)
     least = ROUND if roundest > ROUND else ALIKE * roundest
     fruit: list[Body] = []
@@ -66,8 +71,20 @@ def fruit_in(scan: Volume, solid: np.ndarray) -> list[Body]:
     return fruit
 
 
+def _focus(solid: np.ndarray) -> np.ndarray:
+    """Counts the normals of the surface that pass through each place. Those of a round body meet."""
+    surface = (solid > 0.5) & ~eroded(solid > 0.5, 1)
+    inwards = np.column_stack([slope[surface] for slope in np.gradient(ndimage.gaussian_filter(solid, 1))])
+    inwards /= np.maximum(np.linalg.norm(inwards, axis=1, keepdims=True), 1e-6)
+    places = np.argwhere(surface) + np.arange(min(solid.shape))[:, None, None] * inwards
+    counts = np.histogramdd(places.reshape(-1, 3), solid.shape, [(-0.5, side - 0.5) for side in solid.shape])[
+        0
+    ]
+    return ndimage.gaussian_filter(counts, FOCUS_VOXELS)
+
+
 def _body_around(shape: Volume, centre_mm: np.ndarray, depth_mm: float) -> tuple[Body, np.ndarray]:
-    """The body and its rough skin. Its deepest point is off its centre, towards whatever it touches."""
+    """The body and its rough skin, from a point this deep in it."""
     exits = exits_mm(shape, centre_mm)
     for _ in range(CENTRING_ROUNDS):
         skin_mm, roundness = rough_skin(exits, ends_within(shape, centre_mm, exits))

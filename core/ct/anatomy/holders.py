@@ -170,12 +170,14 @@ def _told_by_level(
         return None
     lightest, densest = np.percentile(flesh, FLESH_PERCENTILES)
     halfway = (np.median(flesh) + np.percentile(smooth[sure], (25, 75))) / 2
+    near_air = dilated(values < min(np.median(smooth[sure]), 1) / 2, 1.5)
     if halfway[0] > densest:
         alike = smooth > halfway.mean()
     elif halfway[1] < lightest:
-        alike = smooth < halfway.mean()
+        # Blur gives free skin the level of a light holder.
+        alike = (smooth < halfway.mean()) & ~near_air
     else:
         return None
     holder = parts_within(alike & outer & in_contact, sure)
-    blurred_surface = dilated(holder, 1) & dilated(values < 0.5, 1) & (beyond > -1)
+    blurred_surface = dilated(holder, 1) & near_air & (beyond > -1)
     return holder | blurred_surface
