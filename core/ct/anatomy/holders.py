@@ -49,6 +49,8 @@ LEEWAY = 0.25
 MATTER = 0.25
 """Of the flesh's level. Lighter foam is never taken for fruit."""
 MOST_COVERED = 0.7
+SEEN_MARGIN = 1.5
+"""Voxels that are left outside skin that is seen, so that their own values place it."""
 REFITS = 4
 SETTLED = 0.05
 """In radii. A centre that moves less than this is near enough."""
@@ -97,8 +99,7 @@ def without_holder(scan: Volume, whole: np.ndarray, centre_mm: np.ndarray) -> Fr
     offsets_mm = points_mm(scan, matter) - centre_mm
     rays, distances_mm = rays_through(offsets_mm), np.linalg.norm(offsets_mm, axis=1)
     beyond = np.full(scan.shape, -np.inf, np.float32)
-    # Where the skin is seen, its own voxels are left to place it.
-    beyond[matter] = (distances_mm - skin[rays]) / scan.voxel_mm - np.where(seen[rays], 1.5, 0)
+    beyond[matter] = (distances_mm - skin[rays]) / scan.voxel_mm - np.where(seen[rays], SEEN_MARGIN, 0)
     in_contact = np.zeros_like(matter)
     in_contact[matter] = widened(covered)[rays]
 
