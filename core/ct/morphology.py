@@ -72,6 +72,13 @@ def local_mean(values: np.ndarray, mask: np.ndarray, radius: int, default: float
     return (total + trace * np.float32(default)) / (weight + trace)
 
 
+def inward_normals(share: np.ndarray, surface: np.ndarray) -> np.ndarray:
+    """Lists unit vectors (z, y, x) along which `share` rises, at the voxels of `surface`."""
+    slopes = np.gradient(np.pad(ndimage.gaussian_filter(share, 1, truncate=2), 1, mode="edge"))
+    normals = np.column_stack([slope[1:-1, 1:-1, 1:-1][surface] for slope in slopes])
+    return normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-6)
+
+
 def _squared_distance_to(mask: np.ndarray, limit: float) -> np.ndarray:
     reach = int(limit) + 1
     # The narrowest integers that hold a sum of two squares, since a processor takes many of those at once.

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import ndimage
 
-from core.ct.anatomy.rays import enclosed_ml, ends_within, exits_mm, points_mm, rays_through, to_centroid_mm
+from core.ct.anatomy.rays import enclosed_ml, ends_within, exits_mm, points_mm, to_centroid_mm
 from core.ct.anatomy.smooth_skin import rough_skin
-from core.ct.morphology import distance_to, eroded, nearly_enclosed
+from core.ct.morphology import distance_to, eroded, inward_normals, nearly_enclosed
 from core.ct.reduction import reduced
 from core.ct.volume import Volume
 
@@ -23,10 +23,10 @@ ALIKE = 0.8
 """Where nothing is that round, as among peppers, a fruit has this much of the roundest body's share."""
 FOCUS_VOXELS = 2.0
 """A fruit is no ball, so its normals miss each other by about this."""
+WEAKEST_FOCUS = 0.1
+"""Of the strongest. The normals of a smaller fruit are fewer."""
 MOST_BODIES = 40
 CENTRING_ROUNDS = 6
-CLAIMED = 1.15
-"""In radii of its ellipsoid: how far a body's lobes and shoulders may reach."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,28 +40,17 @@ def fruit_in(scan: Volume, solid: np.ndarray) -> list[Body]:
     """Lists the fruit among the solid voxels, the largest first."""
     factor = min(round(COARSE_MM / scan.voxel_mm), min(scan.shape) // FEWEST_COARSE_VOXELS)
     coarse = reduced(replace(scan, stored=solid.astype(np.float32)), factor)
-    left = coarse.stored > 0.5
-    left |= nearly_enclosed(left, OPEN_CORE_MM / 2 / coarse.voxel_mm)
-    shape = replace(coarse, stored=np.where(left, np.maximum(coarse.stored, 0.75), coarse.stored))
-    focus = _focus(shape.stored)
+    solid = coarse.stored > 0.5
+    solid |= nearly_enclosed(solid, OPEN_CORE_MM / 2 / coarse.voxel_mm)
+    shape = replace(coarse, stored=np.where(solid, np.maximum(coarse.stored, 0.75), coarse.stored))
+    depth = distance_to(np.pad(~solid, 1, constant_values=True), min(solid.shape) / 2)[1:-1, 1:-1, 1:-1]
+    focus = _focus(shape.stored) * (depth > THINNEST * depth.max())
+    starts = (focus == ndimage.maximum_filter(focus, 5)) & (focus > WEAKEST_FOCUS * focus.max())
+    starts_mm, depths_mm = points_mm(shape, starts), depth[starts] * shape.voxel_mm
     bodies: list[Body] = []
-    thickest = 0.0
-    while len(bodies) < MOST_BODIES and left.any():
-        depth = distance_to(np.pad(~left, 1, constant_values=True), min(left.shape) / 2)[1:-1, 1:-1, 1:-1]
-        thickest = max(thickest, depth.max())
-        if depth.max() < THINNEST * thickest:
-            break
-        start = np.unravel_index(np.argmax(np.where(depth >= THINNEST * thickest, focus, -1)), depth.shape)
-        start_mm, depth_mm = (
-            np.array(start[::-1]) * shape.voxel_mm + shape.origin_mm,
-            depth[start] * shape.voxel_mm,
-        )
-        body, skin_mm = _body_around(shape, start_mm, depth_mm)
-        bodies.append(body)
-        places_mm = points_mm(shape, left)
-        offsets_mm = places_mm - body.centre_mm
-        claimed = np.linalg.norm(offsets_mm, axis=1) < CLAIMED * skin_mm[rays_through(offsets_mm)]
-        left[left] = ~claimed & (np.linalg.norm(places_mm - start_mm, axis=1) > depth_mm)
+    for start in np.argsort(-focus[starts])[:MOST_BODIES]:
+        if not any(body.roundness > ROUND and _holds(body, starts_mm[start]) for body in bodies):
+            bodies.append(_body_around(shape, starts_mm[start], depths_mm[start]))
     roundest = max((body.roundness for body in bodies), default=0)
     least = ROUND if roundest > ROUND else ALIKE * roundest
     fruit: list[Body] = []
@@ -74,8 +63,7 @@ def fruit_in(scan: Volume, solid: np.ndarray) -> list[Body]:
 def _focus(solid: np.ndarray) -> np.ndarray:
     """Counts the normals of the surface that pass through each place. Those of a round body meet."""
     surface = (solid > 0.5) & ~eroded(solid > 0.5, 1)
-    inwards = np.column_stack([slope[surface] for slope in np.gradient(ndimage.gaussian_filter(solid, 1))])
-    inwards /= np.maximum(np.linalg.norm(inwards, axis=1, keepdims=True), 1e-6)
+    inwards = inward_normals(solid, surface)
     places = np.argwhere(surface) + np.arange(min(solid.shape))[:, None, None] * inwards
     counts = np.histogramdd(places.reshape(-1, 3), solid.shape, [(-0.5, side - 0.5) for side in solid.shape])[
         0
@@ -83,8 +71,8 @@ def _focus(solid: np.ndarray) -> np.ndarray:
     return ndimage.gaussian_filter(counts, FOCUS_VOXELS)
 
 
-def _body_around(shape: Volume, centre_mm: np.ndarray, depth_mm: float) -> tuple[Body, np.ndarray]:
-    """The body and its rough skin, from a point this deep in it."""
+def _body_around(shape: Volume, centre_mm: np.ndarray, depth_mm: float) -> Body:
+    """Fits a body's rough skin, starting from a point this deep in it."""
     exits = exits_mm(shape, centre_mm)
     for _ in range(CENTRING_ROUNDS):
         skin_mm, roundness = rough_skin(exits, ends_within(shape, centre_mm, exits))
@@ -95,7 +83,7 @@ def _body_around(shape: Volume, centre_mm: np.ndarray, depth_mm: float) -> tuple
         centre_mm = centre_mm + shift_mm
         if np.linalg.norm(shift_mm) < shape.voxel_mm:
             break
-    return Body(centre_mm, enclosed_ml(skin_mm), roundness), skin_mm
+    return Body(centre_mm, enclosed_ml(skin_mm), roundness)
 
 
 def _holds(body: Body, point_mm: np.ndarray) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from core.ct.anatomy.rays import points_mm, sampled
-from core.ct.morphology import dilated, eroded, local_mean, parts_within, sealed
+from core.ct.morphology import dilated, eroded, inward_normals, local_mean, parts_within, sealed
 from core.ct.volume import Volume
 from core.statistics.spread import SD_PER_MAD, median_deviation
 
@@ -50,9 +50,7 @@ def faded_skin_mm(scan: Volume, share: Volume, holder: np.ndarray) -> np.ndarray
     """Lists the points of the outline at which the uneven scan shows neither an edge nor a holder."""
     fruit = share.stored > 0.5
     skin = fruit & ~eroded(fruit, 1) & ~dilated(holder, FAR_VOXELS)
-    slopes = np.gradient(ndimage.uniform_filter(share.stored, 3))
-    inwards = np.column_stack([slope[skin] for slope in slopes[::-1]])
-    inwards *= scan.voxel_mm / np.maximum(np.linalg.norm(inwards, axis=1, keepdims=True), 1e-6)
+    inwards = scan.voxel_mm * inward_normals(share.stored, skin)[:, ::-1]
     places_mm = points_mm(share, skin)
     depths = np.array([FAR_VOXELS, NEAR_VOXELS, -NEAR_VOXELS, -FAR_VOXELS]) - 0.5
     deep, under, over, far = sampled(scan, places_mm + depths[:, None, None] * inwards)

@@ -118,9 +118,9 @@ def _cast(outline: Volume, centre_mm: np.ndarray, free: np.ndarray) -> _Cast:
 
 
 def _settled(outline: Volume, cast: _Cast) -> _Cast:
-    """Fits the centre and the shape again, to the largest free patch alone, since a holder pulls at both."""
+    """Fits the centre and the shape again, to what is surely skin, since a holder pulls at both."""
     for _ in range(REFITS):
-        free = max(patches_of(~cast.covered), key=np.count_nonzero, default=ALL)
+        free = _surely_skin(cast)
         usable = free & ends_within(outline, cast.centre_mm, cast.exits)
         shift_mm = to_centroid_mm(smooth_skin(cast.exits, usable))
         free = rays_towards((cast.exits[:, None] * DIRECTIONS)[free] - shift_mm)
@@ -133,11 +133,36 @@ def _settled(outline: Volume, cast: _Cast) -> _Cast:
     return cast
 
 
+def _surely_skin(cast: _Cast) -> np.ndarray:
+    """The largest free patch, and others that end in a step, as that inside a ring does.
+
+    A patch that a holder slopes gently down to is that holder's far side.
+    """
+    patches = patches_of(~cast.covered)
+    steps = _rises(_heights(cast.exits, cast.smooth)) > STEP
+    skin = max(patches, key=np.count_nonzero, default=ALL).copy()
+    for patch in patches:
+        border = widened(patch) & ~patch
+        if np.count_nonzero(steps[border]) > STEEP_BORDER * border.sum():
+            skin |= patch
+    return skin
+
+
+def _heights(exits: np.ndarray, smooth: np.ndarray) -> np.ndarray:
+    """How far each ray ends above the smooth skin, in radii."""
+    return np.log(np.maximum(exits, 1e-3) / smooth)
+
+
+def _rises(height: np.ndarray) -> np.ndarray:
+    """How far each ray's highest neighbour stands above both that ray and the smooth skin."""
+    return height[NEIGHBOURS].max(axis=1) - np.maximum(height, 0)
+
+
 def _covered(exits: np.ndarray, smooth: np.ndarray) -> np.ndarray:
     """The rays that run on into a holder, and those next to them, which its blur reaches."""
-    height = np.log(np.maximum(exits, 1e-3) / smooth)
+    height = _heights(exits, smooth)
     raised, covered = height > RAISED, np.zeros(RAYS, bool)
-    rise = height[NEIGHBOURS].max(axis=1) - np.maximum(height, 0)
+    rise = _rises(height)
     kink = height - height[NEIGHBOURS].mean(axis=1)
     for patch in patches_of(raised):
         border = widened(patch) & ~patch
