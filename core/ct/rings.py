@@ -56,6 +56,8 @@ def even_flesh(values: np.ndarray, fruit: np.ndarray) -> np.ndarray:
 
 def ring_axis(values: np.ndarray, flesh: np.ndarray) -> tuple[float, float]:
     """Finds the centre of the rings, as voxel indices (x, y). Without rings it is arbitrary."""
+    if not flesh.any():
+        return 0.0, 0.0
     detail, counts = _slab_detail(values, flesh)
     slope_y, slope_x = np.gradient(detail, axis=(1, 2))
     # Each slope votes for the line that it points along. Doubling the angles makes uphill equal downhill.

@@ -4,17 +4,26 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from threadpoolctl import threadpool_limits
+
 from core.ct.anatomy.changes.difference import Reading, read
 from core.ct.anatomy.changes.pairing import Pair, paired
-from core.ct.anatomy.changes.smoothing import MeanOver
+from core.ct.anatomy.changes.patches import FADE_IN
+from core.ct.anatomy.changes.smoothing import MeanOver, blurred
 from core.ct.anatomy.regions import Anatomy
 from core.ct.transform import Similarity
 from core.ct.volume import Volume
 
 LARGE_WHOLE_CHANGE = 0.03
 """As much as the least change that counts as a lesion."""
-FAINT_LESION, USUAL_LESION = 0.06, 0.1
-"""Of the flesh's level: losses of about 0.05 and 0.08 in density."""
+TOO_NOISY_FROM = 0.07
+"""Of the flesh's level: half of the usual browning, a loss of 0.12 in density."""
+FAINT_LESION, SMALL_LESION_ML = 0.06, 0.3
+"""The least that a scan should show: a loss of about 0.05 in density, and a ball 8 mm across."""
+NEARLY = 0.7
+"""Of the least change that counts."""
+NEARLY_CHANGED_ML, NEARLY_CHANGED_SHARE = 2.0, 0.5
+"""So much flesh that nearly counts is flagged, if it is also this share of the flesh that does."""
 SURE_ODDS = 10.0
 FILLING_BLURS = (0.7, 3.0)
 """In voxels."""
@@ -28,8 +37,12 @@ TOO_NOISY = (
     "so there is no darkened volume. Scan with a longer exposure and a fresh flat field."
 )
 INSENSITIVE = (
-    "Noise or rings hide any change of less than {:.0%} of the flesh's level, so faint browning may be missing "
-    "from the darkened volume. Scan with a longer exposure and a fresh flat field."
+    "Noise or rings hide changes of less than {:.0%} of the flesh's level and patches under {:.1f} mL, so faint "
+    "or small lesions may read too low. Scan with a longer exposure and a fresh flat field."
+)
+DIFFUSE = (
+    "About {:.0f} mL of flesh has changed too faintly or too gradually to outline, so the darkened and "
+    "brightened volumes are rough. Look at the slices, and compare the mean densities too."
 )
 WHOLE_FRUIT = (
     "The whole fruit is {:.0%} {} than in its first scan, which is not counted as a lesion. Check the scanner's "
@@ -70,9 +83,14 @@ def changes(
     before: Volume, before_anatomy: Anatomy, later: Volume, later_anatomy: Anatomy, transform: Similarity
 ) -> Changes:
     """`transform` takes a point of `before` to the same tissue in `later`."""
+    # The matrices are small, and BLAS threads would make the last digits depend on the machine's cores.
+    with threadpool_limits(1, "blas"):
+        return _compared(paired(before, before_anatomy, later, later_anatomy, transform), later_anatomy)
+
+
+def _compared(pair: Pair | None, later_anatomy: Anatomy) -> Changes:
     labels = later_anatomy.labels
     nowhere = replace(labels, stored=np.zeros(labels.shape, np.int8))
-    pair = paired(before, before_anatomy, later, later_anatomy, transform)
     if pair is None:
         return Changes(None, None, None, 1.0, later_anatomy.fruit_ml, nowhere, (NOTHING_TO_COMPARE,), False)
 
@@ -82,18 +100,18 @@ def changes(
         reading.sensitivity.smallest_voxels * labels.voxel_ml,
     )
     whole = float(reading.gain.mean()) - 1 if pair.same_scale else None
-    if reading.sensitivity.noise_limit > USUAL_LESION:
+    if reading.sensitivity.noise_limit > TOO_NOISY_FROM:
         return Changes(None, None, whole, least, smallest_ml, nowhere, (TOO_NOISY.format(least),), False)
 
     direction, doubts = _filled_in(reading.direction, pair), _doubts(reading)
     return Changes(
-        darkened_ml=np.count_nonzero(direction < 0) * labels.voxel_ml,
-        brightened_ml=np.count_nonzero(direction > 0) * labels.voxel_ml,
+        darkened_ml=int(np.count_nonzero(direction < 0)) * labels.voxel_ml,
+        brightened_ml=int(np.count_nonzero(direction > 0)) * labels.voxel_ml,
         whole_fruit_change=whole,
         detectable_change=least,
         detectable_ml=smallest_ml,
         direction=replace(labels, stored=direction),
-        flags=(*doubts, *_cautions(whole, reading.sensitivity.noise_limit)),
+        flags=(*doubts, *_cautions(reading, whole, labels.voxel_ml)),
         reliable=not doubts,
     )
 
@@ -118,11 +136,18 @@ def _doubts(reading: Reading) -> list[str]:
     return doubts
 
 
-def _cautions(whole: float | None, least: float) -> list[str]:
+def _cautions(reading: Reading, whole: float | None, voxel_ml: float) -> list[str]:
     """What should be known about volumes that can be used."""
+    sense = reading.sensitivity
     cautions = []
     if whole is not None and abs(whole) > LARGE_WHOLE_CHANGE:
         cautions.append(WHOLE_FRUIT.format(abs(whole), "darker" if whole < 0 else "brighter"))
-    if least > FAINT_LESION / 1.4:
-        cautions.append(INSENSITIVE.format(least))
+    smallest_ml = sense.smallest_voxels * voxel_ml
+    if FADE_IN * sense.noise_limit > FAINT_LESION or smallest_ml > SMALL_LESION_ML:
+        cautions.append(INSENSITIVE.format(sense.noise_limit, smallest_ml))
+    height = np.abs(reading.change) * sense.mean.mask / sense.least_change
+    plain = (reading.direction != 0) & (height > FADE_IN)
+    nearly_ml = np.count_nonzero((height > NEARLY) & (blurred(plain, sense.mean.width) < 0.02)) * voxel_ml
+    if nearly_ml > max(NEARLY_CHANGED_ML, NEARLY_CHANGED_SHARE * np.count_nonzero(plain) * voxel_ml):
+        cautions.append(DIFFUSE.format(nearly_ml))
     return cautions

@@ -107,7 +107,7 @@ class _Difference:
         self._gain *= 1 + self._refined(sound.level, change[pair.seen], sense.least_change) / self._flesh.mean()
         change = self._mapped(self._listed())
         smooth = sense.mean(change)
-        darker, brighter = (patches(sign * change, sign * smooth, sense, pair.voxel_mm) for sign in (-1, 1))
+        darker, brighter = (patches(sign * change, sign * smooth, sense, pair) for sign in (-1, 1))
         DEBUG.update(smooth=smooth * pair.seen, d=change, pair=pair, sense=sense, clear=self._clear)
         return Reading(brighter.astype(np.int8) - darker, smooth, self._gain.copy(), self._dome, sense, sound)
 

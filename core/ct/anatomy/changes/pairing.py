@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import optimize
 
-from core.ct.anatomy.changes.smoothing import blurred, blurred_in_slices
+from core.ct.anatomy.changes.smoothing import MeanOver, blurred, blurred_in_slices
 from core.ct.anatomy.measurements import on_anatomy_grid
-from core.ct.anatomy.regions import CORE, Anatomy
-from core.ct.morphology import bounding_box, distance_to, eroded
+from core.ct.anatomy.regions import Anatomy
+from core.ct.morphology import distance_to, eroded
 from core.ct.resampling import resample
 from core.ct.rings import Circles, even_flesh, ring_axis
 from core.ct.transform import Grid, Similarity
@@ -24,8 +24,6 @@ PROBE_WIDTHS = (0.6, 1.5)
 """In voxels. How much the skin's slope falls from the first blur to the second tells the scan's own blur."""
 HARDENING_BLURS_MM = (6.0, 18.0)
 """Their mean falls off about as the inverse of the distance, as a voxel's share in another's rays does."""
-CORE_DETAIL = 0.05
-"""Of the flesh's level. Seeds and narrow gaps stand out by more, and never quite match between two scans."""
 GREATEST_BLUR = 3.0
 """In voxels."""
 
@@ -55,6 +53,8 @@ class Pair:
     """All of the later fruit that is not air."""
     seen: np.ndarray
     """The tissue that is clear of the skin and of air, where the least movement looks like a large change."""
+    detail: np.ndarray
+    """How much more fine structure than usual the first scan has about each voxel, as it has in the core."""
     rind: np.ndarray
     """The outermost layer of what is seen."""
     frames: tuple[Frame, Frame]
@@ -78,7 +78,6 @@ def paired(
     both = np.pad(fruit & old_fruit, 1)
     depth = distance_to(~both, band + 1)[1:-1, 1:-1, 1:-1]
     seen = (depth > band) & eroded(~(old_air | new_air), band)
-    seen &= ~_core_detail(old, later_anatomy.labels.stored == CORE)
     if not seen.any():
         return None
 
@@ -93,6 +92,7 @@ def paired(
         same_scale=same_scale,
         tissue=fruit & ~new_air,
         seen=seen,
+        detail=_detail(old, seen),
         rind=seen & (depth <= band + 1),
         frames=(
             _frame(before, first, first_fruit, _placed(indices, back @ grid.index_to_mm), grid.voxel_mm),
@@ -116,12 +116,9 @@ def _air(values: np.ndarray) -> np.ndarray:
     return (values < AIR) & (blurred(values, 0.7) < 1.3 * AIR)
 
 
-def _core_detail(old: np.ndarray, core: np.ndarray) -> np.ndarray:
-    detail = np.zeros_like(core)
-    if core.any():
-        box = bounding_box(core, 6)
-        detail[box] = core[box] & (np.abs(blurred(old[box], 0.5) - blurred(old[box], 1.5)) > CORE_DETAIL)
-    return detail
+def _detail(old: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    detail = MeanOver(seen, 1.0)(np.abs(blurred(old, 0.6) - blurred(old, 1.2)))
+    return np.maximum(detail - 2 * np.median(detail[seen][::7]), 0)
 
 
 def _equally_sharp(
@@ -171,8 +168,8 @@ def _placed(indices: np.ndarray, to_mm: Similarity) -> np.ndarray:
 def _frame(whole: Volume, scan: Volume, fruit: np.ndarray, places_mm: np.ndarray, voxel_mm: float) -> Frame:
     """`scan` is the part of `whole` on which `fruit` lies, and `voxel_mm` the spacing of the places."""
     x, y, z = places_mm
-    flesh = even_flesh(scan.stored, fruit)
-    centre = ring_axis(scan.stored, flesh if flesh.any() else fruit)
+    flesh = even_flesh(scan.stored[::2], fruit[::2])
+    centre = ring_axis(scan.stored[::2], flesh)
     ring_x, ring_y = (np.array(scan.origin_mm[:2]) + scan.voxel_mm * np.array(centre)).tolist()
     axis_x, axis_y = _likely_axis_mm(whole)
     around = np.mean([blurred_in_slices(fruit, blur_mm / scan.voxel_mm) for blur_mm in HARDENING_BLURS_MM], axis=0)

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
+from core.ct.anatomy.changes.pairing import Pair
 from core.ct.anatomy.changes.sensitivity import Sensitivity
 from core.ct.anatomy.changes.smoothing import MeanOver
 from core.ct.morphology import bounding_box, parts_within
@@ -15,14 +16,20 @@ EDGE_DEVIATIONS = 7.0
 """Edges are drawn with as little blur as leaves a patch this many deviations of the noise high."""
 FINEST_BLUR = 0.55
 """In voxels."""
+AMPLE_SUPPORT = 0.8
+"""With less of its neighbourhood seen, a voxel's mean is noisier, and a slope looks level."""
+DETAIL_LEAVES = 0.8
+"""Fine structure never quite cancels between two scans, so a patch must pass this share of it as well."""
+HARMLESS_BLUR_MM = 1.0
+"""It takes about 0.1 mL from a ball of 2 mL."""
 
 
-def patches(change: np.ndarray, smooth: np.ndarray, sense: Sensitivity, voxel_mm: float) -> np.ndarray:
+def patches(change: np.ndarray, smooth: np.ndarray, sense: Sensitivity, pair: Pair) -> np.ndarray:
     """Marks the seen voxels in which `change` is raised. `smooth` is that change under the blur of `sense`."""
-    mean, noise, least = sense.mean, sense.noise, sense.least_change
+    mean, noise, least, voxel_mm = sense.mean, sense.noise, sense.least_change, pair.voxel_mm
     found = np.zeros_like(mean.mask)
-    # Where few voxels are behind the mean, it is noisier.
-    high = mean.mask & (smooth * np.sqrt(np.minimum(mean.support / 0.8, 1)) > least)
+    confidence = np.sqrt(np.minimum(mean.support / AMPLE_SUPPORT, 1))
+    high = mean.mask & (smooth * confidence > least + DETAIL_LEAVES * pair.detail)
     if not high.any():
         return found
     box = bounding_box(high, round(2 * mean.width) + 2)
@@ -33,13 +40,18 @@ def patches(change: np.ndarray, smooth: np.ndarray, sense: Sensitivity, voxel_mm
 
     # Noise falls as the blur to the power of 1.5.
     blur = mean.width * (EDGE_DEVIATIONS * noise / np.median(smooth[tops > 0])) ** (2 / 3)
-    fine = MeanOver(seen, float(np.clip(blur, FINEST_BLUR, mean.width)))(change)
+    within = MeanOver(seen, float(np.clip(blur, FINEST_BLUR, mean.width)))
+    fine = within(change)
     heights = _heights(tops, smooth, fine)
+    if within.width * voxel_mm > HARMLESS_BLUR_MM:
+        # Blur draws a convex edge inwards. Adding the blurred remainder back undoes that.
+        fine += min(within.width * voxel_mm / HARMLESS_BLUR_MM - 1, 1) * within(change - fine)
     edges = np.maximum(heights / 2, least + (heights - least) * (FADE_IN / 2 - 1) / (FADE_IN - 1))
-    edge = edges[_nearest(tops)]
-    # Against a change of the other sign, as where a lesion's juice has gone, half way is lower.
-    beside = ndimage.minimum_filter(smooth * seen, 2 * round(2 * mean.width) + 1)
-    edge += np.clip(beside + least / 2, -edge / 2, 0)
+    edge = edges.astype(np.float32)[_nearest(tops)]
+    if smooth[seen].min() < -least / 2:
+        # Against a change of the other sign, as where a lesion's juice has gone, half way is lower.
+        beside = ndimage.minimum_filter(smooth * seen, 2 * round(2 * mean.width) + 1)
+        edge += np.clip(beside + least / 2, -edge / 2, 0)
     inside = seen & (fine > edge) & (smooth > edge / 2)
     inside |= seen & (smooth > 1.6 * edge) & (fine > edge / 2)
     found[box] = parts_within(inside, tops > 0)
@@ -50,7 +62,7 @@ def _level(within: np.ndarray, smooth: np.ndarray, support: np.ndarray, voxel_mm
     """Plateaus and peaks, as opposed to the flanks of something higher."""
     slope = np.sqrt(sum(along**2 for along in np.gradient(smooth, voxel_mm)))
     nearby = ndimage.maximum_filter(within, 2 * round(4 / voxel_mm) + 1)
-    return ((slope * LEVEL_OVER_MM < smooth) & (support > 0.75)) | (smooth >= nearby)
+    return ((slope * LEVEL_OVER_MM < smooth) & (support > AMPLE_SUPPORT)) | (smooth >= nearby)
 
 
 def _heights(tops: np.ndarray, smooth: np.ndarray, fine: np.ndarray) -> np.ndarray:
