@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import optimize
 
-from core.ct.anatomy.changes.smoothing import blurred
+from core.ct.anatomy.changes.smoothing import MeanOver, blurred, blurred_in_slices
 from core.ct.anatomy.measurements import on_anatomy_grid
 from core.ct.anatomy.regions import Anatomy
-from core.ct.morphology import dilated, eroded
+from core.ct.morphology import distance_to, eroded
 from core.ct.resampling import resample
 from core.ct.rings import Circles, even_flesh, ring_axis
 from core.ct.transform import Grid, Similarity
@@ -22,6 +22,8 @@ EDGE_BLURS = 2.0
 """At this many widths of the scans' blur, an edge against air has faded to 2% of the flesh's level."""
 PROBE_WIDTHS = (0.6, 1.5)
 """In voxels. How much the skin's slope falls from the first blur to the second tells the scan's own blur."""
+HARDENING_BLURS_MM = (6.0, 18.0)
+"""Their mean falls off about as the inverse of the distance, as a voxel's share in another's rays does."""
 GREATEST_BLUR = 3.0
 """In voxels."""
 
@@ -31,7 +33,9 @@ class Frame:
     """Where each seen voxel lay in the scanner at one scan."""
 
     places_mm: np.ndarray
-    """`[3, voxel]`: x, y and z from the middle of the seen voxels."""
+    """`[3, voxel]`: x and y from where the axis is likely to be, and z from the fruit's middle."""
+    surrounded: np.ndarray
+    """How much fruit lay around it in its slice, from 0 to 1. Beam hardening dims a voxel about as much."""
     circles: Circles
     """About the centre of that scan's rings."""
 
@@ -49,6 +53,8 @@ class Pair:
     """All of the later fruit that is not air."""
     seen: np.ndarray
     """The tissue that is clear of the skin and of air, where the least movement looks like a large change."""
+    detail: np.ndarray
+    """How much more fine structure than usual the first scan has about each voxel, as it has in the core."""
     rind: np.ndarray
     """The outermost layer of what is seen."""
     frames: tuple[Frame, Frame]
@@ -66,18 +72,19 @@ def paired(
     old, new = resample(first, back, grid).stored, second.stored
     old_air, new_air = _air(old), _air(new) | later_anatomy.cavities
 
-    old, new, blur = _equally_sharp(old, new, dilated(fruit, 1) & ~eroded(fruit, 1))
+    old, new, blur = _equally_sharp(old, new, np.abs(blurred(fruit, 0.7) - 0.5) < 0.35)
     # Distances run between voxels' centres, and the edge lies about half a voxel short of the first beyond it.
     band = EDGE_BLURS * blur + SLIP_MM / grid.voxel_mm + 0.3
     both = np.pad(fruit & old_fruit, 1)
-    seen = eroded(both & ~np.pad(old_air | new_air, 1), band)[1:-1, 1:-1, 1:-1]
+    depth = distance_to(~both, band + 1)[1:-1, 1:-1, 1:-1]
+    seen = (depth > band) & eroded(~(old_air | new_air), band)
     if not seen.any():
         return None
 
     same_scale = before.units == later.units != "grey"
     if same_scale:
         new = new * np.float32(_contrast(later_anatomy) / _contrast(before_anatomy))
-    places_mm = grid.index_to_mm.apply(np.argwhere(seen)[:, ::-1])
+    indices = np.array(np.nonzero(seen)[::-1], np.float32)
     return Pair(
         old=old,
         new=new,
@@ -85,10 +92,11 @@ def paired(
         same_scale=same_scale,
         tissue=fruit & ~new_air,
         seen=seen,
-        rind=seen & ~eroded(both, band + 1)[1:-1, 1:-1, 1:-1],
+        detail=_detail(old, seen),
+        rind=seen & (depth <= band + 1),
         frames=(
-            _frame(first, first_fruit, back.apply(places_mm), grid.voxel_mm),
-            _frame(second, fruit, places_mm, grid.voxel_mm),
+            _frame(before, first, first_fruit, _placed(indices, back @ grid.index_to_mm), grid.voxel_mm),
+            _frame(later, second, fruit, _placed(indices, grid.index_to_mm), grid.voxel_mm),
         ),
     )
 
@@ -106,6 +114,11 @@ def _relative(volume: Volume, anatomy: Anatomy) -> Volume:
 def _air(values: np.ndarray) -> np.ndarray:
     """Noise alone can take one voxel of flesh under the limit, but hardly its neighbourhood near to it."""
     return (values < AIR) & (blurred(values, 0.7) < 1.3 * AIR)
+
+
+def _detail(old: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    detail = MeanOver(seen, 1.0)(np.abs(blurred(old, 0.6) - blurred(old, 1.2)))
+    return np.maximum(detail - 2 * np.median(detail[seen][::7]), 0)
 
 
 def _equally_sharp(
@@ -147,12 +160,29 @@ def _blur(values: np.ndarray, skin: np.ndarray) -> float:
     return float(np.sqrt(np.clip(variance, 1 / 12, GREATEST_BLUR**2)))
 
 
-def _frame(scan: Volume, fruit: np.ndarray, places_mm: np.ndarray, voxel_mm: float) -> Frame:
-    flesh = even_flesh(scan.stored, fruit)
-    axis = ring_axis(scan.stored, flesh if flesh.any() else fruit)
-    axis_x, axis_y = np.array(scan.origin_mm[:2]) + scan.voxel_mm * np.array(axis)
-    x, y, z = places = np.ascontiguousarray(places_mm.T, np.float32)
+def _placed(indices: np.ndarray, to_mm: Similarity) -> np.ndarray:
+    """Both have rows of x, y and z."""
+    return to_mm.matrix.astype(np.float32) @ indices + to_mm.shift_mm.astype(np.float32)[:, None]
+
+
+def _frame(whole: Volume, scan: Volume, fruit: np.ndarray, places_mm: np.ndarray, voxel_mm: float) -> Frame:
+    """`scan` is the part of `whole` on which `fruit` lies, and `voxel_mm` the spacing of the places."""
+    x, y, z = places_mm
+    flesh = even_flesh(scan.stored[::2], fruit[::2])
+    centre = ring_axis(scan.stored[::2], flesh)
+    ring_x, ring_y = (np.array(scan.origin_mm[:2]) + scan.voxel_mm * np.array(centre)).tolist()
+    axis_x, axis_y = _likely_axis_mm(whole)
+    around = np.mean([blurred_in_slices(fruit, blur_mm / scan.voxel_mm) for blur_mm in HARDENING_BLURS_MM], axis=0)
+    nearest = [np.rint((along - start) / scan.voxel_mm).astype(int) for along, start in zip((z, y, x), scan.origin_mm[::-1], strict=True)]
     return Frame(
-        places - places.mean(axis=1, keepdims=True),
-        Circles(np.hypot(x - float(axis_x), y - float(axis_y)), z, voxel_mm),
+        places_mm=np.stack([x - axis_x, y - axis_y, z - z.mean()]),
+        surrounded=around.ravel()[np.ravel_multi_index(nearest, around.shape, mode="clip")],
+        circles=Circles(np.hypot(x - ring_x, y - ring_y), z, voxel_mm),
     )
+
+
+def _likely_axis_mm(scan: Volume) -> list[float]:
+    """A reconstruction has its axis at x = y = 0. A ready volume whose middle is far from that has it there."""
+    half_mm = scan.voxel_mm * (np.array(scan.shape[:0:-1]) - 1) / 2
+    middle_mm = np.array(scan.origin_mm[:2]) + half_mm
+    return [0.0, 0.0] if (np.abs(middle_mm) < half_mm / 2).all() else middle_mm.tolist()

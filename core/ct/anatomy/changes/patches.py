@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
+from core.ct.anatomy.changes.pairing import Pair
 from core.ct.anatomy.changes.sensitivity import Sensitivity
 from core.ct.anatomy.changes.smoothing import MeanOver
 from core.ct.morphology import bounding_box, parts_within
@@ -15,39 +16,53 @@ EDGE_DEVIATIONS = 7.0
 """Edges are drawn with as little blur as leaves a patch this many deviations of the noise high."""
 FINEST_BLUR = 0.55
 """In voxels."""
+AMPLE_SUPPORT = 0.8
+"""With less of its neighbourhood seen, a voxel's mean is noisier, and a slope looks level."""
+DETAIL_LEAVES = 0.8
+"""Fine structure never quite cancels between two scans, so a patch must pass this share of it as well."""
+HARMLESS_BLUR_MM = 1.0
+"""It takes about 0.1 mL from a ball of 2 mL."""
 
 
-def patches(change: np.ndarray, smooth: np.ndarray, sense: Sensitivity, voxel_mm: float) -> np.ndarray:
+def patches(change: np.ndarray, smooth: np.ndarray, sense: Sensitivity, pair: Pair) -> np.ndarray:
     """Marks the seen voxels in which `change` is raised. `smooth` is that change under the blur of `sense`."""
-    mean, noise, least = sense.mean, sense.noise, sense.least_change
+    mean, noise, least, voxel_mm = sense.mean, sense.noise, sense.least_change, pair.voxel_mm
     found = np.zeros_like(mean.mask)
-    raised = mean.mask & (smooth > least / 2)
-    # Where few voxels are behind the mean, it is noisier.
-    high = raised & (smooth * np.sqrt(np.minimum(mean.support / 0.6, 1)) > least)
+    confidence = np.sqrt(np.minimum(mean.support / AMPLE_SUPPORT, 1))
+    high = mean.mask & (smooth * confidence > least + DETAIL_LEAVES * pair.detail)
     if not high.any():
         return found
-    box = bounding_box(parts_within(raised, high), 3)
+    box = bounding_box(high, round(2 * mean.width) + 2)
     change, smooth, high, seen = change[box], smooth[box], high[box], mean.mask[box]
-    tops, count = ndimage.label(high & _level(smooth, seen, voxel_mm), np.ones((3, 3, 3)))
+    tops, count = ndimage.label(high & _level(smooth * seen, smooth, mean.support[box], voxel_mm), np.ones((3, 3, 3)))
     if not count:
         return found
 
     # Noise falls as the blur to the power of 1.5.
     blur = mean.width * (EDGE_DEVIATIONS * noise / np.median(smooth[tops > 0])) ** (2 / 3)
-    fine = MeanOver(seen, float(np.clip(blur, FINEST_BLUR, mean.width)))(change)
+    within = MeanOver(seen, float(np.clip(blur, FINEST_BLUR, mean.width)))
+    fine = within(change)
     heights = _heights(tops, smooth, fine)
+    if within.width * voxel_mm > HARMLESS_BLUR_MM:
+        # Blur draws a convex edge inwards. Adding the blurred remainder back undoes that.
+        fine += min(within.width * voxel_mm / HARMLESS_BLUR_MM - 1, 1) * within(change - fine)
     edges = np.maximum(heights / 2, least + (heights - least) * (FADE_IN / 2 - 1) / (FADE_IN - 1))
-    nearest = _nearest(tops)
-    inside = seen & (fine > edges[nearest]) & (smooth > edges[nearest] / 2)
-    inside |= seen & (smooth > 1.6 * edges[nearest]) & (fine > edges[nearest] / 2)
+    edge = edges.astype(np.float32)[_nearest(tops)]
+    if smooth[seen].min() < -least / 2:
+        # Against a change of the other sign, as where a lesion's juice has gone, half way is lower.
+        beside = ndimage.minimum_filter(smooth * seen, 2 * round(2 * mean.width) + 1)
+        edge += np.clip(beside + least / 2, -edge / 2, 0)
+    inside = seen & (fine > edge) & (smooth > edge / 2)
+    inside |= seen & (smooth > 1.6 * edge) & (fine > edge / 2)
     found[box] = parts_within(inside, tops > 0)
     return found
 
 
-def _level(smooth: np.ndarray, seen: np.ndarray, voxel_mm: float) -> np.ndarray:
+def _level(within: np.ndarray, smooth: np.ndarray, support: np.ndarray, voxel_mm: float) -> np.ndarray:
     """Plateaus and peaks, as opposed to the flanks of something higher."""
     slope = np.sqrt(sum(along**2 for along in np.gradient(smooth, voxel_mm)))
-    return (slope * LEVEL_OVER_MM < smooth) | (smooth >= ndimage.maximum_filter(smooth * seen, 3))
+    nearby = ndimage.maximum_filter(within, 2 * round(4 / voxel_mm) + 1)
+    return ((slope * LEVEL_OVER_MM < smooth) & (support > AMPLE_SUPPORT)) | (smooth >= nearby)
 
 
 def _heights(tops: np.ndarray, smooth: np.ndarray, fine: np.ndarray) -> np.ndarray:
@@ -58,5 +73,10 @@ def _heights(tops: np.ndarray, smooth: np.ndarray, fine: np.ndarray) -> np.ndarr
 
 
 def _nearest(tops: np.ndarray) -> np.ndarray:
-    index = ndimage.distance_transform_edt(tops == 0, return_distances=False, return_indices=True)
-    return tops[tuple(index)]
+    """The number of the nearest top. Every second voxel is exact enough, and eight times as fast."""
+    coarse, at = np.zeros([(side + 1) // 2 for side in tops.shape], tops.dtype), np.nonzero(tops)
+    coarse[tuple(index // 2 for index in at)] = tops[at]
+    nearest = coarse[tuple(ndimage.distance_transform_edt(coarse == 0, return_distances=False, return_indices=True))]
+    for axis, side in enumerate(tops.shape):
+        nearest = nearest.take(np.arange(side) // 2, axis)
+    return nearest
