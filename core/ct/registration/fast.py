@@ -39,7 +39,9 @@ class Search(NamedTuple):
 def aligned(reference: PreparedScan, moving: PreparedScan, *, thorough: bool = False) -> Search:
     """Finds the transform from the reference to the moving scan. `thorough` tries more starts."""
     effort = THOROUGHNESS if thorough else 1
-    points_mm, search_mm = _edge_points(reference)
+    points_mm, with_core_mm = _edge_points(reference)
+    # If a first search has failed, a cavity may have taken the core.
+    search_mm = points_mm if thorough else with_core_mm
     centre_mm, radius_mm = reference.centre_mm, reference.radius_mm
 
     poses = _starts(reference, moving, LIKELY_STARTS * effort)

@@ -8,9 +8,8 @@ from dataclasses import replace
 import numpy as np
 from numba import njit
 
-from core.ct.morphology import bounding_box
 from core.ct.registration.zones import Zones
-from core.ct.rings import BINS_PER_VOXEL, ring_axis
+from core.ct.rings import BINS_PER_VOXEL
 from core.ct.volume import Volume
 from core.statistics.spread import SD_PER_MAD
 
@@ -28,15 +27,6 @@ FAINTEST = 0.001
 """Of the flesh's level. Interpolation alone leaves so much in a scan without noise."""
 MOST_VALUES = 6000
 """Enough for a standard deviation to within 2%."""
-
-
-def scanner_axis_mm(smooth: Volume, flesh: np.ndarray) -> np.ndarray:
-    """The (x, y) about which the rings in the flesh lie. Without rings it is arbitrary, and does no harm."""
-    if not flesh.any():
-        return np.zeros(2)
-    box = bounding_box(flesh, 1)
-    indices = np.add(ring_axis(smooth.stored[box], flesh[box]), (box[2].start, box[1].start))
-    return indices * smooth.voxel_mm + smooth.origin_mm[:2]
 
 
 def mottling_in(smooth: Volume, zones: Zones, axis_mm: np.ndarray, radius_mm: float) -> Volume:

@@ -10,7 +10,8 @@ from core.ct.reduction import reduced
 from core.ct.registration.ball import Ball, ball_through
 from core.ct.registration.clarity import Clarity, clarity_of
 from core.ct.registration.harmonics import DIRECTIONS, SOLID_ANGLE_SHARES, harmonics_of
-from core.ct.registration.mottling import mottling_in, scanner_axis_mm
+from core.ct.registration.mottling import mottling_in
+from core.ct.registration.scanner_rings import scanner_axis_mm, without_air_rings
 from core.ct.registration.spline import SPLINE_SIGMA_VOXELS, points_of, sample
 from core.ct.registration.texture import Texture, texture_of
 from core.ct.registration.zones import Zones, distances_from, zones_of
@@ -79,7 +80,7 @@ def prepare(volume: Volume) -> PreparedScan:
     mottling = mottling_in(smooth, zones, axis_mm, radius_mm)
     return PreparedScan(
         whole=_relative(volume, found),
-        fine=fine,
+        fine=without_air_rings(fine, sharp, zones, axis_mm),
         smooth=smooth,
         coarse=reduced(smooth, 2),
         share=share,

@@ -10,7 +10,7 @@ from core.ct.registration.fast import Search, aligned
 from core.ct.registration.identity import Signature, signature_of
 from core.ct.registration.likeness import correlation, evidence_of
 from core.ct.registration.preparation import PreparedScan, prepare
-from core.ct.registration.verdict import LEAST_LEAD, Verdict, clearly_closer, verdict_on
+from core.ct.registration.verdict import KEPT_PROMISE, LEAST_LEAD, Verdict, clearly_closer, verdict_on
 from core.ct.transform import Similarity
 from core.ct.volume import Volume
 from core.errors import InputError
@@ -78,7 +78,8 @@ def registered(reference: PreparedScan, moving: PreparedScan, *, method: Method 
 def _worth_retrying(evidence: Evidence) -> bool:
     verdict = verdict_on(evidence)
     may_be_turned = verdict.recognised_by == "nothing" and evidence.core_angle_deg > DOUBTFUL_CORE_DEG
-    return bool(verdict.problem) or may_be_turned
+    may_be_askew = evidence.texture_match < KEPT_PROMISE * evidence.texture_share
+    return bool(verdict.problem) or may_be_turned or (may_be_askew and verdict.recognised_by == "texture")
 
 
 def _merit(evidence: Evidence) -> tuple[float, float]:
