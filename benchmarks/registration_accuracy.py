@@ -7,6 +7,7 @@ python -m benchmarks.registration_accuracy real FOLDER              a real scan,
 
 import argparse
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -63,7 +64,7 @@ def labels(count: int, *, asked: int = 16) -> None:
         scan = apple_pair(int(apple), voxel_mm=1.2).moving
         evidence = register(preview(filed_under), scan).evidence
         assert evidence
-        claims.append(Claim(filed_under, evidence, lambda scan=scan: scan))
+        claims.append(Claim(filed_under, evidence, partial(replace, scan)))
     start = time.perf_counter()
     named = sum(label.likely_apple == ids[row] for row, label in enumerate(checked_labels(known, claims)))
     seconds = (time.perf_counter() - start) / asked

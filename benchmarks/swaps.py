@@ -6,6 +6,7 @@ python -m benchmarks.swaps [--apples 40] [--swapped 0.5] [CASE ...]
 import argparse
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from benchmarks.phantoms import generator
 from benchmarks.phantoms.conditions import Conditions
@@ -44,8 +45,8 @@ def checked(fruit: Sequence[Scans], shown: Sequence[int]) -> list[CheckedLabel]:
         series = register_series([first, later])
         evidence = series.registrations[1].evidence
         assert series.signature and evidence
-        apples[str(number)] = Apple(series.signature, lambda scan=first: scan)
-        claims.append(Claim(str(number), evidence, lambda scan=later: scan))
+        apples[str(number)] = Apple(series.signature, partial(replace, first))
+        claims.append(Claim(str(number), evidence, partial(replace, later)))
     return checked_labels(apples, claims)
 
 

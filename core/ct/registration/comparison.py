@@ -132,8 +132,7 @@ def _like_a_wrong_pair(pair: Evidence, sound: _Population, strangers: _Populatio
     measures = _measures(pair)
     nearer = np.abs(measures - strangers.middle) < np.abs(measures - sound.middle)
     apart = np.abs(sound.middle - strangers.middle) > LEAST_SPREAD
-    names = np.array(["the texture of its flesh", "its skin", "its core"])[nearer & apart].tolist()
-    return (
-        f"in {' and '.join(names) or 'its shape'} it is no more like the reference scan than two different "
-        "apples of this study are alike"
-    )
+    names = np.array(["its texture", "its skin", "its core"])[nearer & apart].tolist()
+    *others, last = names or ["its shape"]
+    listed = f"{', '.join(others)} and {last}" if others else last
+    return f"judged by {listed}, it matches the reference scan no better than other apples match each other"
