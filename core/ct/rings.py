@@ -4,7 +4,7 @@ A ring is narrow and goes all the way round. Anything broad is left alone, even 
 axis, as the browned core of an upright fruit is.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numba import njit
@@ -40,7 +40,7 @@ def without_rings(scan: Volume, fruit: np.ndarray) -> Volume:
         axis_x, axis_y = ring_axis(values, flesh)
         radius_mm = np.hypot(x - axis_x, y - axis_y) * scan.voxel_mm
         circles = Circles(radius_mm, z * scan.voxel_mm, scan.voxel_mm)
-        values[fruit] -= circles.rings(values[fruit], flesh[fruit])
+        values[fruit] -= circles.rings(values[fruit], flesh[fruit], Ends(inner=False, outer=True))
     return replace(scan, stored=values, scale=1.0, offset=0.0)
 
 
@@ -80,6 +80,16 @@ def ring_axis(values: np.ndarray, flesh: np.ndarray) -> tuple[float, float]:
     return float(best[0]), float(best[1])
 
 
+@dataclass(frozen=True)
+class Ends:
+    """Whether a band at either end of the radii is taken for rings, though only one of its sides is seen."""
+
+    inner: bool
+    """If not, a broad column on the axis is kept, since it may be a browned core."""
+    outer: bool
+    """If not, the outermost band is kept, since it may be the flesh under the skin."""
+
+
 class Circles:
     """A list of voxels, sorted into circles about the axis by their distance from it and their height."""
 
@@ -96,35 +106,20 @@ class Circles:
         zone = 1 + (above > end).astype(int) - (above < -end)
         self._in_slab, self._in_zone = slab * self._radii + self._radius, zone * self._radii + self._radius
 
-    def rings(self, values: np.ndarray, usable: np.ndarray, *, outermost: bool = True) -> np.ndarray:
-        """Estimates what rings add to each voxel, from the values of those that are `usable`.
+    def rings(self, values: np.ndarray, usable: np.ndarray, ends: Ends) -> np.ndarray:
+        """Estimates what rings add to each voxel, from the values of those that are `usable`."""
 
-        Without `outermost`, a band at the greatest radius is kept, since it may be the flesh under the skin.
-        """
-        zones = self._bands(values, usable, self._in_zone, FEWEST_VOXELS, WIDEST_AT_ALL_HEIGHTS_MM, outermost)
+        def bands(left: np.ndarray, circle: np.ndarray, fewest: int, widest_mm: float) -> np.ndarray:
+            """`[height, radius]`: the peaks and dips in the circles' medians, up to that width."""
+            circles = (int(circle.max()) // self._radii + 1) * self._radii
+            profiles = _medians(left[usable], circle[usable], circles, fewest).reshape(-1, self._radii)
+            return _narrow_parts(profiles, max(round(widest_mm / self._bin_mm), 1), ends.inner, ends.outer)
+
+        zones = bands(values, self._in_zone, FEWEST_VOXELS, WIDEST_AT_ALL_HEIGHTS_MM)
         # What all three zones agree on: the one nearest to zero, or nothing if they differ in sign.
         tall = (np.maximum(zones.min(axis=0), 0) + np.minimum(zones.max(axis=0), 0))[self._radius]
-        tall += self._bands(values - tall, usable, self._radius, FEWEST_VOXELS, WIDEST_MM, outermost)[0][
-            self._radius
-        ]
-        slabs = self._bands(values - tall, usable, self._in_slab, FEWEST_SLAB_VOXELS, WIDEST_MM, outermost)
-        return tall + slabs.ravel()[self._in_slab]
-
-    def _bands(
-        self,
-        values: np.ndarray,
-        usable: np.ndarray,
-        circle: np.ndarray,
-        fewest: int,
-        widest_mm: float,
-        outermost: bool,
-    ) -> np.ndarray:
-        """`[height, radius]`: the peaks and dips in the circles' medians, up to that width."""
-        heights = int(circle.max()) // self._radii + 1
-        profiles = _medians(values[usable], circle[usable], heights * self._radii, fewest).reshape(
-            heights, -1
-        )
-        return _narrow_parts(profiles, max(round(widest_mm / self._bin_mm), 1), outermost)
+        tall += bands(values - tall, self._radius, FEWEST_VOXELS, WIDEST_MM)[0][self._radius]
+        return tall + bands(values - tall, self._in_slab, FEWEST_SLAB_VOXELS, WIDEST_MM).ravel()[self._in_slab]
 
 
 def _slab_detail(values: np.ndarray, flesh: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -153,7 +148,7 @@ def _medians(values: np.ndarray, group: np.ndarray, groups: int, fewest: int) ->
 
 
 @njit(cache=True, nogil=True)
-def _narrow_parts(profiles: np.ndarray, widest: int, outermost: bool) -> np.ndarray:
+def _narrow_parts(profiles: np.ndarray, widest: int, inner: bool, outer: bool) -> np.ndarray:
     """Each row's peaks and dips up to this many bins wide. A running median follows steps and slopes."""
     narrow = np.zeros(profiles.shape, np.float32)
     for row in range(len(profiles)):
@@ -161,9 +156,9 @@ def _narrow_parts(profiles: np.ndarray, widest: int, outermost: bool) -> np.ndar
         if len(known):
             values = profiles[row][known]
             # Past its ends the profile goes on at the level of the bins there.
-            padded = np.full(len(values) + 2 * widest, np.median(values[: widest // 2 + 1]))
+            padded = np.full(len(values) + 2 * widest, np.median(values[: 3 * widest if inner else widest // 2 + 1]))
             padded[widest:-widest] = values
-            padded[-widest:] = np.median(values[-widest - 1 :]) if outermost else values[-1]
+            padded[-widest:] = np.median(values[-widest - 1 :]) if outer else values[-1]
             for index in range(len(known)):
                 narrow[row, known[index]] = values[index] - np.median(padded[index : index + 2 * widest + 1])
     return narrow

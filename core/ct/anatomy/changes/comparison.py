@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from scipy import ndimage
 from threadpoolctl import threadpool_limits
 
 from core.ct.anatomy.changes.difference import Reading, read
@@ -24,12 +25,14 @@ NEARLY = 0.7
 """Of the least change that counts."""
 NEARLY_CHANGED_ML, NEARLY_CHANGED_SHARE = 2.0, 0.5
 """So much flesh that nearly counts is flagged, if it is also this share of the flesh that does."""
+CLEAR_OF_RINGS, AMONG_RINGS_SHARE = 2.1, 0.15
+"""The volumes are in doubt if this share of them is in patches under so many deviations of their rings."""
 SURE_ODDS = 10.0
 FILLING_BLURS = (0.7, 3.0)
 """In voxels."""
 
 NOTHING_TO_COMPARE = (
-    "The two scans have no flesh in common that is thick enough to compare, so there is no darkened volume. "
+    "The two scans have too little flesh in common to compare, so there is no darkened volume. "
     "Check the outlines and the registration, or scan with finer voxels."
 )
 TOO_NOISY = (
@@ -47,6 +50,10 @@ DIFFUSE = (
 WHOLE_FRUIT = (
     "The whole fruit is {:.0%} {} than in its first scan, which is not counted as a lesion. Check the scanner's "
     "calibration; if that is right, the fruit has changed throughout."
+)
+AMONG_RINGS = (
+    "Some {:.1f} mL of the changed flesh lies among ring artefacts of like strength, so it may be the scanner's "
+    "doing. Look at the slices, and take a fresh flat field before scanning again."
 )
 DOME = (
     "The fruit has darkened smoothly towards its middle, which may be diffuse browning or stronger beam "
@@ -103,7 +110,7 @@ def _compared(pair: Pair | None, later_anatomy: Anatomy) -> Changes:
     if reading.sensitivity.noise_limit > TOO_NOISY_FROM:
         return Changes(None, None, whole, least, smallest_ml, nowhere, (TOO_NOISY.format(least),), False)
 
-    direction, doubts = _filled_in(reading.direction, pair), _doubts(reading)
+    direction, doubts = _filled_in(reading.direction, pair), _doubts(reading, labels.voxel_ml)
     return Changes(
         darkened_ml=int(np.count_nonzero(direction < 0)) * labels.voxel_ml,
         brightened_ml=int(np.count_nonzero(direction > 0)) * labels.voxel_ml,
@@ -126,14 +133,25 @@ def _filled_in(direction: np.ndarray, pair: Pair) -> np.ndarray:
     return np.where(pair.seen, direction, np.rint(votes).astype(np.int8) * pair.tissue)
 
 
-def _doubts(reading: Reading) -> list[str]:
+def _doubts(reading: Reading, voxel_ml: float) -> list[str]:
     """Reasons not to use the volumes."""
     doubts, sound = [], reading.sound
     if sound.rival is not None and sound.odds < SURE_ODDS:
         doubts.append(TWO_READINGS.format(abs(sound.rival - sound.level)))
     if reading.dome > reading.sensitivity.least_change:
         doubts.append(DOME)
+    ringed = _among_rings(reading)
+    if ringed > max(SMALL_LESION_ML / voxel_ml, AMONG_RINGS_SHARE * np.count_nonzero(reading.direction)):
+        doubts.append(AMONG_RINGS.format(ringed * voxel_ml))
     return doubts
+
+
+def _among_rings(reading: Reading) -> int:
+    """Counts the voxels of the patches that stand little above the rings removed from them."""
+    changed = reading.direction != 0
+    patch = ndimage.label(changed)[0][changed]
+    change, ringing = (np.bincount(patch, np.abs(each[changed])) for each in (reading.change, reading.ringing))
+    return int(np.bincount(patch)[change < CLEAR_OF_RINGS * ringing].sum())
 
 
 def _cautions(reading: Reading, whole: float | None, voxel_ml: float) -> list[str]:

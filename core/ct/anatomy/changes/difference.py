@@ -11,17 +11,27 @@ from core.ct.anatomy.changes.shading import Shading
 from core.ct.anatomy.changes.smoothing import MeanOver
 from core.ct.anatomy.changes.sound_level import SoundLevel, sound_level
 from core.ct.morphology import dilated, eroded
+from core.ct.rings import Ends
 
 GREATEST_CHANGE = 0.4
 """Changes are capped at this, so that a speck of air or metal does not outshine the lesion around it."""
 SHADING_BLUR_MM = 1.2
+"""Little, so that few steps feel a lesion's edge."""
+DIMMEST = 0.05
+"""Of the flesh's level. It keeps ratios finite."""
+LATTICE_MM = 2.0
+"""The spacing of the voxels from which the sound level is chosen."""
 THICK_MM = 2.5
 """A patch that holds a ball of this radius is more than a ring."""
 EDGE_MM = 3.0
 """So far on either side of a patch's outline, the flesh is neither sound nor fully changed."""
+DETAIL_LEAVES = 1.4
+"""Fine structure never quite cancels between two scans, so a patch must pass this many times it as well."""
+RINGS_LEAVE = 1.5
+"""Where rings crowd together, what is left of them can be this many times the deviation of what was removed."""
 NOTABLE_RINGS = 0.01
+"""As a deviation. Below it, what is fitted as rings is mostly noise."""
 FEWEST_SOUND_VOXELS = 500
-DEBUG = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +42,8 @@ class Reading:
     """int8: -1 darkened, 1 brightened."""
     change: np.ndarray
     """Smoothed, as a share of the flesh's level."""
+    ringing: np.ndarray
+    """The deviation of the rings that were removed about each voxel."""
     gain: np.ndarray
     """The later scan over the first in sound flesh, for each seen voxel."""
     dome: float
@@ -41,7 +53,10 @@ class Reading:
 
 
 def read(pair: Pair) -> Reading:
-    """A lesion disturbs the fit of the scanner's part, so that is fitted again once the lesion is known."""
+    """Finds the changes.
+
+    A lesion disturbs the fit of the scanner's part, so that is fitted again once the lesion is known.
+    """
     difference = _Difference(pair)
     difference.fit_rings(outermost=False)
     difference.fit_shading()
@@ -65,7 +80,7 @@ class _Difference:
         self._pair, self._shading = pair, Shading(pair)
         self._old, self._new = pair.old[pair.seen], pair.new[pair.seen]
         self._mean = MeanOver(pair.seen, max(SHADING_BLUR_MM / pair.voxel_mm, 0.8))
-        self._flesh = np.maximum(self._mean(pair.old)[pair.seen], 0.05)
+        self._flesh = np.maximum(self._mean(pair.old)[pair.seen], DIMMEST)
         self._gain = np.full_like(self._old, np.median(self._new[::7]) / np.median(self._old[::7]))
         self._rings = np.zeros((len(pair.frames), len(self._old)), np.float32)
         self._lesions = np.zeros_like(self._old)
@@ -79,16 +94,15 @@ class _Difference:
 
     def fit_rings(self, *, outermost: bool) -> None:
         usable = self._clear[self._pair.seen]
+        # Only among many rings is a column on the axis more likely to be rings than a browned core.
+        ends = Ends(inner=self.rings > NOTABLE_RINGS, outer=outermost)
         for rings, frame in zip(self._rings, self._pair.frames, strict=True):
-            rings += (
-                frame.circles.rings(self._listed() + rings - self._lesions, usable, outermost=outermost)
-                - rings
-            )
+            rings[:] = frame.circles.rings(self._listed() + rings - self._lesions, usable, ends)
 
     def fit_shading(self) -> None:
         seen = self._pair.seen
         new = self._mean(self._mapped(self._new - self._gain * self._rings.sum(axis=0)))[seen]
-        shade = self._shading.fitted(np.log(np.maximum(new, 0.05) / self._flesh), self._clear[seen], self._sound)
+        shade = self._shading.fitted(np.log(np.maximum(new, DIMMEST) / self._flesh), self._clear[seen], self._sound)
         factor = np.exp(shade.logarithm)
         self._gain, self._dome = factor * (self._gain.mean() / factor.mean()), max(shade.dome, self._dome)
 
@@ -96,7 +110,7 @@ class _Difference:
         """Also moves the gain to that of the sound flesh."""
         pair, change = self._pair, self._mapped(self._listed())
         sense = sensitivity(change, pair.seen, self._clear, rings=self.rings, lesions=float(np.sqrt(np.mean(self._lesions**2))), voxel_mm=pair.voxel_mm)
-        lattice = (slice(None, None, max(round(2 / pair.voxel_mm), 1)),) * 3
+        lattice = (slice(None, None, max(round(LATTICE_MM / pair.voxel_mm), 1)),) * 3
         sound = sound_level(
             sense.mean(change)[lattice],
             pair.seen[lattice],
@@ -107,9 +121,10 @@ class _Difference:
         self._gain *= 1 + self._refined(sound.level, change[pair.seen], sense.least_change) / self._flesh.mean()
         change = self._mapped(self._listed())
         smooth = sense.mean(change)
-        darker, brighter = (patches(sign * change, sign * smooth, sense, pair) for sign in (-1, 1))
-        DEBUG.update(smooth=smooth * pair.seen, d=change, pair=pair, sense=sense, clear=self._clear)
-        return Reading(brighter.astype(np.int8) - darker, smooth, self._gain.copy(), self._dome, sense, sound)
+        ringing = np.sqrt(sense.mean(self._mapped(self._rings.sum(axis=0) ** 2)))
+        bar = np.maximum(sense.least_change + DETAIL_LEAVES * pair.detail, RINGS_LEAVE * ringing)
+        darker, brighter = (patches(sign * change, sign * smooth, sense, bar, pair.voxel_mm) for sign in (-1, 1))
+        return Reading(brighter.astype(np.int8) - darker, smooth, ringing, self._gain.copy(), self._dome, sense, sound)
 
     def allow_for(self, reading: Reading) -> None:
         """Keeps the thick patches of a first reading out of later fits. Thin ones may yet prove to be rings."""

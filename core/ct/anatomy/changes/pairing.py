@@ -24,6 +24,8 @@ PROBE_WIDTHS = (0.6, 1.5)
 """In voxels. How much the skin's slope falls from the first blur to the second tells the scan's own blur."""
 HARDENING_BLURS_MM = (6.0, 18.0)
 """Their mean falls off about as the inverse of the distance, as a voxel's share in another's rays does."""
+LEAST_SEEN = 0.1
+"""Of the tissue. From less, the rest cannot be filled in."""
 GREATEST_BLUR = 3.0
 """In voxels."""
 
@@ -64,7 +66,7 @@ class Pair:
 def paired(
     before: Volume, before_anatomy: Anatomy, later: Volume, later_anatomy: Anatomy, transform: Similarity
 ) -> Pair | None:
-    """Returns None if the scans have no flesh in common that is thick enough to compare."""
+    """Returns None if the scans have too little flesh in common that is thick enough to compare."""
     first, second = _relative(before, before_anatomy), _relative(later, later_anatomy)
     back, grid = transform.inverse(), Grid.of(second)
     first_fruit, fruit = before_anatomy.labels.stored > 0, later_anatomy.labels.stored > 0
@@ -77,8 +79,10 @@ def paired(
     band = EDGE_BLURS * blur + SLIP_MM / grid.voxel_mm + 0.3
     both = np.pad(fruit & old_fruit, 1)
     depth = distance_to(~both, band + 1)[1:-1, 1:-1, 1:-1]
-    seen = (depth > band) & eroded(~(old_air | new_air), band)
-    if not seen.any():
+    from_old_air = distance_to(old_air, band)
+    # Air that both scans have nearly cancels, so the core's flesh can be seen a little closer to it.
+    seen = (depth > band) & (from_old_air > band - 0.5) & eroded(~new_air | (from_old_air <= 1), band) & ~new_air
+    if np.count_nonzero(seen) <= LEAST_SEEN * np.count_nonzero(fruit & ~new_air):
         return None
 
     same_scale = before.units == later.units != "grey"

@@ -3,13 +3,14 @@
 import numpy as np
 from scipy import ndimage
 
-from core.ct.anatomy.changes.pairing import Pair
 from core.ct.anatomy.changes.sensitivity import Sensitivity
 from core.ct.anatomy.changes.smoothing import MeanOver
 from core.ct.morphology import bounding_box, parts_within
 
 LEVEL_OVER_MM = 30.0
 """A patch is level where, at its slope, it would take at least this far to fall to nothing."""
+PEAK_REACH_MM = 4.0
+"""A peak is the highest voxel this far around."""
 FADE_IN = 1.4
 """A patch begins to count at the least change, and is outlined at half height from this many times that."""
 EDGE_DEVIATIONS = 7.0
@@ -18,23 +19,24 @@ FINEST_BLUR = 0.55
 """In voxels."""
 AMPLE_SUPPORT = 0.8
 """With less of its neighbourhood seen, a voxel's mean is noisier, and a slope looks level."""
-DETAIL_LEAVES = 0.8
-"""Fine structure never quite cancels between two scans, so a patch must pass this share of it as well."""
 HARMLESS_BLUR_MM = 1.0
 """It takes about 0.1 mL from a ball of 2 mL."""
 
 
-def patches(change: np.ndarray, smooth: np.ndarray, sense: Sensitivity, pair: Pair) -> np.ndarray:
-    """Marks the seen voxels in which `change` is raised. `smooth` is that change under the blur of `sense`."""
-    mean, noise, least, voxel_mm = sense.mean, sense.noise, sense.least_change, pair.voxel_mm
+def patches(change: np.ndarray, smooth: np.ndarray, sense: Sensitivity, bar: np.ndarray, voxel_mm: float) -> np.ndarray:
+    """Marks the seen voxels in which `change` is raised. 
+
+    `smooth` is that change under the blur of `sense`. Somewhere in a patch, it passes `bar`.
+    """
+    mean, noise, least = sense.mean, sense.noise, sense.least_change
     found = np.zeros_like(mean.mask)
     confidence = np.sqrt(np.minimum(mean.support / AMPLE_SUPPORT, 1))
-    high = mean.mask & (smooth * confidence > least + DETAIL_LEAVES * pair.detail)
+    high = mean.mask & (smooth * confidence > bar)
     if not high.any():
         return found
     box = bounding_box(high, round(2 * mean.width) + 2)
     change, smooth, high, seen = change[box], smooth[box], high[box], mean.mask[box]
-    tops, count = ndimage.label(high & _level(smooth * seen, smooth, mean.support[box], voxel_mm), np.ones((3, 3, 3)))
+    tops, count = ndimage.label(high & _level(smooth, seen, mean.support[box], voxel_mm), np.ones((3, 3, 3)))
     if not count:
         return found
 
@@ -52,16 +54,18 @@ def patches(change: np.ndarray, smooth: np.ndarray, sense: Sensitivity, pair: Pa
         # Against a change of the other sign, as where a lesion's juice has gone, half way is lower.
         beside = ndimage.minimum_filter(smooth * seen, 2 * round(2 * mean.width) + 1)
         edge += np.clip(beside + least / 2, -edge / 2, 0)
+    # The finer map places the edge, and the smoother one overrules its noise well away from that.
     inside = seen & (fine > edge) & (smooth > edge / 2)
     inside |= seen & (smooth > 1.6 * edge) & (fine > edge / 2)
-    found[box] = parts_within(inside, tops > 0)
+    # Air cuts the core's flesh into islands, which still belong together.
+    found[box] = inside & parts_within(inside | (~seen & (smooth > edge)), tops > 0)
     return found
 
 
-def _level(within: np.ndarray, smooth: np.ndarray, support: np.ndarray, voxel_mm: float) -> np.ndarray:
+def _level(smooth: np.ndarray, seen: np.ndarray, support: np.ndarray, voxel_mm: float) -> np.ndarray:
     """Plateaus and peaks, as opposed to the flanks of something higher."""
     slope = np.sqrt(sum(along**2 for along in np.gradient(smooth, voxel_mm)))
-    nearby = ndimage.maximum_filter(within, 2 * round(4 / voxel_mm) + 1)
+    nearby = ndimage.maximum_filter(smooth * seen, 2 * round(PEAK_REACH_MM / voxel_mm) + 1)
     return ((slope * LEVEL_OVER_MM < smooth) & (support > AMPLE_SUPPORT)) | (smooth >= nearby)
 
 

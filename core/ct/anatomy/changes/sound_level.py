@@ -13,9 +13,12 @@ from scipy import ndimage, signal, stats
 STEADY_SCANNER, STEADY_DRIFT, OTHER_DRIFT = 0.6, 0.02, 0.08
 """So often a calibrated scanner keeps within the first deviation, and otherwise within the second."""
 DARKENING_COST, BRIGHTENING_COST = 1.0, 6.0
-"""For all of the flesh. Browning may take most of a fruit, whereas watercore and bruises are local."""
+"""For each share of the flesh. Browning may take most of a fruit, whereas watercore and bruises are local, so
+brightening also costs more the further it goes."""
 HOLLOWNESS_COST = 15.0
 """A lesion grows from a focus, so it is compact. What it leaves is a crescent or a shell."""
+MOST_HOLLOWNESS = 0.35
+"""A shell is no less likely than a crescent, since some disorders do lie under the skin."""
 SCARCITY_COST = 2.0
 """The less flesh a reading leaves sound, the less likely it is."""
 RIND_SAY = 0.7
@@ -94,7 +97,7 @@ def _hollowness(mask: np.ndarray, seen: np.ndarray) -> float:
     part, places = ndimage.label(mask)[0][mask], np.argwhere(mask)
     shuffled = np.lexsort((np.random.default_rng(0).random(len(part)), part))
     half_way = (places[np.argsort(part, kind="stable")] + places[shuffled]) // 2
-    return min(float((seen & ~mask)[tuple(half_way.T)].mean()), 0.35)
+    return min(float((seen & ~mask)[tuple(half_way.T)].mean()), MOST_HOLLOWNESS)
 
 
 def _drift_cost(drift: float) -> float:
