@@ -1,18 +1,16 @@
 """What one scan says about its fruit. Volumes are those of the scan itself, before any registration."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
 
-from core.ct.anatomy.regions import CORE, INNER, OUTER, WHOLE, Anatomy
-from core.ct.morphology import dilated, eroded, local_mean, parts_within
+from core.ct.anatomy.regions import CORE, INNER, OUTER, WHOLE, Anatomy, box_within
+from core.ct.morphology import eroded, local_mean
 from core.ct.reduction import reduced
 from core.ct.volume import Units, Volume
 
 PROFILE_SHELLS = 10
-CAVITY_LEVEL = 0.25
-"""Of the way from air to flesh: a cavity is at least this empty somewhere, which a dark lesion is not."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +21,7 @@ class Measurements:
     fruit_ml: float
     """All inside the skin: the sum of the three regions."""
     tissue_ml: float
-    """The fruit without the air inside it."""
+    """The fruit without its cavities and the core's air, which is all that is nearer to air than to flesh."""
     core_ml: float
     inner_ml: float
     outer_ml: float
@@ -46,14 +44,12 @@ def measure(volume: Volume, anatomy: Anatomy) -> Measurements:
     core, inner, outer = (labels == region for region in (CORE, INNER, OUTER))
     core_ml, inner_ml = (float((anatomy.share[part] / WHOLE).sum() * voxel_ml) for part in (core, inner))
     shells = np.minimum(PROFILE_SHELLS * _outwardness(anatomy), PROFILE_SHELLS - 1).astype(int)
-    air_ml = float(
-        np.count_nonzero(anatomy.cavities | (core & (values < (anatomy.air + anatomy.flesh) / 2))) * voxel_ml
-    )
+    air = anatomy.cavities | (core & (values < (anatomy.air + anatomy.flesh) / 2))
     fruit_values = values[fruit]
     return Measurements(
         units=volume.units,
         fruit_ml=anatomy.fruit_ml,
-        tissue_ml=anatomy.fruit_ml - air_ml,
+        tissue_ml=anatomy.fruit_ml - float(np.count_nonzero(air) * voxel_ml),
         core_ml=core_ml,
         inner_ml=inner_ml,
         outer_ml=anatomy.fruit_ml - core_ml - inner_ml,
@@ -70,9 +66,9 @@ def on_anatomy_grid(volume: Volume, anatomy: Anatomy) -> Volume:
     """The scan that `anatomy` was found in, averaged onto the labels' voxels."""
     labels = anatomy.labels
     scan = reduced(volume, round(labels.voxel_mm / volume.voxel_mm))
-    first = np.rint(np.subtract(labels.origin_mm, scan.origin_mm) / scan.voxel_mm).astype(int)[::-1]
-    box = tuple(slice(start, start + side) for start, side in zip(first, labels.shape, strict=True))
-    return Volume(np.ascontiguousarray(scan.stored[box]), labels.voxel_mm, volume.units, labels.origin_mm)
+    return replace(
+        scan, stored=np.ascontiguousarray(scan.stored[box_within(scan, labels)]), origin_mm=labels.origin_mm
+    )
 
 
 def _mean(values: np.ndarray) -> float | None:
@@ -86,11 +82,3 @@ def _outwardness(anatomy: Anatomy) -> np.ndarray:
     centre = np.subtract(anatomy.core_centre_mm, labels.origin_mm)[::-1] / labels.voxel_mm
     distance = np.linalg.norm(np.argwhere(fruit) - centre, axis=1)
     return distance / (distance + depth)
-
-
-def _cavities(relative: np.ndarray, flesh: np.ndarray) -> np.ndarray:
-    """Each cavity's wall lies at half the level of the tissue around it, which is often brown."""
-    empty = flesh & (ndimage.gaussian_filter(relative, 0.5) < CAVITY_LEVEL)
-    near = dilated(empty, 2)
-    around = local_mean(relative, flesh & ~near, 4, 1.0)
-    return parts_within(flesh & near & (relative < around / 2), empty)
