@@ -71,6 +71,8 @@ def from_projections(folder: Path, rng: np.random.Generator, voxel_mm: float, ap
             density_errors.append(found.fruit_mean - mass / scene.fruit_ml)
             transform = register(before, later).transform
             darkened_ml = changes(before, before_anatomy, later, anatomy, transform).darkened_ml
+            if darkened_ml is None:
+                raise RuntimeError("An ordinary pair of scans was too noisy to judge.")
             if lesion_ml:
                 recovered.append(darkened_ml / (scene.lesion_mask(later).sum() * later.voxel_ml))
             else:

@@ -60,7 +60,7 @@ def measuring(folder: Path, seed: int) -> None:
     before_anatomy = find_anatomy(before)
     transform = second.pose.similarity @ first.pose.similarity.inverse()
 
-    def everything() -> tuple[Anatomy, float]:
+    def everything() -> tuple[Anatomy, float | None]:
         anatomy = find_anatomy(later)
         measure(later, anatomy)
         return anatomy, changes(before, before_anatomy, later, anatomy, transform).darkened_ml

@@ -119,14 +119,18 @@ class Circles:
         # What all three zones agree on: the one nearest to zero, or nothing if they differ in sign.
         tall = (np.maximum(zones.min(axis=0), 0) + np.minimum(zones.max(axis=0), 0))[self._radius]
         tall += bands(values - tall, self._radius, FEWEST_VOXELS, WIDEST_MM)[0][self._radius]
-        return tall + bands(values - tall, self._in_slab, FEWEST_SLAB_VOXELS, WIDEST_MM).ravel()[self._in_slab]
+        return (
+            tall + bands(values - tall, self._in_slab, FEWEST_SLAB_VOXELS, WIDEST_MM).ravel()[self._in_slab]
+        )
 
 
 def _slab_detail(values: np.ndarray, flesh: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The fine detail in the mean of each of a few thick slabs, and the number of voxels behind it."""
     starts = np.linspace(0, len(values), 3, endpoint=False).astype(int)
     counts, sums = np.add.reduceat(flesh, starts, dtype=np.float32), np.add.reduceat(values * flesh, starts)
-    around = ndimage.uniform_filter(sums, (1, 5, 5)) / np.maximum(ndimage.uniform_filter(counts, (1, 5, 5)), 1e-3)
+    around = ndimage.uniform_filter(sums, (1, 5, 5)) / np.maximum(
+        ndimage.uniform_filter(counts, (1, 5, 5)), 1e-3
+    )
     detail = sums / np.maximum(counts, 1) - around * (counts > 0)
     # Rings are faint and everywhere, so a few strong edges must not outvote them.
     limit = 3 * np.median(np.abs(detail[counts > 0]))
@@ -156,7 +160,9 @@ def _narrow_parts(profiles: np.ndarray, widest: int, inner: bool, outer: bool) -
         if len(known):
             values = profiles[row][known]
             # Past its ends the profile goes on at the level of the bins there.
-            padded = np.full(len(values) + 2 * widest, np.median(values[: 3 * widest if inner else widest // 2 + 1]))
+            padded = np.full(
+                len(values) + 2 * widest, np.median(values[: 3 * widest if inner else widest // 2 + 1])
+            )
             padded[widest:-widest] = values
             padded[-widest:] = np.median(values[-widest - 1 :]) if outer else values[-1]
             for index in range(len(known)):

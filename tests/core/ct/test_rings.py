@@ -8,7 +8,9 @@ from core.ct.volume import Volume
 
 Z, Y, X = np.indices((64, 64, 64)) - 31.5
 FRUIT = np.sqrt(X**2 + Y**2 + Z**2) < 30
-SCAN = Volume((0.8 * FRUIT + np.random.default_rng(0).normal(0, 0.01, X.shape)).astype(np.float32), 1.0, "density")
+SCAN = Volume(
+    (0.8 * FRUIT + np.random.default_rng(0).normal(0, 0.01, X.shape)).astype(np.float32), 1.0, "density"
+)
 
 
 def rings_about(x, y):

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-
 from scipy import ndimage
 from threadpoolctl import threadpool_limits
 
@@ -32,28 +31,28 @@ FILLING_BLURS = (0.7, 3.0)
 """In voxels."""
 
 NOTHING_TO_COMPARE = (
-    "The two scans have too little flesh in common to compare, so there is no darkened volume. "
-    "Check the outlines and the registration, or scan with finer voxels."
+    "The two scans have too little flesh in common to compare, so there is no darkened volume. Check the "
+    "outlines and the registration, or scan with finer voxels."
 )
 TOO_NOISY = (
-    "The scans are too noisy, or have too strong rings, to judge: only a change of {:.0%} could have been seen, "
-    "so there is no darkened volume. Scan with a longer exposure and a fresh flat field."
+    "The scans are too noisy, or have too strong rings, to judge: only a change of {:.0%} could have been "
+    "seen, so there is no darkened volume. Scan with a longer exposure and a fresh flat field."
 )
 INSENSITIVE = (
-    "Noise or rings hide changes of less than {:.0%} of the flesh's level and patches under {:.1f} mL, so faint "
-    "or small lesions may read too low. Scan with a longer exposure and a fresh flat field."
+    "Noise or rings hide changes of less than {:.0%} of the flesh's level and patches under {:.1f} mL, so "
+    "faint or small lesions may read too low. Scan with a longer exposure and a fresh flat field."
 )
 DIFFUSE = (
     "About {:.0f} mL of flesh has changed too faintly or too gradually to outline, so the darkened and "
     "brightened volumes are rough. Look at the slices, and compare the mean densities too."
 )
 WHOLE_FRUIT = (
-    "The whole fruit is {:.0%} {} than in its first scan, which is not counted as a lesion. Check the scanner's "
-    "calibration; if that is right, the fruit has changed throughout."
+    "The whole fruit is {:.0%} {} than in its first scan, which is not counted as a lesion. Check the "
+    "scanner's calibration; if that is right, the fruit has changed throughout."
 )
 AMONG_RINGS = (
-    "Some {:.1f} mL of the changed flesh lies among ring artefacts of like strength, so it may be the scanner's "
-    "doing. Look at the slices, and take a fresh flat field before scanning again."
+    "Some {:.1f} mL of the changed flesh lies among ring artefacts of like strength, so it may be the "
+    "scanner's doing. Look at the slices, and take a fresh flat field before scanning again."
 )
 DOME = (
     "The fruit has darkened smoothly towards its middle, which may be diffuse browning or stronger beam "
@@ -61,8 +60,9 @@ DOME = (
     "calibration."
 )
 TWO_READINGS = (
-    "The flesh lies at two levels, {:.0%} apart, and the scans do not show which is the sound one, so darkened "
-    "and sound flesh may be the wrong way round. Look at the slices, and correct the mask if need be."
+    "The flesh lies at two levels, {:.0%} apart, and the scans do not show which is the sound one, so "
+    "darkened and sound flesh may be the wrong way round. Look at the slices, and correct the mask if need "
+    "be."
 )
 
 
@@ -150,7 +150,9 @@ def _among_rings(reading: Reading) -> int:
     """Counts the voxels of the patches that stand little above the rings removed from them."""
     changed = reading.direction != 0
     patch = ndimage.label(changed)[0][changed]
-    change, ringing = (np.bincount(patch, np.abs(each[changed])) for each in (reading.change, reading.ringing))
+    change, ringing = (
+        np.bincount(patch, np.abs(each[changed])) for each in (reading.change, reading.ringing)
+    )
     return int(np.bincount(patch)[change < CLEAR_OF_RINGS * ringing].sum())
 
 

@@ -28,7 +28,7 @@ EDGE_MM = 3.0
 DETAIL_LEAVES = 1.4
 """Fine structure never quite cancels between two scans, so a patch must pass this many times it as well."""
 RINGS_LEAVE = 1.5
-"""Where rings crowd together, what is left of them can be this many times the deviation of what was removed."""
+"""Where rings crowd together, this many times the deviation of what was removed can be left."""
 NOTABLE_RINGS = 0.01
 """As a deviation. Below it, what is fitted as rings is mostly noise."""
 FEWEST_SOUND_VOXELS = 500
@@ -102,14 +102,23 @@ class _Difference:
     def fit_shading(self) -> None:
         seen = self._pair.seen
         new = self._mean(self._mapped(self._new - self._gain * self._rings.sum(axis=0)))[seen]
-        shade = self._shading.fitted(np.log(np.maximum(new, DIMMEST) / self._flesh), self._clear[seen], self._sound)
+        shade = self._shading.fitted(
+            np.log(np.maximum(new, DIMMEST) / self._flesh), self._clear[seen], self._sound
+        )
         factor = np.exp(shade.logarithm)
         self._gain, self._dome = factor * (self._gain.mean() / factor.mean()), max(shade.dome, self._dome)
 
     def reading(self) -> Reading:
         """Also moves the gain to that of the sound flesh."""
         pair, change = self._pair, self._mapped(self._listed())
-        sense = sensitivity(change, pair.seen, self._clear, rings=self.rings, lesions=float(np.sqrt(np.mean(self._lesions**2))), voxel_mm=pair.voxel_mm)
+        sense = sensitivity(
+            change,
+            pair.seen,
+            self._clear,
+            rings=self.rings,
+            lesions=float(np.sqrt(np.mean(self._lesions**2))),
+            voxel_mm=pair.voxel_mm,
+        )
         lattice = (slice(None, None, max(round(LATTICE_MM / pair.voxel_mm), 1)),) * 3
         sound = sound_level(
             sense.mean(change)[lattice],
@@ -118,16 +127,22 @@ class _Difference:
             least=sense.least_change,
             drift=float(self._gain.mean()) - 1 if pair.same_scale else None,
         )
-        self._gain *= 1 + self._refined(sound.level, change[pair.seen], sense.least_change) / self._flesh.mean()
+        self._gain *= (
+            1 + self._refined(sound.level, change[pair.seen], sense.least_change) / self._flesh.mean()
+        )
         change = self._mapped(self._listed())
         smooth = sense.mean(change)
         ringing = np.sqrt(sense.mean(self._mapped(self._rings.sum(axis=0) ** 2)))
         bar = np.maximum(sense.least_change + DETAIL_LEAVES * pair.detail, RINGS_LEAVE * ringing)
-        darker, brighter = (patches(sign * change, sign * smooth, sense, bar, pair.voxel_mm) for sign in (-1, 1))
-        return Reading(brighter.astype(np.int8) - darker, smooth, ringing, self._gain.copy(), self._dome, sense, sound)
+        darker, brighter = (
+            patches(sign * change, sign * smooth, sense, bar, pair.voxel_mm) for sign in (-1, 1)
+        )
+        return Reading(
+            brighter.astype(np.int8) - darker, smooth, ringing, self._gain.copy(), self._dome, sense, sound
+        )
 
     def allow_for(self, reading: Reading) -> None:
-        """Keeps the thick patches of a first reading out of later fits. Thin ones may yet prove to be rings."""
+        """Keeps a first reading's thick patches out of later fits. Thin ones may yet prove to be rings."""
         seen, voxel_mm, found = self._pair.seen, self._pair.voxel_mm, reading.direction != 0
         thick = found & dilated(found & eroded(found | ~seen, THICK_MM / voxel_mm), 2 * THICK_MM / voxel_mm)
         edge = dilated(thick, EDGE_MM / voxel_mm) & dilated(seen & ~thick, EDGE_MM / voxel_mm)
@@ -135,7 +150,7 @@ class _Difference:
         self._lesions = (reading.change * thick)[seen]
 
     def _refined(self, level: float, change: np.ndarray, least: float) -> float:
-        """Blur drags a small remainder's level towards the lesion's. Flesh that is known to be sound is free of that."""
+        """Blur drags a small remainder's level towards the lesion's, so flesh known to be sound sets it."""
         if self._sound is None or np.count_nonzero(self._sound) < FEWEST_SOUND_VOXELS:
             return level
         known = float(np.median(change[self._sound]))

@@ -24,6 +24,8 @@ PROBE_WIDTHS = (0.6, 1.5)
 """In voxels. How much the skin's slope falls from the first blur to the second tells the scan's own blur."""
 HARDENING_BLURS_MM = (6.0, 18.0)
 """Their mean falls off about as the inverse of the distance, as a voxel's share in another's rays does."""
+RESOLVING_MM = (1.3, 1.7)
+"""Voxels up to the first resolve a seed chamber, and those from the second do not."""
 LEAST_SEEN = 0.1
 """Of the tissue. From less, the rest cannot be filled in."""
 GREATEST_BLUR = 3.0
@@ -75,13 +77,19 @@ def paired(
     old_air, new_air = _air(old), _air(new) | later_anatomy.cavities
 
     old, new, blur = _equally_sharp(old, new, np.abs(blurred(fruit, 0.7) - 0.5) < 0.35)
-    # Distances run between voxels' centres, and the edge lies about half a voxel short of the first beyond it.
+    # Distances run to the centre of a voxel beyond the edge, so they are a little too long.
     band = EDGE_BLURS * blur + SLIP_MM / grid.voxel_mm + 0.3
     both = np.pad(fruit & old_fruit, 1)
     depth = distance_to(~both, band + 1)[1:-1, 1:-1, 1:-1]
     from_old_air = distance_to(old_air, band)
-    # Air that both scans have nearly cancels, so the core's flesh can be seen a little closer to it.
-    seen = (depth > band) & (from_old_air > band - 0.5) & eroded(~new_air | (from_old_air <= 1), band) & ~new_air
+    # Air that both scans have nearly cancels if the voxels resolve it, so flesh is then seen closer to it.
+    closer = np.interp(grid.voxel_mm, RESOLVING_MM, (0.5, 0))
+    seen = (
+        (depth > band)
+        & (from_old_air > band - closer)
+        & eroded(~new_air | (from_old_air <= 2 * closer), band)
+        & ~new_air
+    )
     if np.count_nonzero(seen) <= LEAST_SEEN * np.count_nonzero(fruit & ~new_air):
         return None
 
@@ -176,8 +184,13 @@ def _frame(whole: Volume, scan: Volume, fruit: np.ndarray, places_mm: np.ndarray
     centre = ring_axis(scan.stored[::2], flesh)
     ring_x, ring_y = (np.array(scan.origin_mm[:2]) + scan.voxel_mm * np.array(centre)).tolist()
     axis_x, axis_y = _likely_axis_mm(whole)
-    around = np.mean([blurred_in_slices(fruit, blur_mm / scan.voxel_mm) for blur_mm in HARDENING_BLURS_MM], axis=0)
-    nearest = [np.rint((along - start) / scan.voxel_mm).astype(int) for along, start in zip((z, y, x), scan.origin_mm[::-1], strict=True)]
+    around = np.mean(
+        [blurred_in_slices(fruit, blur_mm / scan.voxel_mm) for blur_mm in HARDENING_BLURS_MM], axis=0
+    )
+    nearest = [
+        np.rint((along - start) / scan.voxel_mm).astype(int)
+        for along, start in zip((z, y, x), scan.origin_mm[::-1], strict=True)
+    ]
     return Frame(
         places_mm=np.stack([x - axis_x, y - axis_y, z - z.mean()]),
         surrounded=around.ravel()[np.ravel_multi_index(nearest, around.shape, mode="clip")],
@@ -186,7 +199,7 @@ def _frame(whole: Volume, scan: Volume, fruit: np.ndarray, places_mm: np.ndarray
 
 
 def _likely_axis_mm(scan: Volume) -> list[float]:
-    """A reconstruction has its axis at x = y = 0. A ready volume whose middle is far from that has it there."""
+    """A reconstruction has its axis at x = y = 0. A ready volume far from there has it in its middle."""
     half_mm = scan.voxel_mm * (np.array(scan.shape[:0:-1]) - 1) / 2
     middle_mm = np.array(scan.origin_mm[:2]) + half_mm
     return [0.0, 0.0] if (np.abs(middle_mm) < half_mm / 2).all() else middle_mm.tolist()

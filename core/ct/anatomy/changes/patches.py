@@ -23,8 +23,10 @@ HARMLESS_BLUR_MM = 1.0
 """It takes about 0.1 mL from a ball of 2 mL."""
 
 
-def patches(change: np.ndarray, smooth: np.ndarray, sense: Sensitivity, bar: np.ndarray, voxel_mm: float) -> np.ndarray:
-    """Marks the seen voxels in which `change` is raised. 
+def patches(
+    change: np.ndarray, smooth: np.ndarray, sense: Sensitivity, bar: np.ndarray, voxel_mm: float
+) -> np.ndarray:
+    """Marks the seen voxels in which `change` is raised.
 
     `smooth` is that change under the blur of `sense`. Somewhere in a patch, it passes `bar`.
     """
@@ -36,7 +38,9 @@ def patches(change: np.ndarray, smooth: np.ndarray, sense: Sensitivity, bar: np.
         return found
     box = bounding_box(high, round(2 * mean.width) + 2)
     change, smooth, high, seen = change[box], smooth[box], high[box], mean.mask[box]
-    tops, count = ndimage.label(high & _level(smooth, seen, mean.support[box], voxel_mm), np.ones((3, 3, 3)))
+    tops, count = ndimage.label(
+        seen & (smooth > least) & _level(smooth, seen, mean.support[box], voxel_mm), np.ones((3, 3, 3))
+    )
     if not count:
         return found
 
@@ -58,7 +62,7 @@ def patches(change: np.ndarray, smooth: np.ndarray, sense: Sensitivity, bar: np.
     inside = seen & (fine > edge) & (smooth > edge / 2)
     inside |= seen & (smooth > 1.6 * edge) & (fine > edge / 2)
     # Air cuts the core's flesh into islands, which still belong together.
-    found[box] = inside & parts_within(inside | (~seen & (smooth > edge)), tops > 0)
+    found[box] = inside & parts_within(inside | (~seen & (smooth > edge)), high)
     return found
 
 
@@ -80,7 +84,9 @@ def _nearest(tops: np.ndarray) -> np.ndarray:
     """The number of the nearest top. Every second voxel is exact enough, and eight times as fast."""
     coarse, at = np.zeros([(side + 1) // 2 for side in tops.shape], tops.dtype), np.nonzero(tops)
     coarse[tuple(index // 2 for index in at)] = tops[at]
-    nearest = coarse[tuple(ndimage.distance_transform_edt(coarse == 0, return_distances=False, return_indices=True))]
+    nearest = coarse[
+        tuple(ndimage.distance_transform_edt(coarse == 0, return_distances=False, return_indices=True))
+    ]
     for axis, side in enumerate(tops.shape):
         nearest = nearest.take(np.arange(side) // 2, axis)
     return nearest

@@ -52,7 +52,7 @@ def sensitivity(
 
 
 def _noise(smooth: np.ndarray, clear: np.ndarray, width: float) -> float:
-    """From second differences between voxels too far apart to share their noise, which a slope leaves alone."""
+    """From second differences between voxels a few blurs apart, which a slope leaves alone."""
     lag, bends = round(2.5 * width), []
     for axis in range(3):
         values, usable = (np.moveaxis(array, axis, 0)[:, ::3, ::3] for array in (smooth, clear))

@@ -150,7 +150,7 @@ def _neighbours(seen: np.ndarray, stride: int) -> np.ndarray:
     index = np.full(seen.shape, -1, np.int32)
     index[seen] = np.arange(np.count_nonzero(seen))
     lattice = index[::stride, ::stride, ::stride]
-    block = np.ravel_multi_index(tuple(np.indices(lattice.shape) // BLOCK_STEPS), lattice.shape)
+    block = np.arange(lattice.size).reshape(lattice.shape)[tuple(np.indices(lattice.shape) // BLOCK_STEPS)]
     pairs = []
     for axis in range(3):
         along, blocks = np.moveaxis(lattice, axis, 0), np.moveaxis(block, axis, 0)

@@ -1,8 +1,8 @@
 """Which of the levels in a map of change is the sound flesh's.
 
-The data cannot tell a darkened fruit with a sound remainder from a dimmer scanner and a bright patch. So each
-level at which much flesh lies is tried as the sound one, and the likeliest reading is taken. Costs are minus the
-logarithm of a probability. They are judgements of what is usual, not measurements.
+The data cannot tell a darkened fruit with a sound remainder from a dimmer scanner and a bright patch. So
+each level at which much flesh lies is tried as the sound one, and the likeliest reading is taken. Costs are
+minus the logarithm of a probability. They are judgements of what is usual, not measurements.
 """
 
 from dataclasses import dataclass
@@ -42,8 +42,8 @@ def sound_level(
 ) -> SoundLevel:
     """Takes a smoothed change on a lattice of about 2 mm, and the change in the outermost flesh as a list.
 
-    Levels under `least` apart are one. `drift` is the change of the whole fruit that level 0 would mean, or None
-    if the scans' scales are unrelated.
+    Levels under `least` apart are one. `drift` is the change of the whole fruit that level 0 would mean, or
+    None if the scans' scales are unrelated.
     """
     levels: list[float] = []
     for level in [*_common_levels(change[seen], least), *_common_levels(rind, least)]:

@@ -2,20 +2,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-
-from core.ct.anatomy.changes import changes
-from core.ct.anatomy.labelling import find_anatomy
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
+
 from benchmarks.phantoms.conditions import Conditions
 from benchmarks.phantoms.generator import pair
+from core.ct.anatomy.changes import changes
+from core.ct.anatomy.labelling import find_anatomy
 from core.ct.reconstruction.pipeline import reconstruct
 from core.ct.reduction import reduced
 from core.ct.registration.series import register
 from core.ct.resampling import resample
+from core.ct.transform import Grid, Similarity
 from core.ct.volume import Volume
 from core.formats.projections.reader import read_projection_scan
-from core.ct.transform import Grid, Similarity
 from core.simulation.fruit import HEALTHY, Browning, make_fruit
 from core.simulation.holder import CUP
 from core.simulation.pose import Pose
@@ -43,7 +43,8 @@ def as_mri(volume, gain, axis):
 
 
 @pytest.mark.parametrize(
-    ("first_mm", "later_mm", "noise"), [(1.5, 1.5, 0), (0.5, 1.5, 0.03), (1.5, 0.9, 0.02), (1.2, 1.2, 0.1), (2, 2, 0.02)]
+    ("first_mm", "later_mm", "noise"),
+    [(1.5, 1.5, 0), (0.5, 1.5, 0.03), (1.5, 0.9, 0.02), (1.2, 1.2, 0.1), (2, 2, 0.02)],
 )
 def test_a_healthy_fruit_does_not_change(first_mm, later_mm, noise):
     found = compared(scanned(FIRST, first_mm, noise), scanned(LATER, later_mm, noise))
@@ -100,7 +101,9 @@ def phantom_pair(conditions, seed=1):
         pytest.param(Conditions(lesion_share=0.8, gain=0.9), id="most of the flesh"),
         pytest.param(Conditions(lesion_share=1, spared_mm=4), id="all but the outermost flesh"),
         pytest.param(Conditions(lesion_ml=1.4, rings=0.035), id="rings"),
-        pytest.param(Conditions(lesion_ml=1.4, cupping=0.12, tilt_deg=90, gain=1.1), id="cupping on its side"),
+        pytest.param(
+            Conditions(lesion_ml=1.4, cupping=0.12, tilt_deg=90, gain=1.1), id="cupping on its side"
+        ),
         pytest.param(Conditions(cavity_mm=4), id="a cavity alone"),
     ],
 )
