@@ -75,10 +75,13 @@ def _guides(plan: Plan, fits: list[Fit], outlines: dict[Scan, Step]) -> dict[Sca
     ]
     chosen = {}
     for fit, guide in zip(fits, found, strict=True):
-        if guide is not None and not _borrows(plan, fits[guide].scan):
+        if _borrows(plan, fit.scan):
+            if lenders:
+                chosen[fit.scan] = min(
+                    lenders, key=lambda other: abs(other.scan.scan_date - fit.scan.scan_date)
+                )
+        elif guide is not None and not _borrows(plan, fits[guide].scan):
             chosen[fit.scan] = fits[guide]
-        elif lenders and _borrows(plan, fit.scan):
-            chosen[fit.scan] = min(lenders, key=lambda other: abs(other.scan.scan_date - fit.scan.scan_date))
     return chosen
 
 
@@ -97,6 +100,7 @@ def _measuring(
         voxels=made.voxels,
         outline=outlines[scan].key,
         guide=other_scan(plan, fit, guide, outlines[guide.scan].key) if guide else None,
+        borrows_outline=_borrows(plan, scan),
         first=other_scan(plan, fit, first[0], first[1].key) if first else None,
         has_baseline=bool(first and _is_before_storage(plan, first[0].scan)),
         mask=next((each.file for each in corrections if each.kind == "imported mask"), None),

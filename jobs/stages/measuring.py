@@ -81,6 +81,8 @@ class Measure(Work[Measured]):
     outline: ResultKey
     guide: OtherScan | None
     """The scan whose own outline corrects this one's."""
+    borrows_outline: bool
+    """A person has rejected its own, so the guide wins wherever the two differ."""
     first: OtherScan | None
     """The fruit's first measured scan."""
     has_baseline: bool
@@ -105,7 +107,8 @@ class Measure(Work[Measured]):
         volume = volume_in(results / self.volume)
         first = self.first.placed_anatomy(results) if self.first else None
         guide = self.guide.placed_anatomy(results) if self.guide else None
-        anatomy = finish_anatomy(volume, anatomy_in(results / self.outline), outline_from=guide, first=first)
+        own = anatomy_in(results / self.outline)
+        anatomy = finish_anatomy(volume, own, outline_from=guide, first=first, rejected=self.borrows_outline)
         mask = stored_mask(masks / self.mask) if self.mask else None
         if mask:
             anatomy = _vouched_for(anatomy_of(mask, Grid.of(volume), anatomy), mask, volume)

@@ -66,7 +66,7 @@ def test_no_examination_gives_empty_tables():
 def test_each_simple_predictor_finds_its_own_signal_in_the_training_apples_alone():
     def scan(number, score):
         inner = 0.9 - 0.05 * score
-        found = Measurements("density", 200, 10, 90, 100, 0, 0.8, None, inner, 0.75, (0.8,) * 10)
+        found = Measurements("density", 200, 198, 10, 90, 100, 0, 0.8, None, inner, 0.75, (0.8,) * 10)
         return ScanFacts(str(number), score, storage_days=40 + 20 * score, measurements=found)
 
     training = [scan(n, score) for n, score in enumerate([1, 1, 2, 3, 3, 3, 4] * 3)]
