@@ -9,6 +9,8 @@ from core.ct.morphology import bounding_box, parts_within
 
 LEVEL_OVER_MM = 30.0
 """A patch is level where, at its slope, it would take at least this far to fall to nothing."""
+SMALLEST_SEED_ML = 0.03
+"""A tenth of the smallest lesion that is sought. Less, over the bar, is a speck and starts no patch."""
 PEAK_REACH_MM = 4.0
 """A peak is the highest voxel this far around."""
 FADE_IN = 1.4
@@ -34,6 +36,7 @@ def patches(
     found = np.zeros_like(mean.mask)
     confidence = np.sqrt(np.minimum(mean.support / AMPLE_SUPPORT, 1))
     high = mean.mask & (smooth * confidence > bar)
+    high[high] = _part_sizes(high) * voxel_mm**3 / 1000 >= SMALLEST_SEED_ML
     if not high.any():
         return found
     box = bounding_box(high, round(2 * mean.width) + 2)
@@ -64,6 +67,12 @@ def patches(
     # Air cuts the core's flesh into islands, which still belong together.
     found[box] = inside & parts_within(inside | (~seen & (smooth > edge)), high)
     return found
+
+
+def _part_sizes(mask: np.ndarray) -> np.ndarray:
+    """For each voxel of the mask, the number of voxels in its connected part."""
+    part = ndimage.label(mask)[0][mask]
+    return np.bincount(part)[part]
 
 
 def _level(smooth: np.ndarray, seen: np.ndarray, support: np.ndarray, voxel_mm: float) -> np.ndarray:
