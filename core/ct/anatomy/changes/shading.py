@@ -154,6 +154,6 @@ def _neighbours(seen: np.ndarray, stride: int) -> np.ndarray:
     pairs = []
     for axis in range(3):
         along, blocks = np.moveaxis(lattice, axis, 0), np.moveaxis(block, axis, 0)
-        pairs.append([along[:-1].ravel(), along[1:].ravel(), 3 * blocks[1:].ravel() + axis])
+        pairs.append(np.stack([along[:-1].ravel(), along[1:].ravel(), 3 * blocks[1:].ravel() + axis]))
     every = np.hstack(pairs)
     return every[:, (every >= 0).all(axis=0)]
