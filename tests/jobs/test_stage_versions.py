@@ -27,7 +27,7 @@ WIDER_TOLERANCES = {
     # They start at zero, and Adam takes a whole step even on a gradient that is all but zero.
     r"/body\.bias$": 2e-2,
 }
-READ_BY_NONE = {"Identify"}
+READ_BY_NONE = {"CheckLabels"}
 """Its version excuses no other work's change."""
 
 
@@ -121,7 +121,7 @@ def test_a_work_gives_its_recorded_outputs(name, outputs):
         (None, False),
         ("Measure", True),
         ("Reconstruct", True),
-        ("Identify", False),
+        ("CheckLabels", False),
         ("Train", False),
         ("Analyse", False),
     ],
