@@ -49,6 +49,8 @@ LEEWAY = 0.25
 MATTER = 0.25
 """Of the flesh's level. Lighter foam is never taken for fruit."""
 MOST_COVERED = 0.7
+SEEN_MARGIN = 1.5
+"""Voxels that are left outside skin that is seen, so that their own values place it."""
 REFITS = 4
 SETTLED = 0.05
 """In radii. A centre that moves less than this is near enough."""
@@ -97,8 +99,7 @@ def without_holder(scan: Volume, whole: np.ndarray, centre_mm: np.ndarray) -> Fr
     offsets_mm = points_mm(scan, matter) - centre_mm
     rays, distances_mm = rays_through(offsets_mm), np.linalg.norm(offsets_mm, axis=1)
     beyond = np.full(scan.shape, -np.inf, np.float32)
-    # Where the skin is seen, its own voxels are left to place it.
-    beyond[matter] = (distances_mm - skin[rays]) / scan.voxel_mm - np.where(seen[rays], 1.5, 0)
+    beyond[matter] = (distances_mm - skin[rays]) / scan.voxel_mm - np.where(seen[rays], SEEN_MARGIN, 0)
     in_contact = np.zeros_like(matter)
     in_contact[matter] = widened(covered)[rays]
 
@@ -117,9 +118,9 @@ def _cast(outline: Volume, centre_mm: np.ndarray, free: np.ndarray) -> _Cast:
 
 
 def _settled(outline: Volume, cast: _Cast) -> _Cast:
-    """Fits the centre and the shape again, to the largest free patch alone, since a holder pulls at both."""
+    """Fits the centre and the shape again, to what is surely skin, since a holder pulls at both."""
     for _ in range(REFITS):
-        free = max(patches_of(~cast.covered), key=np.count_nonzero, default=ALL)
+        free = _surely_skin(cast)
         usable = free & ends_within(outline, cast.centre_mm, cast.exits)
         shift_mm = to_centroid_mm(smooth_skin(cast.exits, usable))
         free = rays_towards((cast.exits[:, None] * DIRECTIONS)[free] - shift_mm)
@@ -132,11 +133,36 @@ def _settled(outline: Volume, cast: _Cast) -> _Cast:
     return cast
 
 
+def _surely_skin(cast: _Cast) -> np.ndarray:
+    """The largest free patch, and others that end in a step, as that inside a ring does.
+
+    A patch that a holder slopes gently down to is that holder's far side.
+    """
+    patches = patches_of(~cast.covered)
+    steps = _rises(_heights(cast.exits, cast.smooth)) > STEP
+    skin = max(patches, key=np.count_nonzero, default=ALL).copy()
+    for patch in patches:
+        border = widened(patch) & ~patch
+        if np.count_nonzero(steps[border]) > STEEP_BORDER * border.sum():
+            skin |= patch
+    return skin
+
+
+def _heights(exits: np.ndarray, smooth: np.ndarray) -> np.ndarray:
+    """How far each ray ends above the smooth skin, in radii."""
+    return np.log(np.maximum(exits, 1e-3) / smooth)
+
+
+def _rises(height: np.ndarray) -> np.ndarray:
+    """How far each ray's highest neighbour stands above both that ray and the smooth skin."""
+    return height[NEIGHBOURS].max(axis=1) - np.maximum(height, 0)
+
+
 def _covered(exits: np.ndarray, smooth: np.ndarray) -> np.ndarray:
     """The rays that run on into a holder, and those next to them, which its blur reaches."""
-    height = np.log(np.maximum(exits, 1e-3) / smooth)
+    height = _heights(exits, smooth)
     raised, covered = height > RAISED, np.zeros(RAYS, bool)
-    rise = height[NEIGHBOURS].max(axis=1) - np.maximum(height, 0)
+    rise = _rises(height)
     kink = height - height[NEIGHBOURS].mean(axis=1)
     for patch in patches_of(raised):
         border = widened(patch) & ~patch
@@ -170,12 +196,14 @@ def _told_by_level(
         return None
     lightest, densest = np.percentile(flesh, FLESH_PERCENTILES)
     halfway = (np.median(flesh) + np.percentile(smooth[sure], (25, 75))) / 2
+    near_air = dilated(values < min(np.median(smooth[sure]), 1) / 2, 1.5)
     if halfway[0] > densest:
         alike = smooth > halfway.mean()
     elif halfway[1] < lightest:
-        alike = smooth < halfway.mean()
+        # Blur gives free skin the level of a light holder.
+        alike = (smooth < halfway.mean()) & ~near_air
     else:
         return None
     holder = parts_within(alike & outer & in_contact, sure)
-    blurred_surface = dilated(holder, 1) & dilated(values < 0.5, 1) & (beyond > -1)
+    blurred_surface = dilated(holder, 1) & near_air & (beyond > -1)
     return holder | blurred_surface

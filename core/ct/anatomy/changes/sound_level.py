@@ -1,8 +1,8 @@
 """Which of the levels in a map of change is the sound flesh's.
 
-The data cannot tell a darkened fruit with a sound remainder from a dimmer scanner and a bright patch. So each
-level at which much flesh lies is tried as the sound one, and the likeliest reading is taken. Costs are minus the
-logarithm of a probability. They are judgements of what is usual, not measurements.
+The data cannot tell a darkened fruit with a sound remainder from a dimmer scanner and a bright patch. So
+each level at which much flesh lies is tried as the sound one, and the likeliest reading is taken. Costs are
+minus the logarithm of a probability. They are judgements of what is usual, not measurements.
 """
 
 from dataclasses import dataclass
@@ -13,9 +13,12 @@ from scipy import ndimage, signal, stats
 STEADY_SCANNER, STEADY_DRIFT, OTHER_DRIFT = 0.6, 0.02, 0.08
 """So often a calibrated scanner keeps within the first deviation, and otherwise within the second."""
 DARKENING_COST, BRIGHTENING_COST = 1.0, 6.0
-"""For all of the flesh. Browning may take most of a fruit, whereas watercore and bruises are local."""
+"""For each share of the flesh. Browning may take most of a fruit, whereas watercore and bruises are local, so
+brightening also costs more the further it goes."""
 HOLLOWNESS_COST = 15.0
 """A lesion grows from a focus, so it is compact. What it leaves is a crescent or a shell."""
+MOST_HOLLOWNESS = 0.35
+"""A shell is no less likely than a crescent, since some disorders do lie under the skin."""
 SCARCITY_COST = 2.0
 """The less flesh a reading leaves sound, the less likely it is."""
 RIND_SAY = 0.7
@@ -39,8 +42,8 @@ def sound_level(
 ) -> SoundLevel:
     """Takes a smoothed change on a lattice of about 2 mm, and the change in the outermost flesh as a list.
 
-    Levels under `least` apart are one. `drift` is the change of the whole fruit that level 0 would mean, or None
-    if the scans' scales are unrelated.
+    Levels under `least` apart are one. `drift` is the change of the whole fruit that level 0 would mean, or
+    None if the scans' scales are unrelated.
     """
     levels: list[float] = []
     for level in [*_common_levels(change[seen], least), *_common_levels(rind, least)]:
@@ -94,7 +97,7 @@ def _hollowness(mask: np.ndarray, seen: np.ndarray) -> float:
     part, places = ndimage.label(mask)[0][mask], np.argwhere(mask)
     shuffled = np.lexsort((np.random.default_rng(0).random(len(part)), part))
     half_way = (places[np.argsort(part, kind="stable")] + places[shuffled]) // 2
-    return min(float((seen & ~mask)[tuple(half_way.T)].mean()), 0.35)
+    return min(float((seen & ~mask)[tuple(half_way.T)].mean()), MOST_HOLLOWNESS)
 
 
 def _drift_cost(drift: float) -> float:
