@@ -19,7 +19,6 @@ import psutil
 from benchmarks.commands import COMMAND, pomescope
 from core.simulation.trial import SCANS, SHEET, write_trial
 from db.result_folders import damage_to, discard
-from db.scans import delete_scan, read_scans
 from db.snapshot import take_snapshot
 from db.study import StudyStore, create_study
 from jobs.planning.plan import Plan
@@ -115,8 +114,7 @@ def _faults_in(study: StudyStore, scans: int) -> list[str]:
 def _make_more_work(study: StudyStore, *, finished: bool, importing: bool) -> None:
     if importing:
         with study.writing() as db:
-            for scan in read_scans(db):
-                delete_scan(db, scan.scan_id)
+            db.execute("DELETE FROM scans")  # A scan that is removed properly would not be imported again.
     elif finished:
         for folder in list(study.results.iterdir()):
             discard(folder)

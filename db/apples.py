@@ -2,15 +2,34 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from typing import Any
 
 from core.name_order import natural_order
 from core.trial import Apple
-from db.changes import Change, change, record_changes
-from db.records import Connection, upsert
+from db.changes import OPEN_CHANGE, Change, change, is_typed, record_changes
+from db.photos import delete_photo, read_photos
+from db.records import Connection, select, upsert
+from db.scans import delete_scan, read_scans
+from db.splits import inherit_places
+from db.thermal import delete_image, read_images
 
 PLAIN_FIELDS = tuple(column.name for column in fields(Apple) if column.name not in ("scores", "extra"))
+NAMING_AN_APPLE = (
+    ("scans", "apple_id"),
+    ("thermal_images", "apple_id"),
+    ("photos", "apple_id"),
+    ("former_apples", "present_id"),
+)
+"""The tables and columns whose apple must exist."""
+
+
+@dataclass(frozen=True)
+class FormerApple:
+    former_id: str
+    present_id: str | None
+    """None for an apple that was removed."""
+    change_id: int | None
 
 
 def read_apples(db: Connection) -> dict[str, Apple]:
@@ -35,6 +54,8 @@ def save_apples(db: Connection, apples: Iterable[Apple], *, source: str) -> list
         entry for apple in differing for entry in changes_between(stored.get(apple.apple_id), apple, source)
     ]
     upsert(db, "apples", differing)
+    if added := [apple.apple_id for apple in differing if apple.apple_id not in stored]:
+        db.execute("DELETE FROM former_apples WHERE former_id IN (SELECT unnest(?::VARCHAR[]))", [added])
     record_changes(db, changes)
     return changes
 
@@ -45,14 +66,72 @@ def add_unknown_apples(db: Connection, apple_ids: Iterable[str], *, source: str)
     return unknown
 
 
+def current_ids(db: Connection) -> dict[str, str | None]:
+    """Every id that a person has renamed or merged, to its present id, and every removed one to None."""
+    return {former_id: former.present_id for former_id, former in read_former_apples(db).items()}
+
+
+def read_former_apples(db: Connection) -> dict[str, FormerApple]:
+    return {former.former_id: former for former in select(db, FormerApple, "former_apples")}
+
+
+def remove_apple(db: Connection, apple_id: str, *, source: str) -> None:
+    """Its scans, thermal images and photographs go with it. It keeps its place in the splits."""
+    for scan in read_scans(db):
+        if scan.apple_id == apple_id:
+            delete_scan(db, scan, only_as=(apple_id, scan.filed_as), source=source)
+    for image in read_images(db):
+        if image.apple_id == apple_id:
+            delete_image(db, image, only_as=(apple_id,), source=source)
+    for photo in read_photos(db):
+        if photo.apple_id == apple_id:
+            delete_photo(db, photo, source=source)
+    db.execute("DELETE FROM apples WHERE apple_id = ?", [apple_id])
+    _retire(db, apple_id, None)
+    record_changes(db, [change(apple_id, "apple_id", apple_id, None, source)])
+
+
 def rename_apple(db: Connection, old_id: str, new_id: str, *, source: str) -> None:
     """Everything that names the apple follows it. The new id must be free."""
-    columns = db.execute(
-        "SELECT table_name, column_name FROM duckdb_columns() WHERE column_name IN ('apple_id', 'filed_as')"
-    ).fetchall()
-    for table, column in columns:
-        db.execute(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", [new_id, old_id])
+    db.execute("UPDATE apples SET apple_id = ? WHERE apple_id = ?", [new_id, old_id])
+    db.execute("DELETE FROM former_apples WHERE former_id = ?", [new_id])
+    _hand_over(db, old_id, new_id)
+    exchange_ids(db, old_id, new_id)
+    if is_typed(source):  # A sheet that only completes an id, as from 12 to B12, leaves the short one free.
+        _retire(db, old_id, new_id)
     record_changes(db, [change(new_id, "apple_id", old_id, new_id, source)])
+
+
+def absorb_apple(db: Connection, apple_id: str, into: str, *, source: str) -> None:
+    """Gives an apple's scans, thermal images and photographs to another, which then stands for it."""
+    db.execute("DELETE FROM apples WHERE apple_id = ?", [apple_id])
+    db.execute(
+        "DELETE FROM photos WHERE apple_id = ? AND file IN (SELECT file FROM photos WHERE apple_id = ?)",
+        [apple_id, into],
+    )
+    _hand_over(db, apple_id, into)
+    inherit_places(db, apple_id, into)
+    _retire(db, apple_id, into)
+    record_changes(db, [change(into, "merged with", None, apple_id, source)])
+
+
+def exchange_ids(db: Connection, one: str, other: str) -> None:
+    """Renames an apple in the tables that an undo does not write back. Doing it twice changes nothing."""
+    for table in ("splits", "heatmap_requests", "changes"):
+        db.execute(
+            f"UPDATE {table} SET apple_id = if(apple_id = $1, $2, $1) WHERE apple_id IN ($1, $2)",
+            [one, other],
+        )
+
+
+def _hand_over(db: Connection, old_id: str, new_id: str) -> None:
+    for table, column in (*NAMING_AN_APPLE, ("scans", "filed_as")):
+        db.execute(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", [new_id, old_id])
+
+
+def _retire(db: Connection, apple_id: str, successor: str | None) -> None:
+    names = [apple_id, *(former for former, present in current_ids(db).items() if present == apple_id)]
+    upsert(db, "former_apples", [FormerApple(name, successor, OPEN_CHANGE.get()) for name in names])
 
 
 def mark_simulated(db: Connection, source: str) -> None:

@@ -1,6 +1,7 @@
-"""The record of every change to what people typed."""
+"""The record of every value that a change altered, in words that people read."""
 
-from dataclasses import dataclass
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal, get_args
 
@@ -8,6 +9,14 @@ from db.records import Connection, insert, select
 
 Interface = Literal["dashboard", "command line", "Python"]
 """Where a person typed a change, as against a file that brought it."""
+
+OPEN_CHANGE: ContextVar[int | None] = ContextVar("open change", default=None)
+"""The number of the change that `db.history.recorded` is recording."""
+
+IN_FORCE = """
+    SELECT change_id FROM history AS made
+    WHERE undoes IS NULL AND (SELECT count(*) FROM history WHERE undoes = made.change_id) % 2 = 0
+"""
 
 
 @dataclass(frozen=True)
@@ -19,6 +28,8 @@ class Change:
     new_value: str | None
     source: str
     """A file's name, or an `Interface`."""
+    change_id: int | None = None
+    """Shared by all that one command or import changed."""
 
 
 def change(apple_id: str | None, field: str, old: object, new: object, source: str) -> Change:
@@ -27,7 +38,7 @@ def change(apple_id: str | None, field: str, old: object, new: object, source: s
 
 
 def record_changes(db: Connection, changes: list[Change]) -> None:
-    insert(db, "changes", changes)
+    insert(db, "changes", [replace(entry, change_id=OPEN_CHANGE.get()) for entry in changes])
 
 
 def read_changes(db: Connection, apple_id: str | None = None) -> list[Change]:
@@ -35,12 +46,26 @@ def read_changes(db: Connection, apple_id: str | None = None) -> list[Change]:
     return select(db, Change, "changes WHERE $1 IS NULL OR apple_id = $1 ORDER BY rowid", [apple_id])
 
 
+def entries_of(db: Connection, change_id: int) -> list[Change]:
+    return select(db, Change, "changes WHERE change_id = ? ORDER BY rowid", [change_id])
+
+
+def is_typed(source: str) -> bool:
+    return source in get_args(Interface)
+
+
 def corrections(db: Connection) -> dict[tuple[str | None, str], Change]:
-    """By apple and field: the change with which somebody typed over what a file had said."""
+    """By apple and field: the change with which somebody typed over what a file had said.
+
+    What has been undone counts as never done.
+    """
+    merged = dict(db.execute("SELECT former_id, present_id FROM former_apples").fetchall())
+    standing = f"changes WHERE change_id IS NULL OR change_id IN ({IN_FORCE}) ORDER BY rowid"
     typed: dict[tuple[str | None, str], Change] = {}
-    for entry in read_changes(db):
-        if entry.source in get_args(Interface):
-            typed.setdefault((entry.apple_id, entry.field), entry)
+    for entry in select(db, Change, standing):
+        cell = merged.get(entry.apple_id) or entry.apple_id, entry.field
+        if is_typed(entry.source):
+            typed.setdefault(cell, entry)
         else:
-            typed.pop((entry.apple_id, entry.field), None)
+            typed.pop(cell, None)
     return typed

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from db.changes import change, record_changes
-from db.records import Connection, insert, next_id, select
+from db.history import unused_id
+from db.records import Connection, insert, select
 from db.scans import Scan
 
 CorrectionKind = Literal["imported mask", "rejected patch", "borrowed outline", "rejected outline"]
@@ -37,7 +38,7 @@ def read_corrections(db: Connection) -> list[Correction]:
 def add_correction(
     db: Connection, scan: Scan, kind: CorrectionKind, file: str | None, *, detail: str = "", source: str
 ) -> None:
-    number = next_id(db, "scan_corrections", "correction_id")
+    number = unused_id(db, "scan_corrections")
     insert(
         db,
         "scan_corrections",

@@ -18,7 +18,10 @@ class HeatmapRequest:
 
 
 def read_heatmap_requests(db: Connection) -> list[HeatmapRequest]:
-    return select(db, HeatmapRequest, "heatmap_requests ORDER BY rowid")
+    """Those of a removed apple wait, in case it comes back."""
+    return select(
+        db, HeatmapRequest, "heatmap_requests WHERE apple_id IN (SELECT apple_id FROM apples) ORDER BY rowid"
+    )
 
 
 def add_heatmap_request(db: Connection, request: HeatmapRequest) -> None:

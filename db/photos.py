@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from db.changes import change, record_changes
 from db.records import Connection, insert, select
+from db.removals import remember_removal
 
 
 @dataclass(frozen=True)
@@ -30,4 +31,5 @@ def add_photos(db: Connection, photos: Iterable[Photo], *, source: str) -> list[
 
 def delete_photo(db: Connection, photo: Photo, *, source: str) -> None:
     db.execute("DELETE FROM photos WHERE apple_id = ? AND file = ?", [photo.apple_id, photo.file])
+    remember_removal(db, photo.file, [photo.apple_id])
     record_changes(db, [change(photo.apple_id, "photograph", photo.name, None, source)])

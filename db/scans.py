@@ -6,7 +6,9 @@ from datetime import date
 from typing import Literal
 
 from core.ct.volume import Units
-from db.records import Connection, next_id, select, upsert
+from db.changes import Change, change, record_changes
+from db.records import Connection, select, upsert
+from db.removals import ANY_APPLE, remember_removal
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,9 @@ class Scan:
     """Picked by hand over a later scan of the same day."""
     filed_as: str
     """The apple that it was imported under, so that importing again does not undo a corrected label."""
+    apple_given: bool = False
+    date_given: bool = False
+    """By a person at import, which then stands against what the scan's path says."""
 
     @property
     def title(self) -> str:
@@ -47,10 +52,30 @@ def save_scans(db: Connection, scans: Iterable[Scan]) -> None:
     upsert(db, "scans", scans)
 
 
-def delete_scan(db: Connection, scan_id: int) -> None:
-    db.execute("DELETE FROM scans WHERE scan_id = ?", [scan_id])
-    db.execute("DELETE FROM scan_corrections WHERE scan_id = ?", [scan_id])
+def delete_scan(db: Connection, scan: Scan, *, only_as: Iterable[str] = (ANY_APPLE,), source: str) -> None:
+    db.execute("DELETE FROM scans WHERE scan_id = ?", [scan.scan_id])
+    db.execute("DELETE FROM scan_corrections WHERE scan_id = ?", [scan.scan_id])
+    remember_removal(db, scan.fingerprint, only_as)
+    record_changes(db, [change(scan.apple_id, f"scan of {scan.scan_date}", scan.path, None, source)])
 
 
-def next_scan_id(db: Connection) -> int:
-    return next_id(db, "scans", "scan_id")
+def changes_of_scan(old: Scan | None, new: Scan, source: str) -> list[Change]:
+    """A scan that goes to another apple is in the record of both."""
+    if old is None:
+        return [change(new.apple_id, f"scan of {new.scan_date}", None, new.path, source)]
+    name = f"scan {new.scan_id} ({new.scan_date})"
+    columns = {
+        "date": "scan_date",
+        "place": "path",
+        "files": "fingerprint",
+        "units": "units",
+        "voxel_mm": "voxel_mm",
+        "profile": "profile",
+    }
+    changes = [
+        change(new.apple_id, f"{word} of {name}", getattr(old, column), getattr(new, column), source)
+        for word, column in columns.items()
+    ]
+    owners = old.apple_id, new.apple_id
+    changes += [change(owner, f"apple of {name}", *owners, source) for owner in owners]
+    return [entry for entry in changes if entry.old_value != entry.new_value]

@@ -40,6 +40,15 @@ def remember_folds(db: Connection, splitting: Splitting, folds: Sequence[Fold]) 
         insert(db, "splits", (old | dealt).values())
 
 
+def inherit_places(db: Connection, apple_id: str, heir: str) -> None:
+    """Wherever the heir has not been dealt yet, it takes the apple's side."""
+    db.execute(
+        """INSERT INTO splits SELECT splitting, fold, $2, side FROM splits
+        WHERE apple_id = $1 AND splitting NOT IN (SELECT splitting FROM splits WHERE apple_id = $2)""",
+        [apple_id, heir],
+    )
+
+
 def _places(db: Connection, splitting: Splitting) -> list[Place]:
     return select(db, Place, "splits WHERE splitting = ?", [_name(splitting)])
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from core.thermal.thermogram import Unit
-from db.records import Connection, next_id, select, upsert
+from db.changes import change, record_changes
+from db.records import Connection, select, upsert
+from db.removals import ANY_APPLE, remember_removal
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,12 @@ def save_images(db: Connection, images: Iterable[ThermalImage]) -> None:
     upsert(db, "thermal_images", images)
 
 
-def delete_image(db: Connection, image_id: int) -> None:
-    db.execute("DELETE FROM thermal_images WHERE image_id = ?", [image_id])
-
-
-def next_image_id(db: Connection) -> int:
-    return next_id(db, "thermal_images", "image_id")
+def delete_image(
+    db: Connection, image: ThermalImage, *, only_as: Iterable[str] = (ANY_APPLE,), source: str
+) -> None:
+    db.execute("DELETE FROM thermal_images WHERE image_id = ?", [image.image_id])
+    remember_removal(db, image.fingerprint, only_as)
+    record_changes(db, [change(image.apple_id, "thermal image", image.path, None, source)])
 
 
 def read_grade_names(db: Connection) -> dict[int, str]:

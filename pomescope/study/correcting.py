@@ -118,8 +118,7 @@ class Correcting(Handle):
         """
         with self._store.writing() as db:
             scan = find_scan(read_snapshot(self._store, db), apple, date, scan_id)
-            delete_scan(db, scan.scan_id)
-            record_changes(db, [change(apple, f"scan of {scan.scan_date}", scan.path, None, self._interface)])
+            delete_scan(db, scan, source=self._interface)
         return scan
 
     @checked
@@ -150,8 +149,7 @@ class Correcting(Handle):
         """Takes a thermal `image`, named as for `set_grade`, out of the study. Its file stays."""
         with self._store.writing() as db:
             held = find_image(read_snapshot(self._store, db), image)
-            delete_image(db, held.image_id)
-            record_changes(db, [change(held.apple_id, "thermal image", held.path, None, self._interface)])
+            delete_image(db, held, source=self._interface)
 
 
 def _of_that_day(snapshot: Snapshot, apple_id: str, scan: Scan) -> list[Scan]:

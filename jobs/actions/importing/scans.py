@@ -8,8 +8,9 @@ from core.errors import InputError
 from core.formats.trees.apple_ids import match_apple_id
 from core.trial import Apple, scan_problem
 from db.apples import add_unknown_apples, read_apples
+from db.history import unused_id
 from db.records import Connection
-from db.scans import Scan, next_scan_id, read_scans, save_scans
+from db.scans import Scan, read_scans, save_scans
 from jobs.actions.importing.report import ImportReport
 from jobs.actions.importing.scan_options import ScanImport, ScanSurvey, SurveyedScan
 
@@ -18,7 +19,7 @@ SIZE_FIELDS = ("voxel_mm", "stated_voxel_mm", "voxel_overrules", "voxels")
 
 def add_scans(db: Connection, survey: ScanSurvey, options: ScanImport) -> ImportReport:
     apples, problems = read_apples(db), list(survey.problems)
-    known = _Known(read_scans(db), next_scan_id(db))
+    known = _Known(read_scans(db), unused_id(db, "scans"))
     report = ImportReport(what="scans", dry_run=options.dry_run, notes=survey.notes)
     changed = []
     for surveyed in survey.scans:

@@ -13,10 +13,10 @@ from core.thermal.grades import GRADE_NAMES
 from core.thermal.thermogram import Unit
 from db.apples import add_unknown_apples, read_apples
 from db.changes import change, record_changes
+from db.history import unused_id
 from db.records import Connection
 from db.thermal import (
     ThermalImage,
-    next_image_id,
     read_grade_names,
     read_images,
     save_grade_names,
@@ -47,7 +47,7 @@ class ThermalSurvey(Summary):
 
 
 def add_images(db: Connection, survey: ThermalSurvey, *, dry_run: bool, source: str) -> ImportReport:
-    held, apples, free_id = read_images(db), read_apples(db), next_image_id(db)
+    held, apples, free_id = read_images(db), read_apples(db), unused_id(db, "thermal_images")
     own_names = {grade: name for grade, name in survey.grade_names.items() if name != GRADE_NAMES[grade]}
     held_names = read_grade_names(db)
     regraded = _by_held_names(own_names, held_names, any(image.grade for image in held))
