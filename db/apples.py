@@ -7,7 +7,7 @@ from typing import Any
 
 from core.name_order import natural_order
 from core.trial import Apple
-from db.changes import OPEN_CHANGE, Change, change, is_typed, record_changes
+from db.changes import IN_FORCE, MERGED, OPEN_CHANGE, Change, change, is_typed, record_changes
 from db.photos import delete_photo, read_photos
 from db.records import Connection, select, upsert
 from db.scans import delete_scan, read_scans
@@ -75,6 +75,15 @@ def read_former_apples(db: Connection) -> dict[str, FormerApple]:
     return {former.former_id: former for former in select(db, FormerApple, "former_apples")}
 
 
+def first_ids(db: Connection) -> dict[str, str]:
+    """For each apple that a person has renamed, the id that it had at first."""
+    renamings = f"changes WHERE field = 'apple_id' AND change_id IN ({IN_FORCE}) ORDER BY rowid DESC"
+    entries = [
+        entry for entry in select(db, Change, renamings) if entry.is_renaming and is_typed(entry.source)
+    ]
+    return {str(entry.apple_id): str(entry.old_value) for entry in entries}
+
+
 def remove_apple(db: Connection, apple_id: str, *, source: str) -> None:
     """Its scans, thermal images and photographs go with it. It keeps its place in the splits."""
     for scan in read_scans(db):
@@ -82,7 +91,7 @@ def remove_apple(db: Connection, apple_id: str, *, source: str) -> None:
             delete_scan(db, scan, only_as=(apple_id, scan.filed_as), source=source)
     for image in read_images(db):
         if image.apple_id == apple_id:
-            delete_image(db, image, only_as=(apple_id,), source=source)
+            delete_image(db, image, only_as=(apple_id, image.filed_as or apple_id), source=source)
     for photo in read_photos(db):
         if photo.apple_id == apple_id:
             delete_photo(db, photo, source=source)
@@ -99,6 +108,9 @@ def rename_apple(db: Connection, old_id: str, new_id: str, *, source: str) -> No
     exchange_ids(db, old_id, new_id)
     if is_typed(source):  # A sheet that only completes an id, as from 12 to B12, leaves the short one free.
         _retire(db, old_id, new_id)
+    else:
+        for table in ("scans", "thermal_images"):
+            db.execute(f"UPDATE {table} SET filed_as = ? WHERE filed_as = ?", [new_id, old_id])
     record_changes(db, [change(new_id, "apple_id", old_id, new_id, source)])
 
 
@@ -112,7 +124,7 @@ def absorb_apple(db: Connection, apple_id: str, into: str, *, source: str) -> No
     _hand_over(db, apple_id, into)
     inherit_places(db, apple_id, into)
     _retire(db, apple_id, into)
-    record_changes(db, [change(into, "merged with", None, apple_id, source)])
+    record_changes(db, [change(into, MERGED, None, apple_id, source)])
 
 
 def exchange_ids(db: Connection, one: str, other: str) -> None:
@@ -125,7 +137,7 @@ def exchange_ids(db: Connection, one: str, other: str) -> None:
 
 
 def _hand_over(db: Connection, old_id: str, new_id: str) -> None:
-    for table, column in (*NAMING_AN_APPLE, ("scans", "filed_as")):
+    for table, column in NAMING_AN_APPLE:
         db.execute(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", [new_id, old_id])
 
 

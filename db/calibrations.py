@@ -5,7 +5,8 @@ from functools import cached_property
 
 from core.ct.density import Calibration
 from db.changes import change, record_changes
-from db.records import Connection, insert, next_id, select
+from db.history import FreeIds, recorded
+from db.records import Connection, insert, select
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,10 @@ def use_calibration(db: Connection, name: str, calibration: Calibration | None, 
     old = read_active_calibration(db)
     if calibration == (old.calibration if old else None):
         return
-    db.execute("UPDATE calibrations SET active = false")
-    if calibration:
-        number = next_id(db, "calibrations", "calibration_id")
-        values = list(calibration.beam_hardening), calibration.juice_per_mm, calibration.air_per_mm
-        insert(db, "calibrations", [StoredCalibration(number, name, *values)])
-    record_changes(db, [change(None, "calibration", old.name if old else None, name, source)])
+    with recorded(db, "calibrate", source):
+        db.execute("UPDATE calibrations SET active = false")
+        if calibration:
+            number = FreeIds(db, "calibrations").take()
+            values = list(calibration.beam_hardening), calibration.juice_per_mm, calibration.air_per_mm
+            insert(db, "calibrations", [StoredCalibration(number, name, *values)])
+        record_changes(db, [change(None, "calibration", old.name if old else None, name, source)])

@@ -13,6 +13,8 @@ Interface = Literal["dashboard", "command line", "Python"]
 OPEN_CHANGE: ContextVar[int | None] = ContextVar("open change", default=None)
 """The number of the change that `db.history.recorded` is recording."""
 
+MERGED = "merged with"
+
 IN_FORCE = """
     SELECT change_id FROM history AS made
     WHERE undoes IS NULL AND (SELECT count(*) FROM history WHERE undoes = made.change_id) % 2 = 0
@@ -30,6 +32,10 @@ class Change:
     """A file's name, or an `Interface`."""
     change_id: int | None = None
     """Shared by all that one command or import changed."""
+
+    @property
+    def is_renaming(self) -> bool:
+        return self.field == "apple_id" and None not in (self.old_value, self.new_value)
 
 
 def change(apple_id: str | None, field: str, old: object, new: object, source: str) -> Change:
@@ -59,12 +65,14 @@ def corrections(db: Connection) -> dict[tuple[str | None, str], Change]:
 
     What has been undone counts as never done.
     """
-    merged = dict(db.execute("SELECT former_id, present_id FROM former_apples").fetchall())
     standing = f"changes WHERE change_id IS NULL OR change_id IN ({IN_FORCE}) ORDER BY rowid"
     typed: dict[tuple[str | None, str], Change] = {}
     for entry in select(db, Change, standing):
-        cell = merged.get(entry.apple_id) or entry.apple_id, entry.field
-        if is_typed(entry.source):
+        cell = entry.apple_id, entry.field
+        if entry.field == MERGED:
+            theirs = {field: each for (apple, field), each in typed.items() if apple == entry.new_value}
+            typed = {(entry.apple_id, field): each for field, each in theirs.items()} | typed
+        elif is_typed(entry.source):
             typed.setdefault(cell, entry)
         else:
             typed.pop(cell, None)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from db.changes import change, record_changes
-from db.history import unused_id
+from db.history import FreeIds
 from db.records import Connection, insert, select
 from db.scans import Scan
 
@@ -38,7 +38,7 @@ def read_corrections(db: Connection) -> list[Correction]:
 def add_correction(
     db: Connection, scan: Scan, kind: CorrectionKind, file: str | None, *, detail: str = "", source: str
 ) -> None:
-    number = unused_id(db, "scan_corrections")
+    number = FreeIds(db, "scan_corrections").take()
     insert(
         db,
         "scan_corrections",

@@ -1,5 +1,6 @@
 """The changes made to a study: one for each command or import, with the rows before and after it."""
 
+import itertools
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -52,7 +53,7 @@ def recorded(db: Connection, action: str, source: str, *, undoes: int | None = N
         now = datetime.now().replace(microsecond=0)
         insert(db, "history", [Event(number, now, action, source, undoes, str(read_home(db)))])
         insert(db, "changed_rows", stored)
-    elif db.execute("SELECT 1 FROM changes WHERE change_id = ?", [number]).fetchall():
+    else:
         db.execute("DELETE FROM changes WHERE change_id = ?", [number])
 
 
@@ -71,17 +72,20 @@ def read_row_changes(db: Connection, *, since: int) -> dict[int, list[RowChange]
     return changes
 
 
-def unused_id(db: Connection, table: str) -> int:
-    """A number that no row has ever had, since an undo may bring a deleted row back."""
-    return max([next_id(db, table, KEYS[table][0]), *(number + 1 for number in deleted_ids(db, table))])
+class FreeIds:
+    """Numbers for a table's new rows. That of a deleted row is kept for it, since an undo may bring it back."""
 
+    def __init__(self, db: Connection, table: str) -> None:
+        (column,) = KEYS[table]
+        query = f"""
+            SELECT (old_row ->> '{column}')::INTEGER AS number, old_row ->> 'fingerprint' FROM changed_rows
+            WHERE table_name = ? AND new_row IS NULL AND number NOT IN (SELECT {column} FROM {table})
+            ORDER BY change_id
+        """
+        deleted = dict(db.execute(query, [table]).fetchall())
+        self._by_contents = {fingerprint: number for number, fingerprint in deleted.items() if fingerprint}
+        self._unused = itertools.count(max(next_id(db, table, column), max(deleted, default=0) + 1))
 
-def deleted_ids(db: Connection, table: str) -> dict[int, str]:
-    """The numbers of the rows that were deleted and have not come back, with their files' fingerprints."""
-    (column,) = KEYS[table]
-    query = f"""
-        SELECT (old_row ->> '{column}')::INTEGER AS number, old_row ->> 'fingerprint' FROM changed_rows
-        WHERE table_name = ? AND new_row IS NULL AND number NOT IN (SELECT {column} FROM {table})
-        ORDER BY change_id
-    """
-    return dict(db.execute(query, [table]).fetchall())
+    def take(self, fingerprint: str = "") -> int:
+        """Files that were in the study before get their old number, and with it their old results."""
+        return int(self._by_contents.pop(fingerprint, None) or next(self._unused))

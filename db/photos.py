@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from db.changes import change, record_changes
+from db.history import recorded
 from db.records import Connection, insert, select
 from db.removals import remember_removal
 
@@ -24,8 +25,9 @@ def add_photos(db: Connection, photos: Iterable[Photo], *, source: str) -> list[
     """Returns those that were new."""
     known = {(photo.apple_id, photo.file) for photo in read_photos(db)}
     new = [photo for key, photo in {(p.apple_id, p.file): p for p in photos}.items() if key not in known]
-    insert(db, "photos", new)
-    record_changes(db, [change(photo.apple_id, "photograph", None, photo.name, source) for photo in new])
+    with recorded(db, "import photographs", source):
+        insert(db, "photos", new)
+        record_changes(db, [change(photo.apple_id, "photograph", None, photo.name, source) for photo in new])
     return new
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from core.thermal.thermogram import Unit
-from db.changes import change, record_changes
+from db.changes import Change, change, record_changes
 from db.records import Connection, select, upsert
 from db.removals import ANY_APPLE, remember_removal
 
@@ -27,6 +27,8 @@ class ThermalImage:
     """What its folder or sheet said, so that importing again does not undo a correction."""
     pixels: int
     simulated: bool
+    filed_as: str | None = None
+    """The apple that its sheet named, for the same reason as `imported_grade`."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,24 @@ def delete_image(
     db.execute("DELETE FROM thermal_images WHERE image_id = ?", [image.image_id])
     remember_removal(db, image.fingerprint, only_as)
     record_changes(db, [change(image.apple_id, "thermal image", image.path, None, source)])
+
+
+def changes_of_image(old: ThermalImage | None, new: ThermalImage, source: str) -> list[Change]:
+    if old is None:
+        return [change(new.apple_id, "thermal image", None, new.path, source)]
+    columns = {
+        "grade": "grade",
+        "apple": "apple_id",
+        "date": "day",
+        "place": "path",
+        "contents": "fingerprint",
+        "unit": "unit",
+    }
+    return [
+        change(new.apple_id, f"{word} of {new.file}", getattr(old, column), getattr(new, column), source)
+        for word, column in columns.items()
+        if getattr(old, column) != getattr(new, column)
+    ]
 
 
 def read_grade_names(db: Connection) -> dict[int, str]:

@@ -8,6 +8,7 @@ from core.errors import InputError
 from core.wording import shortened
 from db import queue
 from db.changes import change, record_changes
+from db.history import recorded
 from db.locations import moved_paths, replace_paths
 from db.queue import ACTIVE
 from db.result_folders import set_aside
@@ -45,8 +46,9 @@ def relink(study: StudyStore, old: Path, new: Path, *, source: str) -> int:
     for image in [image for image in snapshot.thermal_images if image.path in moves][:1]:
         RawImage.model_validate(replace(image, path=moves[image.path])).verify()
     with study.writing() as db:
-        replace_paths(db, moves)
-        record_changes(db, [change(None, "raw data", old, new, source)])
+        with recorded(db, "relink", source):
+            replace_paths(db, moves)
+            record_changes(db, [change(None, "raw data", old, new, source)])
         # Queued jobs carry the old paths, so they are specified afresh.
         waiting = [job for job in queue.read_active_jobs(db) if job.state == "queued" and job.stage in STAGES]
         queue.update_jobs(db, [replace(job, state="cancelled", try_again=True) for job in waiting])

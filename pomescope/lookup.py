@@ -37,12 +37,16 @@ def find_scan(snapshot: Snapshot, apple_id: str, date: Day, scan_id: int | None 
 def find_image(snapshot: Snapshot, name: ImageName) -> ThermalImage:
     """Finds a thermal image by its `image_id`, or by as much of the end of its path as is unique."""
     images = snapshot.thermal_images
-    found = [image for image in images if image.image_id == name]
+    found = [image for image in images if str(image.image_id) == str(name)]
     if not isinstance(name, int):
         wanted, paths = PureWindowsPath(name).parts, {image: PureWindowsPath(image.path) for image in images}
-        found = [image for image, path in paths.items() if path.parts[-len(wanted) :] == wanted] or [
-            image for image, path in paths.items() if path.with_suffix("").parts[-len(wanted) :] == wanted
-        ]
+        found = (
+            [image for image, path in paths.items() if path.parts[-len(wanted) :] == wanted]
+            or [
+                image for image, path in paths.items() if path.with_suffix("").parts[-len(wanted) :] == wanted
+            ]
+            or found
+        )
     if len(found) > 1:
         choices = listed([image.path for image in found], separator=" or ")
         raise InputError(f"{name} could be {choices}. Give more of its path.")

@@ -6,6 +6,7 @@ from typing import ClassVar
 from core.files import written_whole
 from core.progress import Progress, progress_between
 from db import queue
+from db.history import recorded
 from db.photos import Photo, add_photos
 from db.records import Connection
 from db.study import StudyStore
@@ -69,12 +70,13 @@ class Simulate(Action[TrialSurvey, Summary]):
         from core.simulation.trial import SHEET
         from jobs.actions.importing.sheet import add_sheet
 
-        add_sheet(db, read_apple_sheet(self.folder / SHEET), dry_run=False)
-        scans, thermal, juice = self._imports()
-        scans.record(db, found.scans)
-        thermal.record(db, found.thermal)
-        juice.record(db, found.juice)
-        add_photos(db, found.photos, source=str(self.folder))
+        with recorded(db, "import a simulated trial", str(self.folder)):
+            add_sheet(db, read_apple_sheet(self.folder / SHEET), dry_run=False)
+            scans, thermal, juice = self._imports()
+            scans.record(db, found.scans)
+            thermal.record(db, found.thermal)
+            juice.record(db, found.juice)
+            add_photos(db, found.photos, source=str(self.folder))
         queue.add_requests(db, self.stages)
         return Summary()
 

@@ -11,7 +11,21 @@ import typer
 
 import pomescope
 from core.errors import MENDABLE, problems_of
-from jobs.cli import calibrating, demo, exporting, grading, importing, queue, running, scans, study, upkeep
+from jobs.cli import (
+    apples,
+    calibrating,
+    changes,
+    corrections,
+    demo,
+    exporting,
+    grading,
+    importing,
+    queue,
+    running,
+    scans,
+    study,
+    upkeep,
+)
 from jobs.cli.context import command_group
 from pomescope.serving import STUDY_VARIABLE
 from pomescope.terminal import message, result
@@ -51,7 +65,14 @@ app.command()(study.status)
 app.command()(running.dashboard)
 app.command()(running.worker)
 app.add_typer(queue.app, name="jobs")
+app.add_typer(apples.app, name="apples")
 app.add_typer(scans.app, name="scans")
+app.add_typer(corrections.scores, name="scores")
+app.add_typer(corrections.raters, name="raters")
+app.add_typer(corrections.thermal, name="thermal")
+app.add_typer(corrections.photos, name="photos")
+app.add_typer(changes.app, name="changes")
+app.command()(changes.undo)
 app.add_typer(exporting.app, name="export")
 app.command()(exporting.report)
 app.command()(upkeep.check)

@@ -1,6 +1,6 @@
 """Masks and features of the thermal images, a batch at a time, and then the graders and their report."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict
 from core.thermal.settings import ImageSettings, ModelSettings
 from core.wording import listed
 from db.results import Result, ResultKey
+from db.snapshot import Snapshot
 from db.thermal import ThermalImage
 from jobs.planning.plan import Plan, Stage, held_up
 from jobs.planning.raw_image import RawImage
@@ -120,8 +121,11 @@ def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
     if not jobs:
         return
     excluded = {apple.apple_id for apple in snapshot.apples.values() if apple.excluded}
+    fruit = _lasting_names(snapshot)
     images = [
-        Labelled.model_validate(image) for image in snapshot.thermal_images if image.apple_id not in excluded
+        Labelled.model_validate(replace(image, apple_id=fruit.get(image.apple_id, image.apple_id)))
+        for image in snapshot.thermal_images
+        if image.apple_id not in excluded
     ]
     if len({image.grade for image in images} - {None}) < 2:
         reason = (
@@ -168,6 +172,16 @@ def mask_in(folder: Path, image_id: int) -> np.ndarray:
 
 def grader_in(folder: Path, name: str) -> Path:
     return folder / f"{name}.json"
+
+
+def _lasting_names(snapshot: Snapshot) -> dict[str | None, str]:
+    """The split is drawn from the fruits' names, so a renamed one keeps its first, unless two would share it."""
+    names = {apple_id: snapshot.first_ids.get(apple_id, apple_id) for apple_id in snapshot.apples}
+    uses = Counter(names.values())
+    return {
+        apple_id: name if uses[name] == 1 or name == apple_id else f"{name} ({apple_id})"
+        for apple_id, name in names.items()
+    }
 
 
 def _batch_of(image: ThermalImage) -> str:

@@ -1,5 +1,6 @@
 """A study, with one method for each command. Each module here holds one group of those methods."""
 
+from pomescope.study.apples import Relabelling
 from pomescope.study.correcting import Correcting
 from pomescope.study.exporting import Exporting
 from pomescope.study.grading import Grading
@@ -8,10 +9,23 @@ from pomescope.study.masks import Masks
 from pomescope.study.queueing import Queueing
 from pomescope.study.settings import Configuring
 from pomescope.study.topics import Topics
+from pomescope.study.undoing import Undoing
 from pomescope.study.upkeep import Upkeep
 
 
-class Study(Importing, Configuring, Correcting, Queueing, Grading, Masks, Exporting, Topics, Upkeep):
+class Study(
+    Importing,
+    Configuring,
+    Correcting,
+    Relabelling,
+    Undoing,
+    Queueing,
+    Grading,
+    Masks,
+    Exporting,
+    Topics,
+    Upkeep,
+):
     """One trial's records and results. Get one from `pomescope.create` or `pomescope.open`.
 
     It holds nothing open, and sees what the dashboard or a command changes meanwhile.

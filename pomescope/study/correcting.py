@@ -1,18 +1,20 @@
-"""Corrections that people make to a study. Each is one transaction, and is recorded in the changes table."""
+"""Corrections that people make to a study. Each is recorded as one change, which can be undone."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from pydantic import StrictInt
 
 from core.errors import InputError
-from core.trial import SCORES, scan_problem
+from core.trial import SCORES, Apple, scan_problem
+from core.wording import listed
 from db.apples import read_apples, save_apples
 from db.changes import change, record_changes
 from db.checks import set_accepted
 from db.photos import delete_photo, read_photos
-from db.scans import Scan, delete_scan, save_scans
+from db.scans import Scan, changes_of_scan, delete_scan, save_scans
 from db.snapshot import Snapshot, read_snapshot
-from db.thermal import delete_image, save_images
+from db.thermal import ThermalImage, changes_of_image, delete_image, save_images
 from jobs.planning.plan import Plan
 from jobs.stages.register import check_key, fits_of
 from pomescope.arguments import Day, checked
@@ -29,11 +31,39 @@ class Correcting(Handle):
         """
         if score is not None and score not in SCORES:
             raise InputError(f"Apple {apple}: {score} is no browning score. They run from 1 to 4.")
-        with self._store.writing() as db:
+        with self._changing("remove a score" if score is None else "score") as db:
             held = find_apple(read_apples(db), apple)
             scores = {**held.scores, " ".join(rater.split()): score}
             given = {name: value for name, value in scores.items() if value is not None}
             save_apples(db, [replace(held, scores=given)], source=self._interface)
+
+    @checked
+    def remove_score(self, apple: str, *, rater: str | None = None) -> int:
+        """Removes the score that `rater` gave `apple`, and returns it. Its only score needs no `rater`."""
+        with self._changing("remove a score") as db:
+            held = find_apple(read_apples(db), apple)
+            names = [name for name in held.scores if rater is None or name == " ".join(rater.split())]
+            if not held.scores:
+                raise InputError(f"Apple {apple} has no score.")
+            if len(names) != 1:
+                raise InputError(
+                    f"Apple {apple} was scored by {_quoted(held.scores)}. Name one with --rater."
+                )
+            save_apples(db, [_without_rater(held, names[0])], source=self._interface)
+        return held.scores[names[0]]
+
+    @checked
+    def remove_rater(self, rater: str) -> int:
+        """Removes every score by `rater`, and returns how many. The unnamed rater is ""."""
+        name = " ".join(rater.split())
+        with self._changing("remove a rater") as db:
+            apples = read_apples(db).values()
+            scored = [apple for apple in apples if name in apple.scores]
+            if not scored:
+                raters = _quoted(sorted({each for apple in apples for each in apple.scores}))
+                raise InputError(f'The study has no scores by "{name}". Its raters: {raters or "none"}.')
+            save_apples(db, [_without_rater(apple, name) for apple in scored], source=self._interface)
+        return len(scored)
 
     @checked
     def exclude(self, apple: str, reason: str) -> None:
@@ -48,7 +78,7 @@ class Correcting(Handle):
         self._set_exclusion(apple, None)
 
     def _set_exclusion(self, apple_id: str, reason: str | None) -> None:
-        with self._store.writing() as db:
+        with self._changing("include" if reason is None else "exclude") as db:
             apple = find_apple(read_apples(db), apple_id)
             changed = replace(apple, excluded=reason is not None, exclusion_reason=reason)
             save_apples(db, [changed], source=self._interface)
@@ -59,7 +89,7 @@ class Correcting(Handle):
 
         `undo` flags it again.
         """
-        with self._store.writing() as db:
+        with self._changing("flag again" if undo else "accept a scan") as db:
             plan = Plan(read_snapshot(self._store, db))
             scan = find_scan(plan.snapshot, apple, date)
             fit = fits_of(plan, apple).get(scan.scan_id)
@@ -79,7 +109,7 @@ class Correcting(Handle):
 
         `swap` also brings that apple's scan of the day here. `scan_id` picks among several scans of the day.
         """
-        with self._store.writing() as db:
+        with self._changing("swap scans" if swap else "move a scan") as db:
             snapshot = read_snapshot(self._store, db)
             scan = find_scan(snapshot, apple, date, scan_id)
             if to == apple:
@@ -93,15 +123,15 @@ class Correcting(Handle):
             for moved, owner in moves.items():
                 if problem := scan_problem(find_apple(snapshot.apples, owner), moved.scan_date):
                     raise InputError(problem)
-                save_scans(db, [replace(moved, apple_id=owner, chosen=False)])
-                what, owners = f"apple of scan {moved.scan_id} ({moved.scan_date})", (moved.apple_id, owner)
-                record_changes(db, [change(each, what, *owners, self._interface) for each in owners])
+                refiled = replace(moved, apple_id=owner, chosen=False)
+                save_scans(db, [refiled])
+                record_changes(db, changes_of_scan(moved, refiled, self._interface))
         return scan
 
     @checked
     def choose_scan(self, apple: str, date: Day, *, scan_id: int | None = None) -> Scan:
         """Makes `scan_id` the scan that counts among those of `apple` on `date`, and returns it."""
-        with self._store.writing() as db:
+        with self._changing("choose a scan") as db:
             snapshot = read_snapshot(self._store, db)
             scan = find_scan(snapshot, apple, date, scan_id)
             that_day = _of_that_day(snapshot, apple, scan)
@@ -116,40 +146,52 @@ class Correcting(Handle):
 
         Its raw files stay.
         """
-        with self._store.writing() as db:
+        with self._changing("remove a scan") as db:
             scan = find_scan(read_snapshot(self._store, db), apple, date, scan_id)
             delete_scan(db, scan, source=self._interface)
         return scan
 
     @checked
     def remove_photo(self, apple: str, file: str) -> None:
-        """Takes a photograph of `apple` out of the study. `file` is its name in the study's photos folder."""
-        with self._store.writing() as db:
-            photos = [photo for photo in read_photos(db) if (photo.apple_id, photo.file) == (apple, file)]
-            if not photos:
-                raise InputError(f"Apple {apple} has no photograph {file}.")
+        """Takes a photograph of `apple` out of the study. `file` is its name, or that of the study's copy."""
+        with self._changing("remove a photograph") as db:
+            own = [photo for photo in read_photos(db) if photo.apple_id == apple]
+            photos = [photo for photo in own if file in (photo.file, photo.name)]
+            if len(photos) != 1:
+                choices = listed([photo.file if photos else photo.name for photo in photos or own]) or "none"
+                raise InputError(
+                    f"Apple {apple} has {len(photos) or 'no'} photographs called {file}. Choose from: {choices}."
+                )
             delete_photo(db, photos[0], source=self._interface)
 
     @checked
     def set_grade(self, image: ImageName, grade: StrictInt | None) -> None:
         """Corrects the given `grade` of a thermal `image`, named by its `image_id` or the end of its path."""
-        with self._store.writing() as db:
+        with self._changing("grade") as db:
             snapshot = read_snapshot(self._store, db)
             held = find_image(snapshot, image)
             if grade is not None and grade not in snapshot.grade_names:
                 grades = ", ".join(map(str, snapshot.grade_names))
                 raise InputError(f"{held.file}: {grade} is no grade. The grades are {grades}.")
-            if grade != held.grade:
-                save_images(db, [replace(held, grade=grade)])
-                what = f"grade of {held.file}"
-                record_changes(db, [change(held.apple_id, what, held.grade, grade, self._interface)])
+            graded = replace(held, grade=grade)
+            save_images(db, [graded])
+            record_changes(db, changes_of_image(held, graded, self._interface))
 
     @checked
-    def remove_image(self, image: ImageName) -> None:
-        """Takes a thermal `image`, named as for `set_grade`, out of the study. Its file stays."""
-        with self._store.writing() as db:
+    def remove_image(self, image: ImageName) -> ThermalImage:
+        """Takes a thermal `image`, named as for `set_grade`, out of the study, and returns it. Its file stays."""
+        with self._changing("remove a thermal image") as db:
             held = find_image(read_snapshot(self._store, db), image)
             delete_image(db, held, source=self._interface)
+        return held
+
+
+def _without_rater(apple: Apple, rater: str) -> Apple:
+    return replace(apple, scores={name: score for name, score in apple.scores.items() if name != rater})
+
+
+def _quoted(raters: Iterable[str]) -> str:
+    return listed([f'"{rater}"' for rater in raters], most=10)
 
 
 def _of_that_day(snapshot: Snapshot, apple_id: str, scan: Scan) -> list[Scan]:

@@ -2,13 +2,16 @@
 
 import copy
 import time
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
 from core.progress import Progress, no_progress
 from db.changes import Interface
+from db.history import recorded
+from db.records import Connection
 from db.snapshot import Snapshot, take_snapshot
 from db.study import StudyStore
 from jobs.actions.action import Action, Recorded
@@ -62,6 +65,12 @@ class Handle:
         revision = self._store.revision()
         is_recent = time.time_ns() - max(changed_ns for changed_ns, _ in revision) < FILE_TIME_STEP_NS
         return object() if is_recent else revision
+
+    @contextmanager
+    def _changing(self, action: str) -> Iterator[Connection]:
+        """One transaction, recorded as one change that can be undone."""
+        with self._store.writing() as db, recorded(db, action, self._interface):
+            yield db
 
     def _carry_out(self, action: Action[Found, Recorded]) -> Recorded:
         with self._progress() as progress:

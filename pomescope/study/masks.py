@@ -103,7 +103,7 @@ class Masks(Exporting):
     @checked
     def undo_correction(self, apple: str, date: Day) -> CorrectionKind:
         """Takes back the last correction of the scan of `apple` on `date`, and returns what that was."""
-        with self._store.writing() as db:
+        with self._changing("undo a scan's correction") as db:
             snapshot = read_snapshot(self._store, db)
             scan = find_scan(snapshot, apple, date)
             if scan.scan_id not in snapshot.corrections:
@@ -117,7 +117,7 @@ class Masks(Exporting):
         self, scan: Scan, kind: CorrectionKind, labels: Volume | None = None, detail: str = ""
     ) -> Scan:
         file = self._kept(cropped(labels)) if labels else None
-        with self._store.writing() as db:
+        with self._changing("correct a scan") as db:
             held = measure.corrections_of(Plan(read_snapshot(self._store, db)), scan)
             if not held or (held[-1].kind, held[-1].file) != (kind, file):
                 add_correction(db, scan, kind, file, detail=detail, source=self._interface)

@@ -32,6 +32,8 @@ CREATE TABLE removed_files (
 
 ALTER TABLE scans ADD COLUMN apple_given BOOLEAN DEFAULT false;
 ALTER TABLE scans ADD COLUMN date_given BOOLEAN DEFAULT false;
+ALTER TABLE thermal_images ADD COLUMN filed_as VARCHAR;
+UPDATE thermal_images SET filed_as = apple_id;
 
 -- Format 1 did not say which entries belong together. Those of one file, or of one kind of correction,
 -- that follow each other at once are taken as one change.

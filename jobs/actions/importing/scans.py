@@ -1,113 +1,197 @@
 """The quick half of importing scans: checking a survey against the study, and writing it."""
 
 from dataclasses import replace
-from pathlib import Path
+from datetime import date
 from typing import Any
 
 from core.errors import InputError
-from core.formats.trees.apple_ids import match_apple_id
-from core.trial import Apple, scan_problem
-from db.apples import add_unknown_apples, read_apples
-from db.history import unused_id
+from core.trial import scan_problem
+from core.wording import shortened
+from db.apples import add_unknown_apples
+from db.changes import Change, record_changes
+from db.history import FreeIds, recorded
 from db.records import Connection
-from db.scans import Scan, read_scans, save_scans
+from db.scans import Scan, changes_of_scan, read_scans, save_scans
+from jobs.actions.importing.earlier_corrections import EarlierCorrections
+from jobs.actions.importing.recognising import Sighting, recognise
 from jobs.actions.importing.report import ImportReport
 from jobs.actions.importing.scan_options import ScanImport, ScanSurvey, SurveyedScan
+from jobs.planning.raw_scan import RawScan
 
 SIZE_FIELDS = ("voxel_mm", "stated_voxel_mm", "voxel_overrules", "voxels")
 
 
 def add_scans(db: Connection, survey: ScanSurvey, options: ScanImport) -> ImportReport:
-    apples, problems = read_apples(db), list(survey.problems)
-    known = _Known(read_scans(db), unused_id(db, "scans"))
-    report = ImportReport(what="scans", dry_run=options.dry_run, notes=survey.notes)
-    changed = []
-    for surveyed in survey.scans:
-        try:
-            old, new = _reconciled(surveyed, known, apples, options)
-        except InputError as error:
-            problems.extend(f"{surveyed.raw.path}: {problem}" for problem in error.problems)
-            continue
-        if new == old:
-            report.unchanged += 1
-            continue
-        (report.updated if old else report.added).append(f"{new.title} from {new.path}")
-        report.notes.extend(known.notes_on(new) if old is None else ())
-        known.add(new)
-        changed.append(new)
-    if problems and not (options.skip_bad and (changed or report.unchanged)):
+    filing, source = _Filing(db, options), str(options.path)
+    held, problems = dict(filing.scans), [*survey.problems, *filing.take(survey.scans)]
+    changed = [scan for number, scan in filing.scans.items() if scan != held.get(number)]
+    if problems and not (options.skip_bad and filing.seen):
         if changed:
             problems.append("Nothing was imported. To import only the sound scans, add --skip-bad.")
         raise InputError(*dict.fromkeys(problems))
+    report = ImportReport(what="scans", dry_run=options.dry_run, notes=[*survey.notes, *filing.notes(held)])
+    report.unchanged = len(filing.seen) - len(changed)
+    entries: list[Change] = []
+    for new in changed:
+        old = held.get(new.scan_id)
+        before = f", which was {old.title}" if old and old.title != new.title else ""
+        (report.updated if old else report.added).append(f"{new.title} from {new.path}{before}")
+        entries += changes_of_scan(old, new, source)
     report.notes.extend(f"skipped: {problem}" for problem in problems)
-    if unknown := dict.fromkeys(scan.apple_id for scan in changed if scan.apple_id not in apples):
+    if unknown := dict.fromkeys(
+        scan.apple_id for scan in changed if scan.apple_id not in filing.earlier.apples
+    ):
         report.notes.append(f"New apples: {', '.join(unknown)}.")
-    if not options.dry_run:
-        add_unknown_apples(db, unknown, source=str(options.path))
-        save_scans(db, changed)
+    if changed and not options.dry_run:
+        with recorded(db, "import scans", source):
+            add_unknown_apples(db, unknown, source=source)
+            save_scans(db, changed)
+            record_changes(db, entries)
     return report
 
 
-class _Known:
-    """The study's scans, indexed so that a tree of thousands is matched in linear time."""
+class _Filing:
+    """The study's scans as an import leaves them."""
 
-    def __init__(self, scans: list[Scan], free_id: int) -> None:
-        self.free_id = free_id
-        self._by_day: dict[tuple[str, object], dict[int, Scan]] = {}
-        self._by_contents: dict[str, Scan] = {}
-        for scan in scans:
-            self.add(scan)
+    def __init__(self, db: Connection, options: ScanImport) -> None:
+        self.scans = {scan.scan_id: scan for scan in read_scans(db)}
+        self.seen: set[int] = set()
+        self.earlier = EarlierCorrections(db)
+        self._options, self._ids = options, FreeIds(db, "scans")
+        self._standing: list[str] = []
+        self._copies: list[str] = []
 
-    def add(self, scan: Scan) -> None:
-        self._by_day.setdefault((scan.filed_as, scan.scan_date), {})[scan.scan_id] = scan
-        self._by_contents[scan.fingerprint] = scan
-        self.free_id = max(self.free_id, scan.scan_id + 1)
+    def take(self, surveyed: list[SurveyedScan]) -> list[str]:
+        """Returns the problems of those that cannot be filed."""
+        problems, named = [], []
+        for found in surveyed:
+            try:
+                written = found.name if self._options.apple_id else self.earlier.id_written_as(found.name)
+                named.append(found.model_copy(update={"name": written}))
+            except InputError as error:
+                problems += [f"{found.raw.path}: {problem}" for problem in error.problems]
+        known = recognise(
+            [self._sighting(each.raw, each.name, each.scan_date) for each in named],
+            {
+                number: self._sighting(scan, scan.filed_as, scan.scan_date)
+                for number, scan in self.scans.items()
+            },
+            lambda number: RawScan.model_validate(self.scans[number]).verify(),
+        )
+        for position, found in enumerate(named):
+            apple_id, raw = self.earlier.present_id(found.name), found.raw
+            try:
+                if position in known.same:
+                    self._update(self.scans[known.same[position]], found)
+                elif self.earlier.leaves_out(raw.path, raw.fingerprint, apple_id):
+                    continue
+                elif position in known.rewritten:
+                    self._update(self.scans[known.rewritten[position]], found)
+                elif position in known.copies:
+                    self._take_copy(self.scans[known.copies[position]], found)
+                elif position not in known.repeated:
+                    self._add(found)
+            except InputError as error:
+                problems += [f"{raw.path}: {problem}" for problem in error.problems]
+        return problems
 
-    def same_as(self, apple_id: str, surveyed: SurveyedScan) -> Scan | None:
-        """The same folder again, perhaps changed, or the same files in another place."""
-        that_day = self._by_day.get((apple_id, surveyed.scan_date), {}).values()
-        same_path = [scan for scan in that_day if scan.path == surveyed.raw.path]
-        same_files = [scan for scan in that_day if scan.fingerprint == surveyed.raw.fingerprint]
-        return next(iter(same_path + same_files), None)
+    def notes(self, held: dict[int, Scan]) -> list[str]:
+        """`held` is what the study had before."""
+        days: dict[tuple[str, date], Scan] = {}
+        contents: dict[str, Scan] = {}
+        crowded, twins = [], []
+        arrived = {
+            number
+            for number, scan in self.scans.items()
+            if number not in held or held[number].title != scan.title
+        }
+        for scan in sorted(self.scans.values(), key=lambda scan: scan.scan_id in arrived):
+            twin = contents.setdefault(scan.fingerprint, scan)
+            if days.setdefault((scan.apple_id, scan.scan_date), scan) is not scan and scan.scan_id in arrived:
+                crowded.append(f"{scan.path}: {scan.title} has another scan. The one imported later counts.")
+            if twin is not scan and scan.scan_id not in held:
+                twins.append(
+                    f"{scan.path}: {scan.title} has the same files as {twin.title}. If that was a mistake, "
+                    "remove it with `pomescope scans remove`."
+                )
+        kinds = crowded, twins, self._copies, self._standing
+        return [
+            *(note for kind in kinds for note in shortened(kind, rest="like these.")),
+            *self.earlier.notes(),
+        ]
 
-    def notes_on(self, new: Scan) -> list[str]:
-        notes = []
-        if (new.filed_as, new.scan_date) in self._by_day:
-            notes.append(f"{new.path}: {new.title} has another scan. This later one counts.")
-        if twin := self._by_contents.get(new.fingerprint):
-            notes.append(
-                f"{new.path}: {new.title} has the same files as {twin.title}. If that was a mistake, remove "
-                "it with `pomescope scans remove`."
+    def _sighting(self, files: RawScan | Scan, name: str, day: date) -> Sighting:
+        return Sighting(files.path, files.fingerprint, (self.earlier.present_id(name), day))
+
+    def _add(self, found: SurveyedScan) -> None:
+        self._file(
+            Scan(
+                self._ids.take(found.raw.fingerprint),
+                self.earlier.follow(found.name),
+                found.scan_date,
+                found.label,
+                **found.raw.model_dump(),
+                chosen=False,
+                filed_as=found.name,
+                apple_given=self._options.apple_id is not None,
+                date_given=self._options.scan_date is not None,
             )
-        return notes
+        )
+
+    def _take_copy(self, original: Scan, found: SurveyedScan) -> None:
+        apples = original.apple_id, self.earlier.present_id(original.filed_as)
+        if self.earlier.present_id(found.name) in apples and found.scan_date == original.scan_date:
+            raw = found.raw.model_copy(update={"path": original.path})
+            self._file(replace(original, **raw.model_dump() | _earlier_flags(original, raw, self._options)))
+        elif self._options.apple_id:
+            self._add(found)
+        else:
+            self._copies.append(
+                f"{found.raw.path}: left out, as a copy of the scan of {original.title}. If it belongs here "
+                "instead, delete the other copy and import again."
+            )
+
+    def _update(self, old: Scan, found: SurveyedScan) -> None:
+        """Only what has changed in its name since the last import overrules what a person said."""
+        options, present_id = self._options, self.earlier.present_id
+        new = replace(old, **found.raw.model_dump() | _earlier_flags(old, found.raw, options))
+        apple_id = present_id(found.name)
+        is_news = apple_id != present_id(old.filed_as) and not self.earlier.is_removed(apple_id)
+        if is_news and (options.apple_id or not old.apple_given):
+            new = replace(
+                new,
+                apple_id=self.earlier.follow(found.name),
+                filed_as=found.name,
+                apple_given=bool(options.apple_id),
+            )
+        if found.scan_date != old.scan_date and (options.scan_date or not old.date_given):
+            new = replace(
+                new, scan_date=found.scan_date, label=found.label, date_given=bool(options.scan_date)
+            )
+        if (new.apple_id, new.scan_date) != (apple_id, found.scan_date):
+            self._standing.append(
+                f"{new.path}: you filed it as {new.title}, and that stands. To change it, use "
+                + ("`pomescope scans move`." if new.apple_id != apple_id else "--date.")
+            )
+        self._file(new if new.title == old.title else replace(new, chosen=False))
+
+    def _file(self, scan: Scan) -> None:
+        apple = self.earlier.apples.get(scan.apple_id)
+        if apple and (problem := scan_problem(apple, scan.scan_date)):
+            raise InputError(problem)
+        self.scans[scan.scan_id] = scan
+        self.seen.add(scan.scan_id)
 
 
-def _reconciled(
-    surveyed: SurveyedScan, known: _Known, apples: dict[str, Apple], options: ScanImport
-) -> tuple[Scan | None, Scan]:
-    exact = options.apple_id or surveyed.name in apples
-    apple_id = surveyed.name if exact else match_apple_id(surveyed.name, apples)
-    raw = surveyed.raw.model_dump()
-    if old := known.same_as(apple_id, surveyed):
-        return old, replace(old, **raw | _earlier_flags(old, surveyed, options))
-    if apple_id in apples and (problem := scan_problem(apples[apple_id], surveyed.scan_date)):
-        raise InputError(problem)
-    day, label = surveyed.scan_date, surveyed.label
-    return None, Scan(known.free_id, apple_id, day, label, **raw, chosen=False, filed_as=apple_id)
-
-
-def _earlier_flags(old: Scan, surveyed: SurveyedScan, options: ScanImport) -> dict[str, Any]:
+def _earlier_flags(old: Scan, raw: RawScan, options: ScanImport) -> dict[str, Any]:
     """Importing a grown tree again, without the first import's flags, does not undo them."""
-    if old.kind != surveyed.raw.kind:
+    if old.kind != raw.kind:
         return {}
     earlier: dict[str, Any] = {}
     if options.units is None:
         earlier["units"] = old.units
     if options.profile is None and old.profile:
         earlier["profile"] = old.profile
-    if old.fingerprint == surveyed.raw.fingerprint:
-        if options.voxel_mm is None or old.voxel_mm == surveyed.raw.voxel_mm:
-            earlier |= {name: getattr(old, name) for name in SIZE_FIELDS}
-        if old.path != surveyed.raw.path and Path(old.path).exists():
-            earlier["path"] = old.path
+    if old.fingerprint == raw.fingerprint and (options.voxel_mm is None or old.voxel_mm == raw.voxel_mm):
+        earlier |= {name: getattr(old, name) for name in SIZE_FIELDS}
     return earlier

@@ -1,28 +1,33 @@
 """Checking a survey of thermal images against the study, and writing it."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel
 
 from core.errors import InputError
-from core.formats.trees.apple_ids import match_apple_id
 from core.thermal.grades import GRADE_NAMES
 from core.thermal.thermogram import Unit
-from db.apples import add_unknown_apples, read_apples
-from db.changes import change, record_changes
-from db.history import unused_id
+from core.wording import listed
+from db.apples import add_unknown_apples
+from db.changes import record_changes
+from db.history import FreeIds, recorded
 from db.records import Connection
 from db.thermal import (
     ThermalImage,
+    changes_of_image,
     read_grade_names,
     read_images,
     save_grade_names,
     save_images,
 )
+from jobs.actions.importing.earlier_corrections import EarlierCorrections
+from jobs.actions.importing.recognising import Sighting, recognise
 from jobs.actions.importing.report import ImportReport
+from jobs.planning.raw_image import RawImage
 from jobs.planning.work import Summary
 
 
@@ -47,21 +52,39 @@ class ThermalSurvey(Summary):
 
 
 def add_images(db: Connection, survey: ThermalSurvey, *, dry_run: bool, source: str) -> ImportReport:
-    held, apples, free_id = read_images(db), read_apples(db), unused_id(db, "thermal_images")
+    held = {image.image_id: image for image in read_images(db)}
+    earlier, ids = EarlierCorrections(db), FreeIds(db, "thermal_images")
     own_names = {grade: name for grade, name in survey.grade_names.items() if name != GRADE_NAMES[grade]}
     held_names = read_grade_names(db)
-    regraded = _by_held_names(own_names, held_names, any(image.grade for image in held))
-    by_path = {image.path: image for image in held}
-    by_contents = {(image.file, image.fingerprint): image for image in held}
-    report = ImportReport(what="thermal images", dry_run=dry_run, notes=survey.notes)
-    changed, changes = [], []
-    for found in survey.images:
-        old = by_path.get(found.path) or by_contents.get((found.file, found.fingerprint))
-        apple_id = found.apple_id and match_apple_id(found.apple_id, apples)
-        grade = found.grade and regraded.get(found.grade, found.grade)
-        new = _merged(
-            old, found.model_copy(update={"apple_id": apple_id, "grade": grade}), free_id + len(report.added)
+    regraded = _by_held_names(own_names, held_names, any(image.grade for image in held.values()))
+    images = [
+        found.model_copy(
+            update={
+                "apple_id": found.apple_id and earlier.id_written_as(found.apple_id),
+                "grade": found.grade and regraded.get(found.grade, found.grade),
+            }
         )
+        for found in survey.images
+    ]
+    known = recognise(
+        [Sighting(each.path, each.fingerprint, (each.grade, each.apple_id)) for each in images],
+        {
+            number: Sighting(each.path, each.fingerprint, (each.imported_grade, each.filed_as))
+            for number, each in held.items()
+        },
+        lambda number: RawImage.model_validate(held[number]).verify(),
+    )
+    report = ImportReport(what="thermal images", dry_run=dry_run, notes=survey.notes)
+    changed, changes, copies = [], [], []
+    for position, found in enumerate(images):
+        apple_id = found.apple_id and earlier.present_id(found.apple_id)
+        if position not in known.same and earlier.leaves_out(found.file, found.fingerprint, apple_id):
+            continue
+        if position in known.copies or position in known.repeated:
+            copies.append(found.file)
+            continue
+        old = held.get(known.same.get(position) or known.rewritten.get(position, 0))
+        new = _updated(old, found, earlier) if old else _added(ids.take(found.fingerprint), found, earlier)
         if new == old:
             report.unchanged += 1
             continue
@@ -69,16 +92,34 @@ def add_images(db: Connection, survey: ThermalSurvey, *, dry_run: bool, source: 
             new.file + (f", grade {new.grade}" if new.grade else "")
         )
         changed.append(new)
-        if old and old.grade != new.grade:
-            changes.append(change(new.apple_id, f"grade of {new.file}", old.grade, new.grade, source))
+        changes += changes_of_image(old, new, source)
+    report.notes += [
+        *_notes_on_copies(copies, [new for new in changed if new.image_id not in held]),
+        *earlier.notes(),
+    ]
     if pictures := sum(not image.has_temperatures for image in survey.images):
         report.notes.append(f"{pictures} are false-colour pictures, which have no temperatures.")
-    if not dry_run:
-        add_unknown_apples(db, (image.apple_id for image in changed if image.apple_id), source=source)
-        save_images(db, changed)
-        save_grade_names(db, {} if held_names else own_names)
-        record_changes(db, changes)
+    if changed and not dry_run:
+        with recorded(db, "import thermal images", source):
+            add_unknown_apples(db, (image.apple_id for image in changed if image.apple_id), source=source)
+            save_images(db, changed)
+            save_grade_names(db, {} if held_names else own_names)
+            record_changes(db, changes)
     return report
+
+
+def _notes_on_copies(left_out: list[str], added: list[ThermalImage]) -> Iterator[str]:
+    if left_out:
+        yield (
+            f"Left out, as copies of other images: {listed(left_out)}. If one belongs here instead, delete "
+            "the other copy and import again."
+        )
+    uses = Counter(image.fingerprint for image in added)
+    if twins := sorted((image.fingerprint, image.file) for image in added if uses[image.fingerprint] > 1):
+        yield (
+            f"Identical files have different grades or apples: {listed([file for _, file in twins])}. "
+            "Remove the wrong ones with `pomescope thermal remove`."
+        )
 
 
 def _by_held_names(own: dict[int, str], held: dict[int, str], has_grades: bool) -> dict[int, int]:
@@ -93,19 +134,26 @@ def _by_held_names(own: dict[int, str], held: dict[int, str], has_grades: bool) 
     return {grade: grades[name.casefold()] for grade, name in own.items() if held}
 
 
-def _merged(old: ThermalImage | None, found: SurveyedImage, free_id: int) -> ThermalImage:
-    """What this import does not say stays as it was."""
+def _added(image_id: int, found: SurveyedImage, earlier: EarlierCorrections) -> ThermalImage:
     values = found.model_dump(exclude={"has_temperatures"})
-    if old is None:
-        values["day"] = found.day or (found.captured and found.captured.date())
-        return ThermalImage(free_id, **values, imported_grade=found.grade)
-    said: dict[str, Any] = {name: value for name, value in values.items() if value is not None} | {
-        "file": old.file
-    }
+    values["day"] = found.day or (found.captured and found.captured.date())
+    values["apple_id"] = found.apple_id and earlier.follow(found.apple_id)
+    return ThermalImage(image_id, **values, imported_grade=found.grade, filed_as=found.apple_id)
+
+
+def _updated(old: ThermalImage, found: SurveyedImage, earlier: EarlierCorrections) -> ThermalImage:
+    """What this import does not say, or says as the last one did, stays as it was."""
+    new = replace(
+        old, **found.model_dump(exclude={"has_temperatures", "file", "grade", "apple_id"}, exclude_none=True)
+    )
+    if not Path(found.path).as_posix().endswith(f"/{old.file}") and found.path != old.path:
+        new = replace(new, file=found.file)
     if found.grade not in (None, old.imported_grade):
-        said["imported_grade"] = found.grade
-    else:
-        said.pop("grade", None)
-    if Path(old.path).exists():
-        said["path"] = old.path
-    return replace(old, **said)
+        new = replace(new, grade=found.grade, imported_grade=found.grade)
+    if (
+        found.apple_id
+        and found.apple_id != old.filed_as
+        and not earlier.is_removed(earlier.present_id(found.apple_id))
+    ):
+        new = replace(new, apple_id=earlier.follow(found.apple_id), filed_as=found.apple_id)
+    return new
