@@ -89,10 +89,10 @@ def find_date(name: str) -> tuple[WrittenDate, str, str] | None:
     return None
 
 
-def parse_date(text: str) -> WrittenDate | None:
-    """Parses a cell that holds one date, perhaps with a weekday and a time, or Excel's count of days."""
+def parse_date(text: str, epoch: date = EXCEL_EPOCH) -> WrittenDate | None:
+    """Parses a cell that holds one date, perhaps with a weekday and a time, or a count of days from `epoch`."""
     if serial := re.fullmatch(r"(\d{5})(?:[.,]\d+)?", text):
-        day = EXCEL_EPOCH + timedelta(days=int(serial[1]))
+        day = epoch + timedelta(days=int(serial[1]))
         return WrittenDate.certain(day) if day.year in YEARS else None
     if found := find_date(text):
         written, before, after = found

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
@@ -15,16 +15,21 @@ from core.errors import InputError
 from core.formats.dates import DateOrder
 from core.formats.projections.flexray_profiles import PROFILE_NAMES
 from core.thermal.thermogram import Unit
-from dashboard.widgets.messages import as_list, as_text
+from dashboard.widgets.messages import as_list
 from dashboard.widgets.work import action_outcome, start_action
 from pomescope import ImportReport, Study
 from pomescope.study.queueing import ActionName
 
+Report = TypeVar("Report", bound=ImportReport)
 
-def import_at_once(what: str, importing: Callable[..., ImportReport]) -> None:
+
+def import_at_once(what: str, importing: Callable[..., Report]) -> Report | None:
     """The buttons and the report of a quick import. `importing` takes `dry_run`."""
-    if (dry_run := _import_buttons(what)) is not None:
-        _show_report(importing(dry_run=dry_run))
+    if (dry_run := _import_buttons(what)) is None:
+        return None
+    report = importing(dry_run=dry_run)
+    show_report(report)
+    return report
 
 
 def import_in_background(
@@ -40,12 +45,12 @@ def import_in_background(
     elif dry_run is not None:
         start_action(study, action, path=path, dry_run=dry_run, **options)
     if report := action_outcome(study, action, ImportReport):
-        _show_report(report)
+        show_report(report)
     return bool(report and not report.dry_run)
 
 
-def _show_report(report: ImportReport) -> None:
-    (st.info if report.dry_run else st.success)(as_text(report.headline()))
+def show_report(report: ImportReport) -> None:
+    (st.info if report.dry_run else st.success)(as_list([report.headline()]))
     if report.notes:
         st.warning(as_list(report.notes))
     if details := report.details():

@@ -30,6 +30,17 @@ def sheet(
     ] = None,
     date_order: DateOrder = None,
     worksheet: Annotated[str | None, typer.Option(metavar="NAME", help="Which one of a workbook.")] = None,
+    id_from: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Join columns into the id. Give it once for each."),
+    ] = None,
+    replaces: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The earlier sheet that this one corrects, or none."),
+    ] = None,
+    drop_missing: Annotated[
+        bool, typer.Option("--drop-missing", help="Drop what the sheet held before and no longer does.")
+    ] = False,
     dry_run: DryRun = False,
 ) -> None:
     """Import apples, storage and scores from CSV or Excel.
@@ -37,8 +48,17 @@ def sheet(
     Example: pomescope import sheet apples.xlsx --map "Tree block=orchard"
     """
     mapping = dict(map(_header_and_column, mappings or ()))
-    study = study_of(context)
-    _print(study.import_sheet(file, map=mapping, date_order=date_order, worksheet=worksheet, dry_run=dry_run))
+    report = study_of(context).import_sheet(
+        file,
+        map=mapping,
+        date_order=date_order,
+        worksheet=worksheet,
+        id_from=id_from or (),
+        replaces=replaces,
+        drop_missing=drop_missing,
+        dry_run=dry_run,
+    )
+    _print(report)
 
 
 @app.command()

@@ -1,6 +1,6 @@
 """Bringing files into a study. An import is all or nothing, and can safely be repeated."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
@@ -10,6 +10,7 @@ from core.errors import InputError
 from core.formats.dates import DateOrder
 from core.thermal.thermogram import Unit
 from db.calibrations import use_calibration
+from db.sheets import read_sheets
 from jobs.actions.calibrate import Calibrate, JuiceFit
 from jobs.actions.import_scans import ImportScans
 from jobs.actions.import_thermal import ImportThermal
@@ -20,6 +21,7 @@ from pomescope.study.handle import Handle
 
 if TYPE_CHECKING:
     from core.formats.sheets.reader import Sheet
+    from jobs.actions.importing.sheet import SheetReport
 
 
 class Importing(Handle):
@@ -31,21 +33,41 @@ class Importing(Handle):
         map: Mapping[str, str] | None = None,
         date_order: DateOrder | None = None,
         worksheet: str | None = None,
+        id_from: Sequence[str] | str = (),
+        replaces: str | None = None,
+        drop_missing: bool = False,
         dry_run: bool = False,
-    ) -> ImportReport:
+    ) -> "SheetReport":
         """Imports apples, their storage and their scores from a CSV or Excel `file`, and returns what
         changed.
 
         `map` says what headers mean, such as `{"Tree block": "orchard"}`. `date_order` settles dates such as
-        03/04/2026, and `worksheet` names one of a workbook. A `dry_run` changes nothing.
+        03/04/2026, and `worksheet` names one of a workbook. `id_from` has the headers of the columns that
+        together name an apple. What an earlier version of the sheet held and this one does not is listed, and
+        `drop_missing` drops it. `replaces` names that version where it is not recognised, or is "none" for a
+        separate sheet. A `dry_run` changes nothing.
         """
         from core.formats.sheets.apple_sheet import read_apple_sheet
         from jobs.actions.importing.sheet import import_sheet
 
         read = partial(
-            read_apple_sheet, as_path(file), mapping=map or {}, date_order=date_order, worksheet=worksheet
+            read_apple_sheet,
+            as_path(file),
+            mapping=map or {},
+            date_order=date_order,
+            worksheet=worksheet,
+            id_from=[id_from] if isinstance(id_from, str) else id_from,
         )
-        return self._told(import_sheet(self._store, read, dry_run=dry_run))
+        report = import_sheet(
+            self._store, read, dry_run=dry_run, drop_missing=drop_missing, replaces=replaces
+        )
+        self._tell(*report.notes)
+        return report
+
+    def imported_sheets(self) -> list[str]:
+        """Returns the names of the sheets that were imported, the latest first."""
+        with self._store.reading() as db:
+            return list(dict.fromkeys(sheet.source for sheet in reversed(read_sheets(db))))
 
     @checked
     def preview_sheet(self, file: Location, *, worksheet: str | None = None) -> "Sheet":

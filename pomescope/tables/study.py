@@ -2,12 +2,14 @@
 
 import pandas as pd
 
+from core.formats.sheets.own_numbers import holds_numbers
 from core.statistics.agreement import Agreement, rater_agreement
 from db.apples import PLAIN_FIELDS
 from db.changes import Change, read_changes
 from jobs.planning.plan import Plan
 from jobs.stages import reconstruct
 from pomescope.tables.building import record_table, typed_table
+from pomescope.tables.groups import own_columns
 
 APPLE_COLUMNS = [*PLAIN_FIELDS[:-2], "browning_score", *PLAIN_FIELDS[-2:]]
 SCAN_COLUMNS = {
@@ -35,7 +37,7 @@ def apples(plan: Plan) -> pd.DataFrame:
     everyone = plan.snapshot.apples.values()
     raters = sorted({rater for apple in everyone for rater in apple.scores})
     rater_columns = {rater: f"score_{rater}" for rater in raters if raters != [""]}
-    extras = dict.fromkeys(name for apple in everyone for name in apple.extra)
+    extras = own_columns(everyone)
     rows = (
         {**apple.extra}
         | {name: getattr(apple, name) for name in APPLE_COLUMNS}
@@ -44,7 +46,13 @@ def apples(plan: Plan) -> pd.DataFrame:
     )
     numbers = dict.fromkeys(("temperature_c", "o2_kpa", "co2_kpa"), "float64")
     scores = dict.fromkeys(("browning_score", *rater_columns.values()), "Int64")
-    return typed_table(rows, dict.fromkeys([*APPLE_COLUMNS, *scores, *extras], "object") | numbers | scores)
+    types = dict.fromkeys([*APPLE_COLUMNS, *scores, *extras], "object") | numbers | scores
+    table = typed_table(rows, types)
+    for name, cells in extras.items():
+        if name not in (*APPLE_COLUMNS, *scores) and holds_numbers(name, cells):
+            whole = all(cell.lstrip("+-").isdecimal() for cell in cells)
+            table[name] = table[name].astype("float64").astype("Int64" if whole else "float64")
+    return table
 
 
 def raters(plan: Plan) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """The scientist's sheet of apples, storage conditions and browning scores."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
@@ -31,10 +31,12 @@ from core.formats.sheets.apple_values import (
     parse_switch,
 )
 from core.formats.sheets.cells import DateCell
-from core.formats.sheets.header import Column
+from core.formats.sheets.header import IGNORE, Column
+from core.formats.sheets.joined_ids import advice_on_joining, with_joined_ids
 from core.formats.sheets.reader import NO_MAPPING, Sheet, parse_number, read_sheet
 from core.formats.sheets.rows import Row
 from core.trial import SCORES
+from core.wording import listed
 
 _OXYGEN_IN_AIR = 0.21
 _EVENTS = dict(
@@ -58,10 +60,25 @@ class AppleSheet:
     """`simulated` is true for a table that was exported from a simulated study."""
 
     source: str
+    path: Path
     rows: tuple[AppleRow, ...]
     columns: tuple[Column, ...]
     notes: tuple[str, ...]
     simulated: bool
+
+    @property
+    def headed(self) -> list[str]:
+        """The fields and own columns that have a header, filled or not. Scores are not among them."""
+        unkept = ("apple_id", "rater", "simulated", IGNORE)
+        kept = [column for column in self.columns if column.name not in unkept and rater_of(column) is None]
+        return [column.name or column.header for column in kept]
+
+    @property
+    def raters(self) -> set[str]:
+        """Those who gave a score or, before anybody has, those who have a column."""
+        headed = {rater for column in self.columns if (rater := rater_of(column)) is not None}
+        scoring = {rater for row in self.rows for rater in row.scores}
+        return scoring | (headed - {""}) if scoring else headed
 
 
 class FaultyRows(InputError):
@@ -73,11 +90,17 @@ class FaultyRows(InputError):
 
 
 def preview_apple_sheet(
-    path: Path, *, mapping: Mapping[str, str] = NO_MAPPING, worksheet: str | None = None
+    path: Path,
+    *,
+    mapping: Mapping[str, str] = NO_MAPPING,
+    worksheet: str | None = None,
+    id_from: Sequence[str] = (),
 ) -> Sheet:
     """Reads headers, what each is taken for, and the cells as text, even of a sheet that would be refused."""
-    sheet = read_sheet(path, KNOWN_COLUMNS, mapping=mapping, worksheet=worksheet, repeatable=[SCORE])
-    return replace(sheet, columns=with_raters(sheet.columns))
+    repeatable = [SCORE, "apple_id"] if id_from else [SCORE]
+    sheet = read_sheet(path, KNOWN_COLUMNS, mapping=mapping, worksheet=worksheet, repeatable=repeatable)
+    sheet = replace(sheet, columns=with_raters(sheet.columns))
+    return with_joined_ids(sheet, id_from) if id_from else sheet
 
 
 def read_apple_sheet(
@@ -86,18 +109,19 @@ def read_apple_sheet(
     mapping: Mapping[str, str] = NO_MAPPING,
     date_order: DateOrder | None = None,
     worksheet: str | None = None,
+    id_from: Sequence[str] = (),
 ) -> AppleSheet:
     """Reads one row per apple, or raises `InputError` with every problem.
 
-    `mapping` is from header to column.
+    `mapping` is from header to column. `id_from` has the headers of the columns that make up the id.
     """
-    sheet = preview_apple_sheet(path, mapping=mapping, worksheet=worksheet)
-    problems = sheet.column_problems(required=["apple_id"])
-    if all(column.name != "apple_id" for column in sheet.columns):
-        raise InputError(*problems)
+    sheet = preview_apple_sheet(path, mapping=mapping, worksheet=worksheet, id_from=id_from)
+    problems = sheet.column_problems(required=[] if id_from else ["apple_id"])
+    if not id_from and all(column.name != "apple_id" for column in sheet.columns):
+        raise InputError(*problems, advice_on_joining(sheet))
     if not sheet.rows:
         raise InputError(
-            *problems, f"{sheet.source}: there are no apples below the header. Add a row for each."
+            *problems or [f"{sheet.source}: there are no apples below the header. Add a row for each."]
         )
     parsers = _parsers(sheet, problems)
     dates, date_problems = sheet.dates(DATE_COLUMNS, date_order)
@@ -107,12 +131,19 @@ def read_apple_sheet(
     for entry in _with_scores_by_rater(sheet, entries, problems):
         by_apple[entry.apple_id].append(entry)
     by_apple.pop("", None)
-    apples = [_merged(sheet, rows, problems) for rows in by_apple.values()]
+    clashes: dict[str, str] = {}
+    apples = [_merged(sheet, rows, clashes) for rows in by_apple.values()]
+    if clashes:
+        problems.append(
+            f"{sheet.source}: rows with the same id disagree: "
+            f"{listed(list(clashes.values()), most=2, separator='; ')}. Correct them or, if they are by "
+            f"different raters, add a rater column. {advice_on_joining(sheet)}"
+        )
     for apple in apples:
         place = f"{sheet.source}, row {apple.row}"
         problems += [f"{place}: {problem}" for problem in date_order_problems(apple.apple_id, apple.fields)]
     flags = [apple.fields.pop("simulated", False) for apple in apples]
-    read = AppleSheet(sheet.source, tuple(apples), sheet.columns, sheet.notes, any(flags))
+    read = AppleSheet(sheet.source, path.resolve(), tuple(apples), sheet.columns, sheet.notes, any(flags))
     if problems:
         raise FaultyRows(*problems, readable=read)
     return read
@@ -250,33 +281,28 @@ def _with_scores_by_rater(sheet: Sheet, entries: list[AppleRow], problems: list[
         yield replace(entry, scores=by_rater)
 
 
-def _merged(sheet: Sheet, rows: list[AppleRow], problems: list[str]) -> AppleRow:
-    """An apple's rows as one. They may fill different cells, but not one cell differently."""
+def _merged(sheet: Sheet, rows: list[AppleRow], clashes: dict[str, str]) -> AppleRow:
+    """An apple's rows as one. The first cell that they fill differently goes into `clashes`, by id."""
 
-    def agreed(part: str, label: Callable[[str], str], remedy: str) -> dict[str, Any]:
+    def agreed(part: str, label: Callable[[str], str]) -> dict[str, Any]:
         first: dict[str, tuple[int, Any]] = {}
         for row in rows:
             for name, value in getattr(row, part).items():
                 number, earlier = first.setdefault(name, (row.row, value))
                 if value != earlier:
-                    problems.append(
-                        f"{sheet.source}, rows {number} and {row.row}: "
-                        f"they disagree about {label(name)} of apple "
-                        f'{row.apple_id}, "{earlier}" against "{value}". {remedy}'
+                    clashes.setdefault(
+                        row.apple_id,
+                        f"apple {row.apple_id} in rows {number} and {row.row} about {label(name)}, "
+                        f'"{earlier}" against "{value}"',
                     )
         return {name: value for name, (_, value) in first.items()}
 
-    correct = "Correct one, or give the apples different ids."
-    fields = agreed("fields", str, correct)
-    scores = agreed(
-        "scores",
-        lambda rater: f"{rater}'s score" if rater else "the score",
-        "Correct one, or name the raters in a rater column.",
-    )
+    fields = agreed("fields", str)
+    scores = agreed("scores", lambda rater: f"{rater}'s score" if rater else "the score")
     if "exclusion_reason" in fields:
         fields.setdefault("excluded", True)
     by_raters = len(scores) > 1 and any(column.name == "rater" for column in sheet.columns)
-    extra = _comments_joined(rows) if by_raters else agreed("extra", lambda header: f'"{header}"', correct)
+    extra = _comments_joined(rows) if by_raters else agreed("extra", lambda header: f'"{header}"')
     return AppleRow(rows[0].row, rows[0].apple_id, fields, scores, extra)
 
 

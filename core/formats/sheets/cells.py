@@ -4,8 +4,6 @@ import csv
 import io
 import re
 import unicodedata
-import warnings
-import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,13 +21,11 @@ from python_calamine import (
 )
 
 from core.errors import InputError
+from core.formats.dates import EXCEL_EPOCH
+from core.formats.sheets.cell_formats import CellFormat, WorksheetFormats, read_formats, shown_number
+from core.formats.sheets.limits import MAX_FILE_BYTES, check_size
 from core.formats.text import read_text
 
-MAX_FILE_BYTES = 20_000_000
-MAX_UNPACKED_BYTES = 100_000_000
-MAX_ROWS = 100_000
-MAX_COLUMNS = 1_000
-MAX_CELLS = 5_000_000
 HEADER_SEARCH_ROWS = 100
 
 DELIMITERS = ",;\t|"
@@ -42,6 +38,16 @@ class DateCell(str):
     """The ISO text of a cell that the workbook itself holds as a date."""
 
 
+class NumberCell(str):
+    """A number that its workbook shows otherwise, such as 1.1 shown as 1.10, or 7 as B007."""
+
+    shown: str
+
+
+def as_shown(cell: str) -> str:
+    return cell.shown if isinstance(cell, NumberCell) else cell
+
+
 Line = tuple[int, list[str]]
 """A row's number as its author sees it, and its cells as trimmed text."""
 
@@ -50,7 +56,8 @@ Line = tuple[int, list[str]]
 class Cells:
     """The rows that hold anything. A text file has a delimiter, and a workbook a worksheet's name.
 
-    In `.xls` and `.ods` the cell formats are unknown, so a cell that shows 1.5% comes as 0.015.
+    In `.xls` the cell formats are unknown, so a cell that shows 1.5% comes as 0.015. `epoch` is day 0 of
+    dates that are given as a count of days.
     """
 
     lines: list[Line]
@@ -58,6 +65,7 @@ class Cells:
     delimiter: str | None = None
     hidden: bool = False
     formats_unknown: bool = False
+    epoch: date = EXCEL_EPOCH
 
 
 def read_grids(path: Path) -> list[Cells]:
@@ -78,7 +86,7 @@ def whole_grid(path: Path, grid: Cells) -> Cells:
     lines = []
     for number, cells in _text_lines(path, _text_and_delimiters(path)[0], grid.delimiter, check_quotes=True):
         lines.append((number, cells))
-        _check_size(path, len(lines), len(cells))
+        check_size(path, len(lines), len(cells))
     return Cells(lines, delimiter=grid.delimiter)
 
 
@@ -96,14 +104,6 @@ def _is_workbook(path: Path) -> bool:
             return file.read(4) in (_ZIP, _OLE)
     except OSError as error:
         raise InputError(f"{path}: cannot be opened ({error.strerror}). Close it in Excel.") from error
-
-
-def _check_size(path: Path, rows: int, columns: int) -> None:
-    if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
-        raise InputError(
-            f"{path.name}: the table reaches row {rows:,} and column {columns:,}; limits are {MAX_ROWS:,} "
-            f"rows, {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells. Delete stray cells, or split the file."
-        )
 
 
 def _trimmed(text: str) -> str:
@@ -164,15 +164,18 @@ def _unguarded(cell: str) -> str:
 
 def _workbook_grids(path: Path) -> list[Cells]:
     try:
-        formats = _xlsx_formats(path) if _is_xlsx(path) else {}
+        formats = read_formats(path)
         with path.open("rb") as file:
             workbook = CalamineWorkbook.from_filelike(file)
         return [
             Cells(
-                _worksheet_lines(path, _worksheet(workbook, about.name), formats.get(about.name, {})),
+                _worksheet_lines(
+                    path, _worksheet(workbook, about.name), formats.worksheets.get(about.name, {})
+                ),
                 worksheet=about.name,
                 hidden=about.visible != SheetVisibleEnum.Visible,
-                formats_unknown=about.name not in formats,
+                formats_unknown=about.name not in formats.worksheets,
+                epoch=formats.epoch,
             )
             for about in workbook.sheets_metadata
             if about.typ == SheetTypeEnum.WorkSheet
@@ -193,49 +196,11 @@ def _worksheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
         return workbook.get_sheet_by_name(name, load_merged_cells=False)
 
 
-def _is_xlsx(path: Path) -> bool:
-    if not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as archive:
-        if (size := sum(member.file_size for member in archive.infolist())) > MAX_UNPACKED_BYTES:
-            raise InputError(
-                f"{path.name}: unpacks to {size / 1e6:.0f} MB, over the limit of "
-                f"{MAX_UNPACKED_BYTES / 1e6:.0f} MB. Copy the table alone into a new workbook."
-            )
-        return "xl/workbook.xml" in archive.namelist()
-
-
-@dataclass(frozen=True)
-class _Format:
-    code: str = "General"
-    formula: bool = False
-
-
-def _xlsx_formats(path: Path) -> dict[str, dict[tuple[int, int], _Format]]:
-    """What calamine does not tell: formats that pad or scale a number, and which cells are formulas."""
-    import openpyxl  # a fifth of a second that text files need not pay
-
-    formats: dict[str, dict[tuple[int, int], _Format]] = {}
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        for sheet in openpyxl.load_workbook(file, read_only=True).worksheets:
-            sheet.reset_dimensions()
-            found, width = formats.setdefault(sheet.title, {}), 0
-            for cell in chain.from_iterable(sheet.iter_rows()):
-                if cell.value is not None:
-                    width = max(width, cell.column)
-                    _check_size(path, cell.row, width)
-                    if cell.data_type == "f" or cell.number_format != "General":
-                        found[cell.row - 1, cell.column - 1] = _Format(
-                            cell.number_format, cell.data_type == "f"
-                        )
-    return formats
-
-
-def _worksheet_lines(path: Path, sheet: CalamineSheet, formats: dict[tuple[int, int], _Format]) -> list[Line]:
+def _worksheet_lines(path: Path, sheet: CalamineSheet, formats: WorksheetFormats) -> list[Line]:
     if sheet.end:
-        _check_size(path, sheet.end[0] + 1, sheet.end[1] + 1)
+        check_size(path, sheet.end[0] + 1, sheet.end[1] + 1)
     values = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
-    plain = _Format()
+    plain = CellFormat()
     rows = [
         [_shown(cell, formats.get((y, x), plain)) for x, cell in enumerate(row)]
         for y, row in enumerate(values)
@@ -253,7 +218,7 @@ def _fill_merged(rows: list[list[str]], ranges: Iterable[tuple[tuple[int, int], 
                 row[left] = rows[top][left]
 
 
-def _shown(value: Any, style: _Format) -> str:
+def _shown(value: Any, style: CellFormat) -> str:
     match value:
         case None:
             return UNCALCULATED if style.formula else ""
@@ -271,7 +236,9 @@ def _shown(value: Any, style: _Format) -> str:
 def _shown_number(number: float, code: str) -> str:
     if "%" in re.sub(r'"[^"]*"|\\.', "", code):
         return f"{number * 100:.15g}%"
-    padded = re.fullmatch(r'(?:"([^"]*)"|\\(\w))?(0+)', code)
-    if padded and number == int(number):
-        return f"{padded[1] or padded[2] or ''}{int(number):0{len(padded[3])}d}"
-    return f"{number:.15g}"
+    plain, shown = f"{number:.15g}", shown_number(number, code)
+    if shown is None or shown == plain:
+        return plain
+    cell = NumberCell(plain)
+    cell.shown = shown
+    return cell

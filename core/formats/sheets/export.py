@@ -47,6 +47,7 @@ def _excel_bytes(table: pd.DataFrame) -> bytes:
     file = io.BytesIO()
     # The format cannot hold control characters.
     legal = table.replace(CONTROL_CHARACTERS, " ", regex=True)
+    legal = legal.rename(columns=lambda header: re.sub(CONTROL_CHARACTERS, " ", str(header)))
     with pd.ExcelWriter(file, engine="openpyxl") as book:
         legal.to_excel(book, sheet_name="table", index=False, freeze_panes=(1, 0))
         for column in book.sheets["table"].columns:

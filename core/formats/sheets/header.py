@@ -6,10 +6,13 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from core.formats.sheets.cells import HEADER_SEARCH_ROWS, Cells
+from core.wording import listed
 
 KEEP = "extra"
 IGNORE = "ignore"
 """What a header can be mapped to besides a known column: kept under its own name, or left out."""
+
+HEADERS_LISTED = 30
 
 _BRACKETS = re.compile(r"[(\[]([^)\]]*)[)\]]")
 _UNIT = re.compile(
@@ -49,7 +52,7 @@ class Vocabulary:
         self.key = next(iter(known))
         self.names = tuple(known)
         self.repeatable = repeatable
-        self._mapping = {_loosely(header): target for header, target in mapping.items()}
+        self._mapping = {loosely(header): target for header, target in mapping.items()}
         self._spellings = [
             (name, rank, re.compile(spelling.replace(" ", " ?")))
             for name, spellings in known.items()
@@ -86,7 +89,7 @@ class Vocabulary:
         ]
 
     def _claim(self, header: str) -> tuple[Column, int]:
-        target = self._mapping.get(_loosely(header))
+        target = self._mapping.get(loosely(header))
         if target is None:
             name, rank = self.recognise(header)
             return Column(header, name), rank
@@ -94,9 +97,9 @@ class Vocabulary:
 
     def mapping_problems(self, columns: Sequence[Column]) -> list[str]:
         headers = [column.header for column in columns]
-        present = set(map(_loosely, headers))
+        present = set(map(loosely, headers))
         absent = [
-            f'there is no column "{header}" to map. The headers are: {", ".join(headers)}.'
+            f'there is no column "{header}" to map. The headers are: {listed(headers, most=HEADERS_LISTED)}.'
             for header in self._mapping
             if header not in present
         ]
@@ -176,5 +179,5 @@ def _joined(upper: list[str], lower: list[str]) -> list[str]:
     return [header.strip() for header in joined]
 
 
-def _loosely(header: str) -> str:
+def loosely(header: str) -> str:
     return " ".join(unicodedata.normalize("NFC", header).split()).casefold()

@@ -18,8 +18,9 @@ from types import MappingProxyType
 from core.errors import InputError
 from core.formats.dates import DateOrder, WrittenDate, decide_order, parse_date
 from core.formats.sheets.cells import DateCell, Line, read_grids, whole_grid
-from core.formats.sheets.header import IGNORE, KEEP, Column, Header, Vocabulary, find_header
+from core.formats.sheets.header import HEADERS_LISTED, IGNORE, KEEP, Column, Header, Vocabulary, find_header
 from core.formats.sheets.rows import Row, data_lines, first_filled, tidy_rows
+from core.wording import listed, shortened
 
 NO_MAPPING: Mapping[str, str] = MappingProxyType({})
 
@@ -39,17 +40,21 @@ class Sheet:
     notes: tuple[str, ...]
     faults: tuple[str, ...]
     formats_unknown: bool
+    epoch: date
 
     def place(self, row: Row, name: str | None = None) -> str:
         """Words the start of a message: the file, the row and the header of a known column."""
         headers = [f', column "{column.header}"' for column in self.columns if name and column.name == name]
         return f"{self.source}, row {row.number}{''.join(headers[:1])}"
 
+    @property
+    def listed_headers(self) -> str:
+        return listed([f'"{column.header}"' for column in self.columns], most=HEADERS_LISTED)
+
     def column_problems(self, *, required: Sequence[str]) -> list[str]:
         """Lists required columns that are absent, and whatever else is wrong with the layout."""
-        headers = ", ".join(f'"{column.header}"' for column in self.columns)
         return [
-            f'{self.source}: no column is headed "{name}"; the headers are {headers}. '
+            f'{self.source}: no column is headed "{name}"; the headers are {self.listed_headers}. '
             f'Rename one, or map it: --map "HEADER={name}".'
             for name in required
             if all(column.name != name for column in self.columns)
@@ -60,7 +65,7 @@ class Sheet:
     ) -> tuple[dict[tuple[int, str], date], list[str]]:
         """Reads those columns' dates by (row number, column), all in one order, and lists their problems."""
         cells = [(row, name) for row in self.rows for name in names if name in row.cells]
-        parsed = {text: parse_date(text) for text in {row.cells[name] for row, name in cells}}
+        parsed = {text: parse_date(text, self.epoch) for text in {row.cells[name] for row, name in cells}}
         written = [(row, name, found) for row, name in cells if (found := parsed[row.cells[name]])]
         problems = [
             f'{self.place(row, name)}: "{row.cells[name]}" is not a date. Write it as YYYY-MM-DD, or '
@@ -143,10 +148,8 @@ def read_sheet(
     columns = vocabulary.columns(headers)
     faults += [f"{source}: {problem}" for problem in vocabulary.mapping_problems(columns)]
     faults += [f"{source}, {problem}" for problem in _layout_problems(header, columns, body, repeatable)]
-    notes = [
-        f'{source}, row {number}: "{first_filled(cells)[:60]}" is no data row; left out.'
-        for number, cells in left_out
-    ]
+    passed = [f'row {number}: "{first_filled(cells)[:60]}"' for number, cells in left_out]
+    notes = shortened([f"{source}, {row} is no data row; left out." for row in passed], rest="rows left out.")
     if others := [name for name in worksheets if name != header.grid.worksheet]:
         notes.append(f"{source} was read; other worksheets ({', '.join(others)}) were not.")
     columns = _told_apart(columns)
@@ -160,6 +163,7 @@ def read_sheet(
         tuple(notes),
         tuple(faults),
         header.grid.formats_unknown,
+        header.grid.epoch,
     )
 
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from core.formats.sheets.cells import Line
+from core.formats.sheets.cells import Line, as_shown
 from core.formats.sheets.header import IGNORE, Column, Header, Vocabulary, words
+from core.formats.sheets.own_numbers import names_an_id
 
 MISSING = frozenset(
     (
@@ -41,6 +42,7 @@ MISSING_IN_KNOWN_COLUMNS = MISSING | {
 }
 """A column of the user's own can mean these literally, as in `Treatment: none`."""
 
+_TEXT_COLUMNS = (None, "orchard", "cultivar", "rater")
 _SUMMARY = re.compile(
     r"(grand |sub ?)?(totals?|totaal|sum|summe|mean|average|avg|gemiddelde?|mittelwert|moyenne|median|count)"
     r"( [a-z ]+)?|sd|stdev|std dev|n \d+|\d+ (rows?|records?|apples|fruits?)( [a-z]+)?"
@@ -125,10 +127,23 @@ def _is_well_filled(cells: list[str]) -> bool:
     return sum(map(bool, cells)) > max(len(cells) // 2, 1)
 
 
+def _shows_ids(column: Column, cells: list[str], shown: list[str]) -> bool:
+    """Whether the formats of a column are part of its values, as in 007, or only dress up a measurement."""
+    padded = any(
+        re.match(r"0\d|[^\W\d]", text) for cell, text in zip(cells, shown, strict=True) if cell != text
+    )
+    return padded or names_an_id(column.header) or column.name is not None
+
+
 def _tidied(cells: list[str], column: Column, key: str) -> list[str]:
     """A column with missing values blank, and without what a locale or data frame did to its numbers."""
     missing = MISSING if column.name in (None, key) else MISSING_IN_KNOWN_COLUMNS
     cells = ["" if cell.casefold() in missing else cell for cell in cells]
+    shown = list(map(as_shown, cells))
+    if column.name in (key, "apple_id") or (
+        column.name in _TEXT_COLUMNS and _shows_ids(column, cells, shown)
+    ):
+        cells = shown
     filled = list(filter(None, cells))
     if column.name and all(re.fullmatch(r"\d+[.,]0", cell) for cell in filled):
         return [cell[:-2] for cell in cells]

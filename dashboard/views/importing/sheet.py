@@ -8,12 +8,13 @@ import streamlit as st
 
 from core.formats.sheets.apple_columns import KNOWN_COLUMNS
 from core.formats.sheets.reader import Sheet
-from dashboard.widgets.imports import as_files, date_order_input, import_at_once, upload_name
-from dashboard.widgets.messages import as_text
+from dashboard.widgets.imports import as_files, date_order_input, import_at_once, show_report, upload_name
+from dashboard.widgets.messages import as_list, as_text
 from pomescope import Study
 
 PREVIEW_ROWS = 8
 COLUMNS_MAPPED = 60
+DROP = "drop-missing"
 MEANINGS = {"extra": "your own column", "ignore": "leave out"}
 
 
@@ -45,10 +46,40 @@ def _preview_and_import(study: Study, file: Path, upload_id: str) -> None:
         [str(row.by_header.get(header, "")) for header in headers] for row in preview.rows[:PREVIEW_ROWS]
     ]
     st.dataframe(pd.DataFrame(cells, columns=headers), hide_index=True)
-    mapping = _mapping_input(preview, key=f"{upload_id}-{worksheet}")
-    import_at_once(
-        "sheet", partial(study.import_sheet, file, map=mapping, date_order=date_order, worksheet=worksheet)
+    key = f"{upload_id}-{worksheet}"
+    mapping = _mapping_input(preview, key=key)
+    left, right = st.columns(2)
+    id_from = left.multiselect(
+        "Make ids from",
+        headers,
+        placeholder="The column of ids alone",
+        help="Where several columns name an apple, such as orchard, tree and fruit number.",
+        key=f"{key}-id",
     )
+    replaces = right.selectbox(
+        "Replaces",
+        ["none", *study.imported_sheets()],
+        index=None,
+        placeholder="Decided from its apples and columns",
+        help="The earlier sheet that this one corrects, or none if it stands beside the others.",
+        key=f"{key}-replaces",
+    )
+    importing = partial(
+        study.import_sheet,
+        file,
+        map=mapping,
+        date_order=date_order,
+        worksheet=worksheet,
+        id_from=id_from,
+        replaces=replaces,
+    )
+    report = import_at_once("sheet", importing)
+    if st.session_state.get(DROP):
+        show_report(importing(drop_missing=True))
+    elif report and report.missing:
+        st.subheader("No longer in the sheet")
+        st.markdown(as_list(report.missing))
+        st.button("Import and drop these" if report.dry_run else "Drop these from the study", key=DROP)
 
 
 def _mapping_input(preview: Sheet, *, key: str) -> dict[str, str]:

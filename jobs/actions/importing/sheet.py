@@ -1,112 +1,298 @@
-"""Importing the sheet of apples. An empty cell leaves what the study holds as it is."""
+"""Importing the sheet of apples. What it no longer holds is listed, and stays unless it is to be dropped."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from core.errors import InputError
 from core.formats.sheets.apple_sheet import AppleRow, AppleSheet, FaultyRows, date_order_problems
-from core.formats.trees.apple_ids import match_apple_id
+from core.formats.sheets.own_numbers import only_respelled
+from core.formats.sheets.refusal import counted_together
 from core.trial import Apple, scan_problem
-from db.apples import changes_between, mark_simulated, read_apples, rename_apple, save_apples, score_field
-from db.changes import Change, corrections
+from core.wording import listed, shortened
+from db.apples import (
+    changes_between,
+    current_ids,
+    mark_simulated,
+    read_apples,
+    remove_apple,
+    rename_apple,
+    save_apples,
+    score_field,
+)
+from db.changes import Change, corrections, is_typed, read_changes
+from db.photos import read_photos
 from db.records import Connection
 from db.scans import read_scans
+from db.sheets import ImportedSheet, read_sheets, save_sheet
 from db.study import StudyStore
-from jobs.actions.importing.report import ImportReport
+from db.thermal import read_images
+from jobs.actions.importing.report import ADDED_SHOWN, ImportReport
+from jobs.actions.importing.sheet_ids import match_ids
+from jobs.actions.importing.sheet_losses import (
+    described,
+    fields_by_apple,
+    find_losses,
+    held_values,
+    values_of,
+    without,
+)
+from jobs.actions.importing.sheet_versions import (
+    NO_SHEET,
+    Versions,
+    find_versions,
+    quoted,
+    renamed_scores,
+    scores_among,
+)
+
+Corrections = Mapping[tuple[str | None, str], Change]
 
 
-def import_sheet(study: StudyStore, read: Callable[[], AppleSheet], *, dry_run: bool) -> ImportReport:
+class SheetReport(ImportReport):
+    """`missing` is what the study keeps although the sheet no longer has it, and `dropped` what went."""
+
+    missing: list[str] = []
+    dropped: list[str] = []
+
+    def headline(self) -> str:
+        advice = " The study keeps what is no longer in the sheet. To drop it, add --drop-missing."
+        return super().headline() + (advice if self.missing else "")
+
+    def details(self) -> list[str]:
+        missing = self.missing if self.dry_run else shortened(self.missing, most=ADDED_SHOWN)
+        return [
+            *super().details(),
+            *(f"dropped: {line}" for line in self.dropped),
+            *(f"no longer in the sheet: {line}" for line in missing),
+        ]
+
+
+def import_sheet(
+    study: StudyStore,
+    read: Callable[[], AppleSheet],
+    *,
+    dry_run: bool,
+    drop_missing: bool = False,
+    replaces: str | None = None,
+) -> SheetReport:
     """Lists what is wrong within the sheet together with what contradicts the study."""
     try:
         sheet = read()
-    except FaultyRows as faults:
-        try:
-            with study.reading() as db:
-                add_sheet(db, faults.readable, dry_run=True)
-        except InputError as more:
-            raise InputError(*dict.fromkeys(faults.problems + more.problems)) from faults
-        raise
-    with study.writing() as db:
-        return add_sheet(db, sheet, dry_run=dry_run)
+        with study.writing() as db:
+            return add_sheet(db, sheet, dry_run=dry_run, drop_missing=drop_missing, replaces=replaces)
+    except InputError as error:
+        problems = error.problems
+        if isinstance(error, FaultyRows):
+            try:
+                with study.reading() as db:
+                    add_sheet(db, error.readable, dry_run=True, drop_missing=drop_missing, replaces=replaces)
+            except InputError as more:
+                problems += more.problems
+        raise InputError(*counted_together(problems)) from error
 
 
-def add_sheet(db: Connection, sheet: AppleSheet, *, dry_run: bool) -> ImportReport:
-    stored = read_apples(db)
-    former_ids = _former_ids(stored, [row.apple_id for row in sheet.rows])
+def add_sheet(
+    db: Connection,
+    sheet: AppleSheet,
+    *,
+    dry_run: bool,
+    drop_missing: bool = False,
+    replaces: str | None = None,
+) -> SheetReport:
+    stored, current, imported = read_apples(db), _corrected_ids(db), read_sheets(db)
+    in_sheets = fields_by_apple(imported)
+    ids = match_ids([row.apple_id for row in sheet.rows], stored, current, in_sheets)
+    stored = {ids.renamed.get(apple_id, apple_id): apple for apple_id, apple in stored.items()}
+    typed = {
+        (ids.renamed.get(apple_id or "", apple_id), field): entry
+        for (apple_id, field), entry in corrections(db).items()
+    }
+    rows = _by_apple(sheet.rows, ids.meant)
+
+    record = _record_of(sheet, imported)
+    new = _under_ids(record, ids.meant)
+    versions = find_versions(
+        new,
+        [_under_ids(each, match_ids(each.filled, stored, current, stored).meant) for each in imported],
+        {apple_id: _given(row) for apple_id, row in rows.items()},
+        {apple_id: held_values(apple) for apple_id, apple in stored.items()},
+        replaces,
+    )
+    report = SheetReport(what="apples", dry_run=dry_run, notes=[*_column_notes(sheet), *ids.notes])
+    apples = stored | _updated(stored, rows, new, versions, typed, report.notes)
+    for apple_id in rows:
+        _count(report, stored.get(apple_id), apples[apple_id])
+
+    scans = read_scans(db)
+    with_files = {each.apple_id for files in (scans, read_images(db), read_photos(db)) for each in files}
+    with_files = {ids.renamed.get(apple_id or "", apple_id) for apple_id in with_files}
+    losses = find_losses(apples.values(), new, versions, typed, with_files)
+    (report.dropped if drop_missing else report.missing).extend(described(losses, new.columns))
+    report.notes += _version_notes(new, versions, replaces, has_losses=bool(losses))
+    dropped = losses if drop_missing else []
+    apples |= {
+        loss.apple_id: without(apples[loss.apple_id], loss.values) for loss in dropped if not loss.whole
+    }
+
     scan_dates = defaultdict(set)
-    for scan in read_scans(db):
-        scan_dates[scan.apple_id].add(scan.scan_date)
-    corrected = corrections(db)
-    report = ImportReport(what="apples", dry_run=dry_run, notes=list(sheet.notes))
-    if renamed := [column for column in sheet.columns if column.header != column.name]:
-        report.notes.append(
-            "Columns: " + "; ".join(f"{each.header} is {each.name or 'your own'}" for each in renamed)
-        )
-    apples = []
-    problems: list[str] = []
-    for row in sheet.rows:
-        old = stored.get(former_ids.get(row.apple_id, row.apple_id))
-        new = _merged(old or Apple(row.apple_id), row, corrected, report.notes)
-        late = [scan_problem(new, day) for day in sorted(scan_dates[old.apple_id])] if old else []
-        found = [*date_order_problems(new.apple_id, vars(new)), *filter(None, late)]
-        problems.extend(f"{sheet.source}, row {row.row}: {problem}" for problem in found)
-        apples.append(new)
-        _count(report, old, new)
+    for scan in scans:
+        scan_dates[ids.renamed.get(scan.apple_id, scan.apple_id)].add(scan.scan_date)
+    problems = [f"{sheet.source}: {problem}" for problem in ids.problems]
+    for apple_id, row in rows.items():
+        late = (scan_problem(apples[apple_id], day) for day in sorted(scan_dates[apple_id]))
+        found = [*date_order_problems(apple_id, vars(apples[apple_id])), *filter(None, late)]
+        problems += [f"{sheet.source}, row {row.row}: {problem}" for problem in found]
     if problems:
         raise InputError(*problems)
+
     if not dry_run:
-        for new_id, old_id in former_ids.items():
+        for old_id, new_id in ids.renamed.items():
             rename_apple(db, old_id, new_id, source=sheet.source)
-        save_apples(db, apples, source=sheet.source)
+        save_apples(db, apples.values(), source=sheet.source)
+        for loss in dropped:
+            if loss.whole:
+                remove_apple(db, loss.apple_id, source=sheet.source)
+        earlier = [each.sheet_id for each in versions.earlier if each.sheet_id != record.sheet_id]
+        save_sheet(db, replace(record, replaces=earlier))
         if sheet.simulated:
             mark_simulated(db, sheet.source)
     return report
 
 
-def _former_ids(stored: Mapping[str, Apple], sheet_ids: list[str]) -> dict[str, str]:
-    """Scans that were imported before the sheet made apples such as 12, which the sheet calls B12."""
-    listed = set(sheet_ids)
-    new_ids = [apple_id for apple_id in sheet_ids if apple_id not in stored]
-    candidates = defaultdict(list)
-    for apple in stored.values():
-        if new_ids and apple.apple_id not in listed and apple == Apple(apple.apple_id):
-            with suppress(InputError):  # Several match, so it stays an apple of its own.
-                candidates[match_apple_id(apple.apple_id, new_ids)].append(apple.apple_id)
-    return {new: old[0] for new, old in candidates.items() if new in listed and len(old) == 1}
+def _corrected_ids(db: Connection) -> dict[str, str | None]:
+    """An apple that went with its row, and not by a person's word, comes back with it."""
+    removed_by = {
+        entry.apple_id: entry.source
+        for entry in read_changes(db)
+        if entry.field == "apple_id" and entry.new_value is None
+    }
+    dropped = {apple_id for apple_id, source in removed_by.items() if not is_typed(source)}
+    return {former: now for former, now in current_ids(db).items() if now or former not in dropped}
 
 
-def _merged(
-    old: Apple, row: AppleRow, corrected: Mapping[tuple[str | None, str], Change], notes: list[str]
-) -> Apple:
-    def news(
-        cells: Mapping[str, Any], held: Mapping[str, Any], field: Callable[[str], str] = str
-    ) -> dict[str, Any]:
-        """A cell that still says what a person later corrected does not undo the correction."""
-        outdated = {
-            name: "the dashboard" if typed.source == "dashboard" else typed.source
-            for name, value in cells.items()
-            if (typed := corrected.get((old.apple_id, field(name))))
-            and typed.old_value == str(value)
-            and held.get(name) != value
-        }
-        notes.extend(
-            f"Row {row.row}: apple {row.apple_id}'s {field(name)} was changed from {cells[name]} to "
-            f"{held.get(name, 'nothing')} in {place}, and that stands."
-            for name, place in outdated.items()
-        )
-        return {name: value for name, value in cells.items() if name not in outdated}
+def _given(row: AppleRow) -> dict[str, object]:
+    return values_of(row.fields, row.scores, row.extra)
 
+
+def _by_apple(rows: Iterable[AppleRow], meant: Mapping[str, str | None]) -> dict[str, AppleRow]:
+    """The row of an apple that was merged into another only fills what that one's row leaves empty."""
+    found: dict[str, AppleRow] = {}
+    for row in sorted(rows, key=lambda row: meant[row.apple_id] == row.apple_id):
+        if apple_id := meant[row.apple_id]:
+            other = found.get(apple_id, row)
+            found[apple_id] = AppleRow(
+                row.row,
+                apple_id,
+                other.fields | row.fields,
+                other.scores | row.scores,
+                other.extra | row.extra,
+            )
+    return dict(sorted(found.items(), key=lambda entry: entry[1].row))
+
+
+def _record_of(sheet: AppleSheet, imported: list[ImportedSheet]) -> ImportedSheet:
+    """Takes the number of the last import if it repeats that, and else a new one."""
+    filled = {row.apple_id: sorted(_given(row)) for row in sheet.rows}
+    columns = sorted({*sheet.headed, *map(score_field, sheet.raters)}.union(*filled.values()))
+    named = [each for each in imported if each.source == sheet.source][-1:]
+    repeated = [each.sheet_id for each in named if (each.columns, each.filled) == (columns, filled)]
+    sheet_id = repeated[0] if repeated else max((each.sheet_id for each in imported), default=0) + 1
+    return ImportedSheet(sheet_id, sheet.source, str(sheet.path), columns, filled, [])
+
+
+def _under_ids(sheet: ImportedSheet, meant: Mapping[str, str | None]) -> ImportedSheet:
+    filled = defaultdict(list)
+    for written, fields in sheet.filled.items():
+        if apple_id := meant[written]:
+            filled[apple_id] += fields
+    return replace(sheet, filled=dict(filled))
+
+
+def _updated(
+    stored: Mapping[str, Apple],
+    rows: Mapping[str, AppleRow],
+    new: ImportedSheet,
+    versions: Versions,
+    typed: Corrections,
+    notes: list[str],
+) -> dict[str, Apple]:
+    """The apples of the rows. A score under a new header takes the place of that under the old one."""
+    successors = renamed_scores(new, versions.earlier)
+    before, elsewhere = fields_by_apple(versions.earlier), fields_by_apple(versions.others)
+    apples = {}
+    standing: list[str] = []
+    for apple_id, row in rows.items():
+        old, given = stored.get(apple_id, Apple(apple_id)), _given(row)
+        own = before.get(apple_id, set()) - elsewhere.get(apple_id, set())
+        renamed = {gone: come & given.keys() for gone, come in successors.items() if gone in own}
+        # A cell that still says what a person later corrected does not undo the correction.
+        held, outdated = values_of(vars(old), old.scores, old.extra), set()
+        for field, cells in ({name: {name} for name in given} | renamed).items():
+            correction = typed.get((apple_id, field))
+            for name in cells:
+                if correction and correction.old_value == str(given[name]) and held.get(field) != given[name]:
+                    outdated.add(name)
+                    standing.append(_stands(row, correction, held.get(field)))
+        replaced = [gone for gone, come in renamed.items() if come and not come & outdated]
+        apples[apple_id] = _merged(without(old, replaced), row, outdated)
+    notes += shortened(standing, rest="corrections stand.")
+    return apples
+
+
+def _stands(row: AppleRow, correction: Change, value: object) -> str:
+    place = "the dashboard" if correction.source == "dashboard" else correction.source
+    return (
+        f"Row {row.row}: apple {row.apple_id}'s {correction.field} was changed from {correction.old_value} to "
+        f"{'nothing' if value is None else value} in {place}, and that stands."
+    )
+
+
+def _merged(old: Apple, row: AppleRow, outdated: Collection[str]) -> Apple:
+    def news(cells: Mapping[str, Any], field: Callable[[str], str] = str) -> dict[str, Any]:
+        return {name: value for name, value in cells.items() if field(name) not in outdated}
+
+    extra = {name: text for name, text in row.extra.items() if not only_respelled(old.extra.get(name), text)}
     new = replace(
         old,
         apple_id=row.apple_id,
-        scores={**old.scores, **news(row.scores, old.scores, score_field)},
-        extra={**old.extra, **row.extra},
-        **news(row.fields, vars(old)),
+        scores={**old.scores, **news(row.scores, score_field)},
+        extra={**old.extra, **news(extra)},
+        **news(row.fields),
     )
     return replace(new, exclusion_reason=None) if old.excluded and not new.excluded else new
+
+
+def _column_notes(sheet: AppleSheet) -> Iterator[str]:
+    yield from sheet.notes
+    if renamed := [column for column in sheet.columns if column.header != column.name]:
+        yield "Columns: " + "; ".join(f"{each.header} is {each.name or 'your own'}" for each in renamed)
+
+
+def _version_notes(
+    new: ImportedSheet, versions: Versions, replaces: str | None, *, has_losses: bool
+) -> Iterator[str]:
+    """Says what was concluded where the user may know better."""
+    if replaces:
+        return
+    sources = [each.source for each in reversed(versions.earlier) if each.source != new.source]
+    if sources and (has_losses or any(renamed_scores(new, versions.earlier).values())):
+        yield (
+            f"{new.source} is taken for a new version of {listed(list(dict.fromkeys(sources)))}. If it is a "
+            f"separate sheet, give --replaces {NO_SHEET}."
+        )
+    scored = [
+        each
+        for each in versions.others
+        if scores_among(each.columns) and each.filled.keys() & new.filled.keys()
+    ]
+    known = {column for each in (*versions.earlier, *versions.others) for column in each.columns}
+    if scored and (added := scores_among(new.columns) - known):
+        yield (
+            f"The {listed(sorted(added))} counts beside the scores of {scored[-1].source}. If it takes their "
+            f"place, give --replaces {quoted(scored[-1].source)}."
+        )
 
 
 def _count(report: ImportReport, old: Apple | None, new: Apple) -> None:

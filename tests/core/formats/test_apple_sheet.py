@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from core.errors import InputError
-from core.formats.sheets import cells as sheet_grid
+from core.formats.sheets import limits
 from core.formats.sheets.apple_sheet import date_order_problems, preview_apple_sheet, read_apple_sheet
 from core.formats.sheets.reader import read_sheet
 
@@ -250,7 +250,7 @@ def test_damaged_and_oversized_files_are_refused(read, tmp_path, monkeypatch):
     path = workbook(tmp_path, lambda sheet: sheet.cell(200_000, 16_000, "stray"), Data=[["id"], [1]])
     with pytest.raises(InputError, match="stray cells"):
         read_apple_sheet(path)
-    monkeypatch.setattr(sheet_grid, "MAX_UNPACKED_BYTES", 100_000)
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 100_000)
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/media/picture.bmp", bytes(200_000))
     with pytest.raises(InputError, match="unpacks to"):
@@ -258,7 +258,7 @@ def test_damaged_and_oversized_files_are_refused(read, tmp_path, monkeypatch):
     path.write_bytes(path.read_bytes()[:900])
     with pytest.raises(InputError, match="cannot be read as a workbook"):
         read_apple_sheet(path)
-    monkeypatch.setattr(sheet_grid, "MAX_ROWS", 2)
+    monkeypatch.setattr(limits, "MAX_ROWS", 2)
     with pytest.raises(InputError, match="limits are"):
         read(CLEAN)
 

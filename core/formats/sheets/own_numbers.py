@@ -1,0 +1,45 @@
+"""Telling the numbers in a column of the user's own from ids that are written in digits."""
+
+import re
+from collections.abc import Collection
+
+from core.formats.sheets.header import split_brackets, words
+
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d+)?|\.\d+)([eE][-+]\d\d?)?")
+_LEADING_ZERO = re.compile(r"[-+]?0\d.*")
+_TRAILING_ZERO = re.compile(r".*\.\d+0")
+_NAMES_AN_ID = re.compile(r"\b(id|code|label|no|nr|number|lot|batch|plot)\b|^tree( fruit| apple)?$")
+_EXACT_DIGITS = 15
+"""What Excel keeps of a whole number. Anything longer is a barcode."""
+
+
+def names_an_id(header: str) -> bool:
+    return bool(_NAMES_AN_ID.search(words(header)))
+
+
+def holds_numbers(header: str, cells: Collection[str]) -> bool:
+    """False if a cell is text, or has zeros that tell an id: 007, or 1.10 among 1.1 and 1.2.
+
+    In 182.50 they are only padding, if the header has a unit or the other cells have as many decimals.
+    """
+    if not all(map(_is_number, cells)):
+        return False
+    if not any(map(_TRAILING_ZERO.fullmatch, cells)) or split_brackets(header)[1]:
+        return True
+    decimals = {len(cell.partition(".")[2]) for cell in cells if "." in cell}
+    return len(decimals) == 1 and not names_an_id(header)
+
+
+def only_respelled(before: str | None, now: str) -> bool:
+    """True if a spreadsheet would write `before` as `now`, such as 182.50 as 182.5 or 007 as 7."""
+    if before is None or not _NUMBER.fullmatch(before) or not _is_number(now):
+        return False
+    return float(before) == float(now) and not _TRAILING_ZERO.fullmatch(now)
+
+
+def _is_number(cell: str) -> bool:
+    return (
+        bool(_NUMBER.fullmatch(cell))
+        and not _LEADING_ZERO.fullmatch(cell)
+        and len(cell.partition(".")[0].lstrip("+-")) <= _EXACT_DIGITS
+    )

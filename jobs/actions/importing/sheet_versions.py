@@ -1,0 +1,160 @@
+"""Whether a sheet corrects one that was imported before, or stands beside it."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from core.errors import InputError
+from core.wording import listed
+from db.apples import score_field
+from db.sheets import ImportedSheet
+
+NO_SHEET = "none"
+"""What a sheet replaces if it stands beside the others."""
+
+Values = Mapping[str, Mapping[str, object]]
+"""By apple and field."""
+
+
+@dataclass(frozen=True)
+class Versions:
+    """The imported sheets as they relate to a new one. All rows go by the ids that the apples have now."""
+
+    earlier: list[ImportedSheet]
+    others: list[ImportedSheet]
+    """The latest versions of the study's other sheets."""
+
+
+def scores_among(fields: Iterable[str]) -> set[str]:
+    return {field for field in fields if re.fullmatch("score( by .+)?", field)}
+
+
+def find_versions(
+    new: ImportedSheet, imported: Sequence[ImportedSheet], given: Values, held: Values, replaces: str | None
+) -> Versions:
+    """`given` is what the new sheet says, `held` what the study has, and `replaces` the user's answer."""
+    if replaces == NO_SHEET:
+        earlier = set()
+    elif replaces:
+        earlier = _with_predecessors(_named(imported, replaces) + _itself(new, imported))
+    else:
+        earlier = _recognised(new, imported, _renamed_columns(new, imported, given, held))
+    unrelated = [each for each in imported if not earlier & {each.sheet_id, *each.replaces}]
+    outdated = {sheet_id for each in unrelated for sheet_id in each.replaces}
+    return Versions(
+        [each for each in imported if each.sheet_id in earlier],
+        [each for each in unrelated if each.sheet_id not in outdated],
+    )
+
+
+def quoted(source: str) -> str:
+    """As a shell takes it. The name of a worksheet comes in double quotes."""
+    return f"'{source}'" if '"' in source else f'"{source}"'
+
+
+def renamed_scores(new: ImportedSheet, earlier: Iterable[ImportedSheet]) -> dict[str, set[str]]:
+    """For each score column that is gone, those that have come since it was last there."""
+    now = scores_among(new.columns)
+    return {gone: now.difference(old.columns) for old in earlier for gone in scores_among(old.columns) - now}
+
+
+def _named(imported: Sequence[ImportedSheet], name: str) -> list[ImportedSheet]:
+    for matches in (
+        [each for each in imported if each.source == name],
+        [each for each in imported if each.source.startswith(f"{name}, worksheet")],
+    ):
+        if len({each.source for each in matches}) == 1:
+            return matches[-1:]
+    sources = list(dict.fromkeys(each.source for each in reversed(imported)))
+    raise InputError(
+        f'--replaces: "{name}" is no sheet that was imported. Choose from {listed([NO_SHEET, *sources], most=10)}.'
+    )
+
+
+def _itself(new: ImportedSheet, imported: Sequence[ImportedSheet]) -> list[ImportedSheet]:
+    """The last import of the very same file."""
+    named = [each for each in imported if each.source == new.source]
+    return [each for each in named if each.path == new.path or each.sheet_id == new.sheet_id][-1:]
+
+
+def _with_predecessors(sheets: Iterable[ImportedSheet]) -> set[int]:
+    return {sheet_id for each in sheets for sheet_id in (each.sheet_id, *each.replaces)}
+
+
+def _recognised(
+    new: ImportedSheet, imported: Sequence[ImportedSheet], renamed: Mapping[str, str]
+) -> set[int]:
+    verdicts = [(old, verdict) for old in imported if (verdict := _verdict(new, old, renamed)) != "other"]
+    if itself := _itself(new, imported):
+        # Going back to an old version also replaces those that came after it.
+        later = {old.sheet_id for old, _ in verdicts if itself[0].sheet_id in old.replaces}
+        return _with_predecessors(itself) | later
+    alike = [old for old, verdict in verdicts if verdict == "same"]
+    alike = [old for old in alike if old.source == new.source] or alike
+    if scores_among(new.columns) <= {column for old in alike for column in old.columns}:
+        return _with_predecessors(alike)  # The study knows these raters, so they are nobody's new name.
+    earlier = _with_predecessors(alike + [old for old, verdict in verdicts if verdict == "renamed"])
+    if doubted := [old for old, _ in verdicts if old.sheet_id not in earlier]:
+        raise _question(new, doubted[-1])
+    return earlier
+
+
+def _verdict(
+    new: ImportedSheet, old: ImportedSheet, renamed: Mapping[str, str]
+) -> Literal["same", "renamed", "doubtful", "other"]:
+    """A version keeps most apples and columns. One that loses columns and gains others is another sheet.
+
+    Where one score column has made way for another, it is "renamed" if two more things speak for that.
+    """
+    now = set(new.columns)
+    before = {renamed.get(column, column) for column in old.columns}
+    lost, gained, kept = before - now, now - before, before & now
+    swapped = scores_among(lost | gained) if scores_among(lost) and scores_among(gained) else set()
+    staying = len(kept) + min(len(swapped & lost), len(swapped & gained))
+    shared = len(old.filled.keys() & new.filled.keys())
+    same_name = old.source == new.source
+    if not (shared and staying):
+        return "other"
+    if not same_name and (2 * shared < len(old.filled) or 2 * staying <= len(before)):
+        return "other"
+    mixed = not same_name and lost - swapped and gained - swapped
+    if not swapped:
+        return "other" if mixed else "same"
+    signs = same_name + bool(kept) + (score_field("") in swapped)
+    return "other" if not signs else "doubtful" if signs == 1 or mixed else "renamed"
+
+
+def _renamed_columns(
+    new: ImportedSheet, imported: Sequence[ImportedSheet], given: Values, held: Values
+) -> dict[str, str]:
+    """New headers by old. Most values under the new one are those that the study holds under the old."""
+    known = {column for each in imported for column in each.columns}
+    gone, come = (
+        columns - scores_among(columns) for columns in (known - set(new.columns), set(new.columns) - known)
+    )
+    equal: Counter[tuple[str, str]] = Counter()
+    filled: Counter[str] = Counter()
+    for apple_id in given.keys() & held.keys():
+        before = _by_value(held[apple_id], gone)
+        for column in come & given[apple_id].keys():
+            filled[column] += 1
+            equal.update((old, column) for old in before.get(given[apple_id][column], ()))
+    return {old: column for (old, column), count in sorted(equal.items()) if 2 * count > filled[column]}
+
+
+def _by_value(values: Mapping[str, object], columns: Collection[str]) -> dict[object, list[str]]:
+    found: dict[object, list[str]] = {}
+    for column in values.keys() & columns:
+        found.setdefault(values[column], []).append(column)
+    return found
+
+
+def _question(new: ImportedSheet, old: ImportedSheet) -> InputError:
+    now, before = scores_among(new.columns), scores_among(old.columns)
+    return InputError(
+        f"{new.source} has a {listed(sorted(now - before))} where {old.source} had a "
+        f"{listed(sorted(before - now))}. If the column was renamed, give --replaces {quoted(old.source)}. "
+        f"If these are another rater's scores, give --replaces {NO_SHEET}."
+    )
