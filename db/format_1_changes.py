@@ -27,25 +27,24 @@ def rows_before(db: Connection, present: Rows, entries: list[Change]) -> Rows:
         if not _take_back(rows, entry):
             raise InputError(
                 f"Change {entry.change_id} was recorded by an earlier Pomescope, which kept too little to "
-                f'undo it: its {entry.field} went from "{entry.old_value or ""}" to "{entry.new_value or ""}". '
+                f"undo it ({entry.field}: {entry.old_value or 'nothing'} to {entry.new_value or 'nothing'}). "
                 "Set that back yourself, or import the file again."
             )
     return rows
 
 
 def _later_change(db: Connection, entry: Change) -> Change | None:
-    """Any later change to an apple rests on its having that id."""
-    later = f"""changes WHERE change_id > $1 AND change_id IN ({IN_FORCE})
-        AND apple_id IS NOT DISTINCT FROM $2 AND ($3 = 'apple_id' OR field IN ($3, 'apple_id')) ORDER BY rowid DESC"""
-    field = entry.field
-    return next(
-        (
-            each
-            for each in select(db, Change, later, [entry.change_id, entry.apple_id, field])
-            if field != "photograph" or each.old_value == entry.new_value
-        ),
-        None,
+    """The latest that changed the same value. All of an apple's values rest on its id."""
+    standing = (
+        f"changes WHERE change_id > ? AND apple_id IS NOT DISTINCT FROM ? AND change_id IN ({IN_FORCE})"
     )
+    for later in reversed(
+        select(db, Change, f"{standing} ORDER BY rowid", [entry.change_id, entry.apple_id])
+    ):
+        is_another_photo = later.field == "photograph" and later.old_value != entry.new_value
+        if "apple_id" in (entry.field, later.field) or (later.field == entry.field and not is_another_photo):
+            return later
+    return None
 
 
 def _take_back(rows: Rows, entry: Change) -> bool:

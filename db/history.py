@@ -73,7 +73,7 @@ def read_row_changes(db: Connection, *, since: int) -> dict[int, list[RowChange]
 
 
 class FreeIds:
-    """Numbers for a table's new rows. That of a deleted row is kept for it, since an undo may bring it back."""
+    """Numbers for a table's new rows. A deleted row keeps its own, since an undo may bring it back."""
 
     def __init__(self, db: Connection, table: str) -> None:
         (column,) = KEYS[table]

@@ -3,6 +3,7 @@
 import re
 
 ON_A_PAGE = {
+    r"`pomescope scans move [^`]+`": "“Move to another apple” in the Apple page's Scans tab",
     r"add --without-stale": "tick “Leave out stale results”",
     r"Name one with --study, or make one with `pomescope init DIR`": "Choose another, or “Create study”",
     r"id, or add --apple ID": "id, or add it on the Apple page",
@@ -36,6 +37,10 @@ ON_A_PAGE = {
     r"`pomescope check`": "“Check and tidy” on the Study page",
     r"`pomescope clean`": "“Check and tidy” on the Study page",
     r"`pomescope relink OLD NEW`": "“Moved raw data” on the Study page",
+    r"`pomescope undo (\d+)`": r"“Undo” at change \1, in the Study page's Changes tab",
+    r"`pomescope changes list`": "The Study page's Changes tab",
+    r"`pomescope apples merge`": "“Merge”",
+    r"`pomescope thermal remove`": "“Remove” on the Thermal page",
     r"`pomescope scans \w+`": "the Apple page's Scans tab",
     r"`pomescope jobs list`": "The Jobs page",
 }

@@ -175,7 +175,7 @@ def grader_in(folder: Path, name: str) -> Path:
 
 
 def _lasting_names(snapshot: Snapshot) -> dict[str | None, str]:
-    """The split is drawn from the fruits' names, so a renamed one keeps its first, unless two would share it."""
+    """The split is drawn from the fruits' names, so a renamed one keeps its first, made unique."""
     names = {apple_id: snapshot.first_ids.get(apple_id, apple_id) for apple_id in snapshot.apples}
     uses = Counter(names.values())
     return {

@@ -47,7 +47,7 @@ class Relabelling(Handle):
                 raise InputError(f"Apple {apple} has that id already.")
             if new in apples:
                 raise InputError(
-                    f"The study has an apple {new} already. If both are one fruit, use `pomescope apples merge`."
+                    f"The study has an apple {new} already. To make them one, use `pomescope apples merge`."
                 )
             rename_apple(db, apple, new, source=self._interface)
 
@@ -75,7 +75,8 @@ class Relabelling(Handle):
             save_apples(db, [merged], source=self._interface)
             record_changes(db, overruled)
         notes = [
-            f"Apple {into} keeps its {entry.field}, {entry.new_value or 'none'}. Apple {apple} had {entry.old_value}."
+            f"Apple {into} keeps its {entry.field}, {entry.new_value or 'none'}. "
+            f"Apple {apple} had {entry.old_value}."
             for entry in overruled
         ]
         days = Counter(day for _, day in {(scan.apple_id, scan.scan_date) for scan in scans})

@@ -160,7 +160,7 @@ class Correcting(Handle):
             if len(photos) != 1:
                 choices = listed([photo.file if photos else photo.name for photo in photos or own]) or "none"
                 raise InputError(
-                    f"Apple {apple} has {len(photos) or 'no'} photographs called {file}. Choose from: {choices}."
+                    f"Apple {apple} has {len(photos) or 'no'} photographs {file}. Choose from: {choices}."
                 )
             delete_photo(db, photos[0], source=self._interface)
 
@@ -179,7 +179,10 @@ class Correcting(Handle):
 
     @checked
     def remove_image(self, image: ImageName) -> ThermalImage:
-        """Takes a thermal `image`, named as for `set_grade`, out of the study, and returns it. Its file stays."""
+        """Takes a thermal `image`, named as for `set_grade`, out of the study, and returns it.
+
+        Its file stays.
+        """
         with self._changing("remove a thermal image") as db:
             held = find_image(read_snapshot(self._store, db), image)
             delete_image(db, held, source=self._interface)

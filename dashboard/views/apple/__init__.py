@@ -6,9 +6,9 @@ import streamlit as st
 
 from core.trial import Apple
 from dashboard.navigation import link_to
-from dashboard.views.apple import lesions, radiographs, record, scans, slices, thermal, through_time
+from dashboard.views.apple import choosing, lesions, radiographs, record, scans, slices, thermal, through_time
 from dashboard.widgets.exhibits import show_figure
-from dashboard.widgets.messages import as_text
+from dashboard.widgets.messages import as_list, as_text
 from dashboard.widgets.tabs import show_tabs
 from pomescope import NothingToShow, Study
 
@@ -24,13 +24,15 @@ TABS = {
 
 def show(study: Study) -> None:
     apples = study.apples.by_id
+    if notes := choosing.arrive():
+        st.success(as_list(notes))
     if not apples:
         st.title("Apple")
         st.write("There are no apples yet. Import a sheet or scans first.")
         link_to("importing", "Go to Import")
         return
     heading, chooser = st.columns([3, 1], vertical_alignment="bottom")
-    apple = apples[chooser.selectbox("Apple", list(apples), key="apple", bind="query-params")]
+    apple = apples[chooser.selectbox("Apple", list(apples), key=choosing.CHOICE, bind="query-params")]
     heading.title(f"Apple {as_text(apple.apple_id)}", anchor=False)
     if facts := _facts(apple):
         st.caption(as_text(" · ".join(facts)))
@@ -40,7 +42,7 @@ def show(study: Study) -> None:
         )
     for state in study.scans.of(apple.apple_id):
         if state.fit and not state.fit.usable:
-            st.warning(as_text(f"{state.fit_flag} It stays out of the results; see the Scans tab."))
+            st.warning(as_list([f"{state.fit_flag} It stays out of the results; see the Scans tab."]))
     with suppress(NothingToShow):
         show_figure(study.apples.timeline(apple=apple.apple_id), name="timeline")
     has_images = len(study.thermal_images.of(apple.apple_id).data)

@@ -1,8 +1,10 @@
-"""What people record of an apple: scores, exclusion and photographs, with the history of changes."""
+"""What people record of an apple: its id, scores, exclusion and photographs, with the history of changes."""
 
 import streamlit as st
 
 from core.trial import SCORES, Apple
+from dashboard.views.apple.choosing import go_to
+from dashboard.widgets.changes import show_changes
 from dashboard.widgets.imports import as_files
 from dashboard.widgets.messages import as_text, mistakes_shown
 from pomescope import Study
@@ -17,8 +19,11 @@ def show(study: Study, apple: Apple) -> None:
         _exclusion(study, apple)
     with pictures:
         _photos(study, apple)
+    _identity(study, apple)
     st.subheader("Changes")
-    st.dataframe(study.apples.changes(apple.apple_id), hide_index=True, placeholder="")
+    show_changes(study, apple.apple_id)
+    with st.expander("Every value that changed"):
+        st.dataframe(study.apples.changes(apple.apple_id), hide_index=True, placeholder="")
 
 
 def _scores(study: Study, apple: Apple) -> None:
@@ -38,6 +43,40 @@ def _scores(study: Study, apple: Apple) -> None:
             with mistakes_shown():
                 study.set_score(apple.apple_id, value, rater=name)
                 st.rerun()
+    if apple.scores:
+        with st.popover("Remove a rater", type="tertiary"), mistakes_shown():
+            leaving = st.selectbox(
+                "Rater to remove", list(apple.scores), format_func=lambda name: name or UNNAMED
+            )
+            if st.button("Remove this rater's scores from all apples"):
+                study.remove_rater(leaving)
+                st.rerun()
+
+
+def _identity(study: Study, apple: Apple) -> None:
+    st.subheader("The apple itself")
+    own, others = apple.apple_id, [other for other in study.apples.by_id if other != apple.apple_id]
+    with mistakes_shown(), st.container(horizontal=True):
+        with st.popover("Rename", key=f"renaming-{own}"), st.form(f"rename-{own}", border=False):
+            new = " ".join(st.text_input("New id").split())
+            renaming = st.form_submit_button("Rename this apple")
+        with st.popover("Merge", disabled=not others, key=f"merging-{own}"):
+            into = st.selectbox("It is the same fruit as", others, None, key=f"into-{own}")
+            st.caption(
+                "That apple gains this one's files and values. Where both have a value, its own stands."
+            )
+            merging = st.button("Merge this apple into it", disabled=into is None)
+        with st.popover("Remove", key=f"removing-apple-{own}"):
+            st.caption("Its raw files stay. The Changes tab of the Study page can bring it back.")
+            removing = st.button("Remove this apple with its scores, scans and images")
+        if renaming:
+            study.rename_apple(own, new)
+            go_to(new, f"Apple {own} is now apple {new}.")
+        if merging and into:
+            go_to(into, f"Apple {own} is now part of apple {into}.", *study.merge_apple(own, into))
+        if removing:
+            study.remove_apple(own)
+            go_to(None, f"Apple {own} is removed. To get it back, see the Changes tab of the Study page.")
 
 
 def _exclusion(study: Study, apple: Apple) -> None:

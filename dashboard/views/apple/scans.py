@@ -3,7 +3,7 @@
 import streamlit as st
 
 from core.trial import Apple
-from dashboard.widgets.messages import as_text, mistakes_shown
+from dashboard.widgets.messages import as_list, as_text, mistakes_shown
 from pomescope import Study
 from pomescope.topics.scans import ScanState
 
@@ -17,7 +17,9 @@ def show(study: Study, apple: Apple) -> None:
             st.markdown(f"**{state.scan.scan_date}** {as_text(state.scan.label)}")
             st.caption(as_text(" · ".join(_facts(state))))
             if state.fit and state.fit_flag:
-                st.warning(as_text(state.fit_flag + (" It has been accepted." if state.fit.accepted else "")))
+                st.warning(
+                    as_list([state.fit_flag + (" It has been accepted." if state.fit.accepted else "")])
+                )
             with mistakes_shown(), st.container(horizontal=True):
                 if _acted_on(study, state):
                     st.rerun()
@@ -54,7 +56,13 @@ def _acted_on(study: Study, state: ScanState) -> bool:
         to = st.selectbox(
             "It really shows", others, others.index(likely) if likely in others else None, key=f"to-{key}"
         )
-        swap = st.checkbox("Also bring that apple's scan of the day here", key=f"swap-{key}")
+        can_swap = to is not None and any(each.scan.scan_date == day for each in study.scans.of(to))
+        swap = st.checkbox(
+            "Also bring that apple's scan of the day here",
+            can_swap and to == likely,
+            disabled=not can_swap,
+            key=f"swap-{key}-{to}",
+        )
         if st.button("Move", key=f"move-{key}", disabled=to is None) and to:
             study.move_scan(apple, day, to=to, swap=swap, scan_id=key)
             return True

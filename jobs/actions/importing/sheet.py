@@ -22,6 +22,7 @@ from db.apples import (
     score_field,
 )
 from db.changes import Change, corrections, is_typed, read_changes
+from db.history import recorded
 from db.photos import read_photos
 from db.records import Connection
 from db.scans import read_scans
@@ -147,7 +148,9 @@ def add_sheet(
     if problems:
         raise InputError(*problems)
 
-    if not dry_run:
+    if dry_run:
+        return report
+    with recorded(db, "import a sheet", sheet.source):
         for old_id, new_id in ids.renamed.items():
             rename_apple(db, old_id, new_id, source=sheet.source)
         save_apples(db, apples.values(), source=sheet.source)

@@ -76,14 +76,17 @@ def add_images(db: Connection, survey: ThermalSurvey, *, dry_run: bool, source: 
     )
     report = ImportReport(what="thermal images", dry_run=dry_run, notes=survey.notes)
     changed, changes, copies = [], [], []
+    numbers, in_place = known.same | known.copies | known.rewritten, set(known.same.values())
     for position, found in enumerate(images):
         apple_id = found.apple_id and earlier.present_id(found.apple_id)
         if position not in known.same and earlier.leaves_out(found.file, found.fingerprint, apple_id):
             continue
-        if position in known.copies or position in known.repeated:
+        old = held.get(numbers.get(position, 0))
+        if old and position in known.copies and old.file == found.file and old.image_id not in in_place:
+            found = found.model_copy(update={"path": old.path})  # A copy of the whole tree.
+        elif position in known.copies or position in known.repeated:
             copies.append(found.file)
             continue
-        old = held.get(known.same.get(position) or known.rewritten.get(position, 0))
         new = _updated(old, found, earlier) if old else _added(ids.take(found.fingerprint), found, earlier)
         if new == old:
             report.unchanged += 1

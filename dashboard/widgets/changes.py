@@ -1,0 +1,27 @@
+"""A list of changes, each with a button that takes it back."""
+
+import streamlit as st
+
+from dashboard.widgets.messages import as_text, mistakes_shown
+from pomescope import Study
+
+SHOWN_AT_FIRST = 15
+
+
+def show_changes(study: Study, apple: str | None = None) -> None:
+    """The study's, or those to one apple, the latest first."""
+    changes = study.list_changes(apple=apple)[::-1]
+    if not changes:
+        st.write("Nothing has been imported or corrected yet.")
+    if len(changes) > SHOWN_AT_FIRST and not st.toggle(f"Show all {len(changes)} changes"):
+        changes = changes[:SHOWN_AT_FIRST]
+    for each in changes:
+        text, button = st.columns([7, 1], vertical_alignment="center")
+        origin = as_text(f"{each.changed_at:%Y-%m-%d %H:%M} · {each.source}")
+        text.markdown(f"**{each.change_id}** {as_text(each.what)}  \n:small[:gray[{origin}]]")
+        if each.undone_by:
+            button.caption(f"undone by {each.undone_by}")
+        elif button.button("Undo", key=f"undo-{each.change_id}"):
+            with mistakes_shown():
+                study.undo(each.change_id)
+                st.rerun()
