@@ -28,7 +28,3 @@ def read_removals(db: Connection) -> dict[str, list[Removal]]:
 
 def remember_removal(db: Connection, contents: str, only_as: Iterable[str] = (ANY_APPLE,)) -> None:
     upsert(db, "removed_files", [Removal(contents, apple, OPEN_CHANGE.get()) for apple in set(only_as)])
-
-
-def forget_removals(db: Connection, contents: Iterable[str]) -> None:
-    db.execute("DELETE FROM removed_files WHERE contents IN (SELECT unnest(?::VARCHAR[]))", [[*contents]])
