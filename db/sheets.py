@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from db.changes import IN_FORCE
 from db.records import Connection, upsert
 
 
@@ -19,14 +20,21 @@ class ImportedSheet:
     """The fields that each row fills, by its id as the sheet writes it."""
     replaces: list[int]
     """Its earlier versions."""
+    change_id: int | None = None
+    """The import, if it changed anything."""
 
 
 def read_sheets(db: Connection) -> list[ImportedSheet]:
-    """Oldest first."""
-    rows = db.execute("SELECT sheet_id, source, path, columns, filled, replaces FROM sheets ORDER BY 1")
+    """Oldest first, without those whose import was undone."""
+    rows = db.execute(f"""
+        SELECT sheet_id, source, path, columns, filled, replaces, change_id FROM sheets
+        WHERE change_id IS NULL OR change_id IN ({IN_FORCE}) ORDER BY sheet_id
+    """)
     return [
-        ImportedSheet(sheet_id, source, path, *map(json.loads, lists))
-        for sheet_id, source, path, *lists in rows.fetchall()
+        ImportedSheet(
+            sheet_id, source, path, json.loads(columns), json.loads(filled), json.loads(old), change
+        )
+        for sheet_id, source, path, columns, filled, old, change in rows.fetchall()
     ]
 
 

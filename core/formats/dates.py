@@ -90,7 +90,7 @@ def find_date(name: str) -> tuple[WrittenDate, str, str] | None:
 
 
 def parse_date(text: str, epoch: date = EXCEL_EPOCH) -> WrittenDate | None:
-    """Parses a cell that holds one date, perhaps with a weekday and a time, or a count of days from `epoch`."""
+    """Parses a cell with one date, perhaps with a weekday and a time, or a count of days from `epoch`."""
     if serial := re.fullmatch(r"(\d{5})(?:[.,]\d+)?", text):
         day = epoch + timedelta(days=int(serial[1]))
         return WrittenDate.certain(day) if day.year in YEARS else None

@@ -34,7 +34,7 @@ def grouping_columns(plan: Plan, *, scores: bool) -> list[str]:
 
 def grouped_apples(plan: Plan, column: str) -> pd.DataFrame:
     """Those that are not excluded."""
-    cells = own_columns(plan.snapshot.apples.values()).get(column, ())
+    cells = own_columns(plan.snapshot.apples.values()).get(column, set())
     # 2 and 2.0 are one group.
     numbers = {cell: f"{float(cell):.15g}" for cell in cells} if holds_numbers(column, cells) else {}
     rows = (
@@ -65,7 +65,7 @@ def in_order(groups: Iterable[str]) -> list[str]:
     """Numbers by their size, so that -1 comes before 0.25 and that before 0.5; names as people count them."""
     names = sorted(groups, key=natural_order)
     given = [name for name in names if name != NOT_GIVEN]
-    if holds_numbers("", given):
+    if holds_numbers("", set(given)):
         given.sort(key=float)
     return given + [name for name in names if name == NOT_GIVEN]
 

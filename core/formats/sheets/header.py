@@ -143,7 +143,7 @@ def find_header(grid: Cells, vocabulary: Vocabulary) -> Header | None:
 
 def _header_at(grid: Cells, index: int, vocabulary: Vocabulary) -> Header:
     row, cells = grid.lines[index]
-    cells = [" ".join(cell.split()) for cell in cells]
+    cells = [re.sub(r"[\s\x00-\x1f]+", " ", cell).strip() for cell in cells]
     names = [column.name for column in vocabulary.columns(cells)]
     body = index + 1
     if vocabulary.key in names and body < len(grid.lines):

@@ -1,14 +1,16 @@
 """Telling the numbers in a column of the user's own from ids that are written in digits."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Set
 
 from core.formats.sheets.header import split_brackets, words
 
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d+)?|\.\d+)([eE][-+]\d\d?)?")
 _LEADING_ZERO = re.compile(r"[-+]?0\d.*")
 _TRAILING_ZERO = re.compile(r".*\.\d+0")
-_NAMES_AN_ID = re.compile(r"\b(id|code|label|no|nr|number|lot|batch|plot)\b|^tree( fruit| apple)?$")
+_NAMES_AN_ID = re.compile(
+    r"\b(id|code|label|tag|no|nr|number|lot|batch|plot|position|tree|tree fruit|tree apple)$"
+)
 _EXACT_DIGITS = 15
 """What Excel keeps of a whole number. Anything longer is a barcode."""
 
@@ -17,17 +19,14 @@ def names_an_id(header: str) -> bool:
     return bool(_NAMES_AN_ID.search(words(header)))
 
 
-def holds_numbers(header: str, cells: Collection[str]) -> bool:
-    """False if a cell is text, or has zeros that tell an id: 007, or 1.10 among 1.1 and 1.2.
-
-    In 182.50 they are only padding, if the header has a unit or the other cells have as many decimals.
-    """
+def holds_numbers(header: str, cells: Set[str]) -> bool:
+    """False if a cell is text, or has zeros that tell an id: 007, or 1.10 beside 1.1 or under `Code`."""
     if not all(map(_is_number, cells)):
         return False
-    if not any(map(_TRAILING_ZERO.fullmatch, cells)) or split_brackets(header)[1]:
-        return True
-    decimals = {len(cell.partition(".")[2]) for cell in cells if "." in cell}
-    return len(decimals) == 1 and not names_an_id(header)
+    padded = [cell for cell in cells if _TRAILING_ZERO.fullmatch(cell)]
+    has_unit = bool(split_brackets(header)[1])
+    told_apart = names_an_id(header) or any(cell.rstrip("0") in cells for cell in padded)
+    return not padded or has_unit or not told_apart
 
 
 def only_respelled(before: str | None, now: str) -> bool:

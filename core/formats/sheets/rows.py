@@ -132,7 +132,8 @@ def _shows_ids(column: Column, cells: list[str], shown: list[str]) -> bool:
     padded = any(
         re.match(r"0\d|[^\W\d]", text) for cell, text in zip(cells, shown, strict=True) if cell != text
     )
-    return padded or names_an_id(column.header) or column.name is not None
+    told_apart = len(set(shown)) > len(set(cells))
+    return padded or told_apart or names_an_id(column.header) or column.name is not None
 
 
 def _tidied(cells: list[str], column: Column, key: str) -> list[str]:

@@ -6,7 +6,8 @@ CREATE TABLE sheets (
     path VARCHAR,
     columns JSON NOT NULL,
     filled JSON NOT NULL,
-    replaces JSON NOT NULL
+    replaces JSON NOT NULL,
+    change_id INTEGER
 );
 
 -- Of sheets that were imported before, the record of changes tells as much as they changed.
@@ -17,7 +18,8 @@ SELECT
     NULL,
     to_json(list_sort(list_distinct(flatten(list(fields))))),
     json_group_object(apple_id, fields),
-    '[]'
+    '[]',
+    NULL
 FROM (
     SELECT
         source,

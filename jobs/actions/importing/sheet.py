@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from datetime import date
 from typing import Any
 
 from core.errors import InputError
@@ -21,9 +22,10 @@ from db.apples import (
     save_apples,
     score_field,
 )
-from db.changes import Change, corrections, is_typed, read_changes
+from db.changes import OPEN_CHANGE, Change, corrections, is_typed, read_changes
+from db.history import recorded
 from db.photos import read_photos
-from db.records import Connection
+from db.records import Connection, next_id
 from db.scans import read_scans
 from db.sheets import ImportedSheet, read_sheets, save_sheet
 from db.study import StudyStore
@@ -57,8 +59,12 @@ class SheetReport(ImportReport):
     dropped: list[str] = []
 
     def headline(self) -> str:
-        advice = " The study keeps what is no longer in the sheet. To drop it, add --drop-missing."
-        return super().headline() + (advice if self.missing else "")
+        counts = super().headline()
+        if self.missing:
+            return f"{counts} The study keeps what is no longer in the sheet. To drop it, add --drop-missing."
+        if self.dropped and not self.dry_run:
+            return f"{counts} What is no longer in the sheet was dropped."
+        return counts
 
     def details(self) -> list[str]:
         missing = self.missing if self.dry_run else shortened(self.missing, most=ADDED_SHOWN)
@@ -111,7 +117,7 @@ def add_sheet(
     }
     rows = _by_apple(sheet.rows, ids.meant)
 
-    record = _record_of(sheet, imported)
+    record = _record_of(db, sheet, imported)
     new = _under_ids(record, ids.meant)
     versions = find_versions(
         new,
@@ -140,25 +146,43 @@ def add_sheet(
     for scan in scans:
         scan_dates[ids.renamed.get(scan.apple_id, scan.apple_id)].add(scan.scan_date)
     problems = [f"{sheet.source}: {problem}" for problem in ids.problems]
-    for apple_id, row in rows.items():
-        late = (scan_problem(apples[apple_id], day) for day in sorted(scan_dates[apple_id]))
-        found = [*date_order_problems(apple_id, vars(apples[apple_id])), *filter(None, late)]
-        problems += [f"{sheet.source}, row {row.row}: {problem}" for problem in found]
+    problems += _contradictions(sheet.source, rows, apples, scan_dates)
     if problems:
         raise InputError(*problems)
 
     if not dry_run:
-        for old_id, new_id in ids.renamed.items():
-            rename_apple(db, old_id, new_id, source=sheet.source)
-        save_apples(db, apples.values(), source=sheet.source)
-        for loss in dropped:
-            if loss.whole:
-                remove_apple(db, loss.apple_id, source=sheet.source)
         earlier = [each.sheet_id for each in versions.earlier if each.sheet_id != record.sheet_id]
-        save_sheet(db, replace(record, replaces=earlier))
+        removed = [loss.apple_id for loss in dropped if loss.whole]
+        _save(db, replace(record, replaces=earlier), ids.renamed, apples.values(), removed)
         if sheet.simulated:
             mark_simulated(db, sheet.source)
     return report
+
+
+def _save(
+    db: Connection,
+    record: ImportedSheet,
+    renamed: Mapping[str, str],
+    apples: Iterable[Apple],
+    removed: Collection[str],
+) -> None:
+    with recorded(db, "import sheet", record.source):
+        for old_id, new_id in renamed.items():
+            rename_apple(db, old_id, new_id, source=record.source)
+        changed = save_apples(db, apples, source=record.source) or renamed or removed
+        for apple_id in removed:
+            remove_apple(db, apple_id, source=record.source)
+        is_new = record.sheet_id == next_id(db, "sheets", "sheet_id")
+        save_sheet(db, replace(record, change_id=OPEN_CHANGE.get()) if is_new and changed else record)
+
+
+def _contradictions(
+    source: str, rows: Mapping[str, AppleRow], apples: Mapping[str, Apple], scanned: Mapping[str, set[date]]
+) -> Iterator[str]:
+    for apple_id, row in rows.items():
+        late = (scan_problem(apples[apple_id], day) for day in sorted(scanned.get(apple_id, ())))
+        for problem in [*date_order_problems(apple_id, vars(apples[apple_id])), *filter(None, late)]:
+            yield f"{source}, row {row.row}: {problem}"
 
 
 def _corrected_ids(db: Connection) -> dict[str, str | None]:
@@ -192,14 +216,16 @@ def _by_apple(rows: Iterable[AppleRow], meant: Mapping[str, str | None]) -> dict
     return dict(sorted(found.items(), key=lambda entry: entry[1].row))
 
 
-def _record_of(sheet: AppleSheet, imported: list[ImportedSheet]) -> ImportedSheet:
-    """Takes the number of the last import if it repeats that, and else a new one."""
+def _record_of(db: Connection, sheet: AppleSheet, imported: list[ImportedSheet]) -> ImportedSheet:
+    """That of the last import of this name, if the same cells are filled."""
     filled = {row.apple_id: sorted(_given(row)) for row in sheet.rows}
     columns = sorted({*sheet.headed, *map(score_field, sheet.raters)}.union(*filled.values()))
-    named = [each for each in imported if each.source == sheet.source][-1:]
-    repeated = [each.sheet_id for each in named if (each.columns, each.filled) == (columns, filled)]
-    sheet_id = repeated[0] if repeated else max((each.sheet_id for each in imported), default=0) + 1
-    return ImportedSheet(sheet_id, sheet.source, str(sheet.path), columns, filled, [])
+    for last in [each for each in imported if each.source == sheet.source][-1:]:
+        if (last.columns, last.filled) == (columns, filled):
+            return replace(last, path=str(sheet.path))
+    return ImportedSheet(
+        next_id(db, "sheets", "sheet_id"), sheet.source, str(sheet.path), columns, filled, []
+    )
 
 
 def _under_ids(sheet: ImportedSheet, meant: Mapping[str, str | None]) -> ImportedSheet:
@@ -244,8 +270,8 @@ def _updated(
 def _stands(row: AppleRow, correction: Change, value: object) -> str:
     place = "the dashboard" if correction.source == "dashboard" else correction.source
     return (
-        f"Row {row.row}: apple {row.apple_id}'s {correction.field} was changed from {correction.old_value} to "
-        f"{'nothing' if value is None else value} in {place}, and that stands."
+        f"Row {row.row}: apple {row.apple_id}'s {correction.field} was changed from {correction.old_value} "
+        f"to {'nothing' if value is None else value} in {place}, and that stands."
     )
 
 
@@ -280,7 +306,7 @@ def _version_notes(
     if sources and (has_losses or any(renamed_scores(new, versions.earlier).values())):
         yield (
             f"{new.source} is taken for a new version of {listed(list(dict.fromkeys(sources)))}. If it is a "
-            f"separate sheet, give --replaces {NO_SHEET}."
+            f"separate sheet, undo any import of it, and give --replaces {NO_SHEET}."
         )
     scored = [
         each

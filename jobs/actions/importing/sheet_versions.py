@@ -67,9 +67,9 @@ def _named(imported: Sequence[ImportedSheet], name: str) -> list[ImportedSheet]:
     ):
         if len({each.source for each in matches}) == 1:
             return matches[-1:]
-    sources = list(dict.fromkeys(each.source for each in reversed(imported)))
+    choices = listed([NO_SHEET, *dict.fromkeys(each.source for each in reversed(imported))], most=10)
     raise InputError(
-        f'--replaces: "{name}" is no sheet that was imported. Choose from {listed([NO_SHEET, *sources], most=10)}.'
+        f'"{name}" is no sheet that was imported, so it cannot be replaced. Choose from {choices}.'
     )
 
 

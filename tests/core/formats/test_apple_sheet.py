@@ -3,6 +3,7 @@ from datetime import date
 
 import openpyxl
 import pytest
+from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from core.errors import InputError
 from core.formats.sheets import limits
@@ -89,7 +90,7 @@ def test_a_workbook_is_read_as_it_is_shown(tmp_path):
     assert [row.row for row in sheet.rows] == [4, 5]
 
 
-def test_opendocument_is_read_but_not_its_hidden_percentages(tmp_path):
+def test_opendocument_is_read_with_its_percentages(tmp_path):
     def spreadsheet(oxygen_cell):
         text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
         rows = [text("id") + text("O2"), text("007") + f"<table:table-cell {oxygen_cell}/>"]
@@ -102,8 +103,8 @@ def test_opendocument_is_read_but_not_its_hidden_percentages(tmp_path):
 
     sheet = read_apple_sheet(spreadsheet('office:value-type="float" office:value="1.5"'))
     assert contents(sheet) == [("007", {"o2_kpa": 1.5}, {}, {})]
-    with pytest.raises(InputError, match="percentage"):
-        read_apple_sheet(spreadsheet('office:value-type="percentage" office:value="0.015"'))
+    sheet = read_apple_sheet(spreadsheet('office:value-type="percentage" office:value="0.015"'))
+    assert sheet.rows[0].fields == {"o2_kpa": 1.5}
 
 
 def test_rival_worksheets_need_a_choice(tmp_path):
@@ -276,3 +277,82 @@ def test_a_header_that_may_be_no_rater_must_be_mapped(read):
     assert read(text, mapping={"Score russet": "extra"}).rows[0].scores == {"": 4}
     assert read(text, mapping={"Score russet": "score_russet"}).rows[0].scores == {"": 4, "russet": 1}
     assert read("id,Score,Score 2\n1,4,1\n").rows[0].scores == {"": 4, "2": 1}
+
+
+def test_ids_are_read_as_shown_and_measurements_in_full(tmp_path):
+    def edit(sheet):
+        codes = {"A3": "0.00", "A4": '"B"000', "A5": r"00\-000", "B2": "0.00", "B3": "0.00", "C2": "000"}
+        for place, code in codes.items():
+            sheet[place].number_format = code
+
+    rows = [["id", "Weight", "Box"], [1.1, 182.5, 7], [1.1, 90.125, 112], [7], [1012]]
+    sheet = read_apple_sheet(workbook(tmp_path, edit, Data=rows))
+    assert [row.apple_id for row in sheet.rows] == ["1.1", "1.10", "B007", "01-012"]
+    assert [row.extra for row in sheet.rows[:2]] == [
+        {"Weight": "182.5", "Box": "007"},
+        {"Weight": "90.125", "Box": "112"},
+    ]
+
+
+def rewritten(path, member, old, new):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name).decode() for name in archive.namelist()}
+    assert old in members[member]
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, text in members.items():
+            archive.writestr(name, text.replace(old, new) if name == member else text)
+    return path
+
+
+@pytest.mark.parametrize("spelling", ["1", "true"])
+def test_a_workbook_that_counts_days_from_1904(tmp_path, spelling):
+    def edit(sheet):
+        sheet.parent.epoch = CALENDAR_MAC_1904
+
+    day = date(2023, 1, 30)
+    path = workbook(tmp_path, edit, Data=[["id", "cut"], [1, day], [2, (day - date(1904, 1, 1)).days]])
+    sheet = read_apple_sheet(rewritten(path, "xl/workbook.xml", 'date1904="1"', f'date1904="{spelling}"'))
+    assert [row.fields["cut_date"] for row in sheet.rows] == [day, day]
+
+
+def opendocument(path, *tables):
+    content = "".join(f'<table:table table:name="{n}">{rows}</table:table>' for n, rows in enumerate(tables))
+    with zipfile.ZipFile(path / "a.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f"<office:spreadsheet>{content}</office:spreadsheet>")
+    return path / "a.ods"
+
+
+def repeated(text, *, value=None, rows=1, columns=1):
+    kind = f'office:value-type="float" office:value="{value}"' if value else 'office:value-type="string"'
+    inner = f" {kind}><text:p>{text}</text:p>" if text else ">"
+    cell = f'<table:table-cell table:number-columns-repeated="{columns}"{inner}</table:table-cell>'
+    return f'<table:table-row table:number-rows-repeated="{rows}">{cell}</table:table-row>'
+
+
+def test_opendocument_ids_are_read_as_shown_above_any_padding(tmp_path):
+    rows = [
+        repeated("id"),
+        repeated("007", value=7),
+        repeated("1,10", value=1.1),
+        repeated("1,000", value=1000),
+    ]
+    path = opendocument(tmp_path, "".join(rows) + repeated("", rows=1_000_000, columns=1024))
+    assert [row.apple_id for row in read_apple_sheet(path).rows] == ["007", "1.10", "1000"]
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        [repeated("1", value=1, rows=9000, columns=9000)],
+        [repeated("1", value=1, rows=4000, columns=1000)] * 2,
+        [repeated("x" * 1000, rows=4000, columns=1000)],
+        [repeated('x<text:s text:c="2000000000"/>')],
+    ],
+    ids=["cells", "worksheets", "text", "spaces"],
+)
+def test_repeats_are_counted_before_they_are_laid_out(tmp_path, monkeypatch, tables):
+    monkeypatch.setattr("core.formats.sheets.cells.CalamineWorkbook", None)
+    with pytest.raises(InputError, match="limit"):
+        read_apple_sheet(opendocument(tmp_path, *tables))

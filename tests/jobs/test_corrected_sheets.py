@@ -1,0 +1,209 @@
+import pandas as pd
+import pytest
+
+from core.errors import InputError
+from core.trial import Apple
+from db.apples import read_apples, remove_apple, rename_apple, save_apples
+from db.history import recorded
+from db.migrations import SCHEMA_FOLDER
+from pomescope.tables.groups import group_sizes, grouped_apples
+from tests.raw_scans import small_scan
+
+FIRST = "Apple ID,Score,Exclude\n001,1,x\n002,4,\n044,3,\n"
+CORRECTED = "Apple ID,Score Anna,Exclude\n001,4,\n002,,\n004,3,\n"
+
+
+@pytest.fixture
+def load(cli, tmp_path):
+    def load(name, text, **options):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+        return cli.library.import_sheet(tmp_path / name, **options)
+
+    return load
+
+
+def apples(cli):
+    with cli.study.reading() as db:
+        return read_apples(db)
+
+
+def scores(cli):
+    return {apple_id: apple.scores for apple_id, apple in apples(cli).items()}
+
+
+def test_a_corrected_sheet_lists_what_it_lost_and_drops_it_when_asked(cli, load):
+    load("first.csv", FIRST)
+    missing = [
+        'the column "score", for apple 002 (4)',
+        "excluded of apple 001 (cleared)",
+        "apple 044 (deleted row), with score 3",
+    ]
+    assert load("corrected.csv", CORRECTED).missing == missing
+    assert load("corrected.csv", CORRECTED, drop_missing=True, dry_run=True).dropped == missing
+    assert scores(cli) == {"001": {"Anna": 4}, "002": {"": 4}, "004": {"Anna": 3}, "044": {"": 3}}
+    assert load("corrected.csv", CORRECTED, drop_missing=True).dropped == missing
+    assert scores(cli) == {"001": {"Anna": 4}, "002": {}, "004": {"Anna": 3}}
+    assert not apples(cli)["001"].excluded
+    load("first.csv", FIRST, drop_missing=True)
+    assert scores(cli) == {"001": {"": 1}, "002": {"": 4}, "044": {"": 3}}
+
+
+def test_a_score_that_is_filled_in_later_replaces_that_under_the_old_header(cli, load):
+    load("first.csv", FIRST)
+    load("corrected.csv", CORRECTED)
+    load("third.csv", CORRECTED.replace("002,,", "002,2,"))
+    assert scores(cli)["002"] == {"Anna": 2}
+
+
+def test_sheets_that_stand_side_by_side_lose_nothing_to_each_other(cli, load):
+    storage = "id,Cultivar,Orchard,O2\na,Kanzi,N,1\nb,Kanzi,N,2\n"
+    for name, text in {
+        "north/apples.csv": storage,
+        "south/apples.csv": "id,Cultivar,Orchard,O2\nc,Kanzi,S,1\n",
+        "scores.csv": "id,Cultivar,Orchard,Score Anna\na,Kanzi,N,1\nb,Kanzi,N,2\nc,Kanzi,S,3\n",
+        "ben.csv": "id,Score Ben\na,2\nb,2\n",
+        "cy.csv": "id,Score Cy\na,3\nb,3\n",
+    }.items():
+        assert load(name, text, drop_missing=True).dropped == []
+    assert scores(cli)["a"] == {"Anna": 1, "Ben": 2, "Cy": 3}
+    report = load("north-2.csv", "id,Cultivar,Orchard,O2\na,,N,\n", drop_missing=True)
+    assert report.dropped == [
+        "o2_kpa 1.0 of apple a (cleared)",
+        "o2_kpa 2.0 of apple b (deleted row; the apple itself stays)",
+    ]
+    assert [(apple.cultivar, apple.o2_kpa) for apple in apples(cli).values()] == [
+        ("Kanzi", None),
+        ("Kanzi", None),
+        ("Kanzi", 1),
+    ]
+
+
+def test_what_was_typed_or_scanned_outlasts_its_row(cli, load, tmp_path):
+    load("a.csv", "id,Score,Weight\na,1,180\nb,1,190\nc,1,200\n")
+    cli.typing.set_score("a", 3)
+    cli.typing.exclude("b", "rot")
+    cli("import", "scans", small_scan(tmp_path / "scan"), "--apple", "c")
+    load("a.csv", "id,Score,Weight\na,,180\n", drop_missing=True)
+    assert scores(cli) == {"a": {"": 3}, "b": {}, "c": {}}
+    assert apples(cli)["b"].excluded
+    assert load("a.csv", "id,Score,Weight\na,,180\n").missing == []
+
+
+def test_a_correction_outlasts_the_renaming_of_its_column(cli, load):
+    load("a.csv", "id,Score\na,1\nb,1\n")
+    cli.typing.set_score("a", 3)
+    load("a.csv", "id,Score Anna\na,1\nb,2\n")
+    assert scores(cli) == {"a": {"": 3}, "b": {"Anna": 2}}
+
+
+@pytest.mark.parametrize(("answer", "expected"), [("ana.csv", {"Anna": 4}), ("none", {"Ana": 1, "Anna": 4})])
+def test_a_column_that_may_be_renamed_or_a_second_raters_is_asked_about(cli, load, answer, expected):
+    load("ana.csv", "id,Tree,Score Ana\na,1,1\n")
+    with pytest.raises(InputError, match=r'--replaces "ana.csv".*--replaces none'):
+        load("anna.csv", "id,Tree,Score Anna\na,1,4\n")
+    load("anna.csv", "id,Tree,Score Anna\na,1,4\n", replaces=answer)
+    assert load("anna.csv", "id,Tree,Score Anna\na,1,4\n").unchanged == 1
+    assert scores(cli) == {"a": expected}
+
+
+def test_a_renamed_column_of_ones_own_is_known_by_its_values(load):
+    load("first.csv", "id,Weight\na,180\nb,190\n")
+    report = load("second.csv", "id,Mass\na,180\nb,190\n")
+    assert report.missing == ['the column "Weight", for apples a (180), b (190)']
+
+
+def test_sheets_from_before_they_were_remembered_are_found_in_the_record(cli, load):
+    load("first.csv", FIRST)
+    with cli.study.writing() as db:
+        db.execute("DROP TABLE sheets")
+        db.execute((SCHEMA_FOLDER / "0002" / "sheets.sql").read_text())
+    assert len(load("corrected.csv", CORRECTED).missing) == 3
+    assert scores(cli)["001"] == {"Anna": 4}
+
+
+@pytest.mark.parametrize(
+    ("held", "written", "expected"),
+    [
+        ("001 002 044", "1 2", "001 002 044"),
+        ("1 2", "001 002", "001 002"),
+        ("A-01-1", "A-1-1", "A-01-1"),
+        ("1.2 1.10", "1.2 1.1", "1.2 1.10"),
+        ("1.10 1.11", "1.1 1.2 1.3 1.4", "1.1 1.2 1.3 1.4 1.10 1.11"),
+        ("1.01", "1.1", "1.01 1.1"),
+        ("007", "007 7", "007 7"),
+    ],
+)
+def test_zeros_make_no_twins(cli, load, held, written, expected):
+    load("first.csv", "id,score\n" + "".join(f"{each},1\n" for each in held.split()))
+    load("second.csv", "id,score\n" + "".join(f"{each},2\n" for each in written.split()))
+    assert set(scores(cli)) == set(expected.split())
+    assert list(scores(cli).values()).count({"": 2}) == len(written.split())
+
+
+def test_an_id_that_could_be_two_apples_is_refused(load):
+    load("first.csv", "id\n07\n007\n")
+    with pytest.raises(InputError, match="007 or 07"):
+        load("second.csv", "id\n7\n")
+
+
+def test_the_old_sheet_follows_apples_that_were_renamed_or_removed(cli, load):
+    load("first.csv", FIRST)
+    with cli.study.writing() as db, recorded(db, "correct", "dashboard"):
+        rename_apple(db, "044", "004", source="dashboard")
+        remove_apple(db, "002", source="dashboard")
+    report = load("first.csv", FIRST.replace("044,3", "44,2"), drop_missing=True)
+    assert scores(cli) == {"001": {"": 1}, "004": {"": 2}}
+    assert "44 is 004" in report.notes[-2] and report.notes[-1].endswith("002.")
+
+
+def test_numbers_that_restart_get_one_message_whose_advice_works(cli):
+    rows = [f"{o},{t},{n},{t + n}.5,{1 + (t + n) % 4}" for o in "AB" for t in range(9) for n in range(10)]
+    text = "Orchard,Tree,Apple_number,Weight,Score\n" + "\n".join(rows)
+    (message,) = cli.sheet(text).err.splitlines()
+    assert '--id-from "Orchard" --id-from "Tree" --id-from "Apple_number"' in message
+    cli.sheet(text, "--id-from", "Orchard", "--id-from", "tree", "--id-from", "Apple_number")
+    apple = apples(cli)["B-8-3"]
+    assert (len(apples(cli)), apple.orchard, apple.extra["Tree"], apple.browning_score) == (180, "B", "8", 4)
+
+
+def test_a_refusal_counts_like_problems_together(load):
+    rows = [f'a{n},{n + 5},"soon\nor {n}",{n + 200},maybe,1,1,extra' for n in range(300)]
+    with pytest.raises(InputError) as refusal:
+        load("bad.csv", "id,Score,Cut date,O2,Exclude,CO2,Temp\n" + "\n".join(rows))
+    lines = str(refusal.value).splitlines()
+    assert len(lines) == 5
+    assert all("And 299 more like this" in line for line in lines)
+
+
+@pytest.mark.parametrize("ending", [".csv", ".parquet", ".xlsx"])
+def test_numbers_of_ones_own_stay_numbers_and_ids_stay_text(cli, load, tmp_path, ending):
+    load("a.csv", "id,Weight,Count,Box,Place,no\x02te\n007,182.50,3,007,1.10,a\n1.10,90.25,,12,1.1,b\n")
+    out = tmp_path / f"out{ending}"
+    cli.library.export_table("apples", out)
+    if ending == ".csv":
+        assert ",182.5,007,1.10,a,3," in out.read_text()
+    else:
+        table = (
+            pd.read_parquet(out)
+            if ending == ".parquet"
+            else pd.read_excel(out, dtype=object, engine="openpyxl")
+        )
+        row = table.set_index("apple_id").loc["007"]
+        assert list(row[["Weight", "Count", "Box", "Place"]]) == [182.5, 3, "007", "1.10"]
+    if ending != ".parquet":
+        assert cli.library.import_sheet(out).unchanged == 2
+
+
+def test_a_control_character_in_a_stored_header_reaches_no_workbook(cli, tmp_path):
+    with cli.study.writing() as db:
+        save_apples(db, [Apple("a", extra={"no\x02te": "x\uffff"})], source="old.csv")
+    cli.library.export_table("apples", tmp_path / "out.xlsx")
+    assert list(pd.read_excel(tmp_path / "out.xlsx", engine="openpyxl")["no te"]) == ["x "]
+
+
+def test_groups_of_numbers_are_in_the_order_of_their_size(cli, load):
+    load("a.csv", "id,Dose\na,0.5\nb,0.25\nc,-1\nd,10\ne,2\nf,2.0\ng,\nh,-2\n")
+    sizes = group_sizes(grouped_apples(cli.plan(), "Dose"))
+    assert list(sizes) == ["-2", "-1", "0.25", "0.5", "2", "10", "not given"]
+    assert sizes["2"] == 2
