@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from db.changes import change, record_changes
-from db.history import recorded
 from db.records import Connection, insert, select
 from db.removals import remember_removal
 
@@ -25,13 +24,14 @@ def add_photos(db: Connection, photos: Iterable[Photo], *, source: str) -> list[
     """Returns those that were new."""
     known = {(photo.apple_id, photo.file) for photo in read_photos(db)}
     new = [photo for key, photo in {(p.apple_id, p.file): p for p in photos}.items() if key not in known]
-    with recorded(db, "import photographs", source):
-        insert(db, "photos", new)
-        record_changes(db, [change(photo.apple_id, "photograph", None, photo.name, source) for photo in new])
+    insert(db, "photos", new)
+    record_changes(db, [change(photo.apple_id, "photograph", None, photo.name, source) for photo in new])
     return new
 
 
-def delete_photo(db: Connection, photo: Photo, *, source: str) -> None:
+def delete_photo(db: Connection, photo: Photo, *, lasting: bool = True, source: str) -> None:
+    """If it is `lasting`, later imports leave it out."""
     db.execute("DELETE FROM photos WHERE apple_id = ? AND file = ?", [photo.apple_id, photo.file])
-    remember_removal(db, photo.file, [photo.apple_id])
+    if lasting:
+        remember_removal(db, photo.file, [photo.apple_id])
     record_changes(db, [change(photo.apple_id, "photograph", photo.name, None, source)])

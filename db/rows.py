@@ -18,7 +18,6 @@ KEYS = {
     "removed_files": ("contents", "only_as"),
     "calibrations": ("calibration_id",),
     "accepted_checks": ("check_key",),
-    "sheets": ("sheet_id",),
     "simulated_sheets": ("source",),
 }
 """The tables whose changes can be undone, with the columns that name a row."""

@@ -24,7 +24,6 @@ NOUNS = {
     "thermal_images": "thermal image {}",
     "grade_names": "the name of grade {}",
     "photos": "a photograph of apple {}",
-    "sheets": "the sheet",
     "calibrations": "the calibration",
 }
 

@@ -24,7 +24,9 @@ def small_scan(path, *, seed=0, day=DAY, voxel_mm=3.0):
 def tiny_volume(path, number):
     """The least that can be imported as a scan. Its contents tell the number."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    nibabel.Nifti1Image(np.arange(512, dtype=np.int16).reshape(8, 8, 8) + number, np.diag([2, 2, 2, 1])).to_filename(path)
+    nibabel.Nifti1Image(
+        np.arange(512, dtype=np.int16).reshape(8, 8, 8) + number, np.diag([2, 2, 2, 1])
+    ).to_filename(path)
     return path
 
 

@@ -16,6 +16,14 @@ from pomescope.topics.catalogue import FIGURES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
+IRREGULAR = {
+    "scans undo": "undo_correction",
+    "apples exclude": "exclude",
+    "apples include": "include",
+    "thermal remove": "remove_image",
+    "changes list": "list_changes",
+}
+"""The methods that are not named after their commands by rule."""
 
 
 def text_of(name):
@@ -75,9 +83,10 @@ def method_name(command):
     group, _, verb = command.partition(" ")
     if group == "jobs":
         return "job_log" if verb == "log" else f"{verb}_jobs"
-    if command == "scans undo":
-        return "undo_correction"
-    return f"{verb}_scan" if group == "scans" else command.replace(" ", "_")
+    if command in IRREGULAR:
+        return IRREGULAR[command]
+    is_about_one = group in ("apples", "scans", "scores", "raters", "photos")
+    return f"{verb}_{group[:-1]}" if is_about_one else command.replace(" ", "_")
 
 
 def test_every_command_is_a_method_with_its_flags_as_keywords():

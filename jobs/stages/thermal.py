@@ -121,7 +121,7 @@ def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
     if not jobs:
         return
     excluded = {apple.apple_id for apple in snapshot.apples.values() if apple.excluded}
-    fruit = _lasting_names(snapshot)
+    fruit = lasting_names(snapshot)
     images = [
         Labelled.model_validate(replace(image, apple_id=fruit.get(image.apple_id, image.apple_id)))
         for image in snapshot.thermal_images
@@ -174,7 +174,7 @@ def grader_in(folder: Path, name: str) -> Path:
     return folder / f"{name}.json"
 
 
-def _lasting_names(snapshot: Snapshot) -> dict[str | None, str]:
+def lasting_names(snapshot: Snapshot) -> dict[str | None, str]:
     """The split is drawn from the fruits' names, so a renamed one keeps its first, made unique."""
     names = {apple_id: snapshot.first_ids.get(apple_id, apple_id) for apple_id in snapshot.apples}
     uses = Counter(names.values())

@@ -55,11 +55,10 @@ def test_all_problems_are_listed_and_nothing_is_written(cli, tree):
 def test_the_flag_beats_the_name_and_the_name_beats_the_files(cli, tmp_path):
     scan = small_scan(tmp_path / "2023-02-01" / "007", day=date(2023, 1, 30))
     assert "disagree" in cli("import", "scans", scan).err
+    assert [(row["apple_id"], row["scan_date"]) for row in cli.table("scans")] == [("007", "2023-02-01")]
     cli("import", "scans", scan, "--apple", "7", "--date", "2023-02-05")
-    assert [(row["apple_id"], row["scan_date"]) for row in cli.table("scans")] == [
-        ("007", "2023-02-01"),
-        ("7", "2023-02-05"),
-    ]
+    assert [(row["apple_id"], row["scan_date"]) for row in cli.table("scans")] == [("7", "2023-02-05")]
+    cli("import", "scans", shutil.copytree(scan, tmp_path / "copy"), "--apple", "8")
     assert "also filed as another scan" in cli("status").out
 
 

@@ -11,7 +11,11 @@ class Meant:
         return {key: value for (each, key), value in self.facts.items() if each == kind}
 
     def visible(self):
-        return {name: value for name, value in self.facts.items() if name[0] in ("apple", "score", "excluded", "scan", "day", "image", "grade")}
+        return {
+            name: value
+            for name, value in self.facts.items()
+            if name[0] in ("apple", "score", "excluded", "scan", "day", "image", "grade")
+        }
 
     def apple_called(self, written):
         """None if it was removed."""
@@ -40,9 +44,17 @@ class Meant:
     def _filed(self, kind, file, written):
         apple = self.apple_called(written)
         if (kind, file) in self.facts:
-            if apple is None or apple == self.apple_called(self.facts["named", file]) and (kind == "scan" or written == self.facts["named", file]):
+            if (
+                apple is None
+                or apple == self.apple_called(self.facts["named", file])
+                and (kind == "scan" or written == self.facts["named", file])
+            ):
                 return True
-        elif apple is None or apple in map(self.apple_called, self.facts.get(("went with", file), ())) or ("removed", file) in self.facts:
+        elif (
+            apple is None
+            or apple in map(self.apple_called, self.facts.get(("went with", file), ()))
+            or ("removed", file) in self.facts
+        ):
             return False
         self.facts |= {("apple", apple): True, (kind, file): apple, ("named", file): written}
         return True
@@ -69,7 +81,9 @@ class Meant:
     def merge(self, apple, into):
         """Into an apple that is not there, this is a renaming."""
         is_new, score = ("apple", into) not in self.facts, self.facts.get(("score", apple))
-        typed_over = [self.facts[name] for name in (("typed over", into), ("typed over", apple)) if name in self.facts]
+        typed_over = [
+            self.facts[name] for name in (("typed over", into), ("typed over", apple)) if name in self.facts
+        ]
         if not is_new and score and score != self.facts.get(("score", into)):
             typed_over.append(score if ("score", into) in self.facts else None)
         if typed_over:

@@ -35,10 +35,22 @@ class Season:
 
     def play(self, steps):
         often = [self.import_sheet, self.import_scans, self.import_images, self.undo]
-        changing = [self.score, self.exclude, self.move, self.swap, self.grade, self.remove_scan, self.remove_image]
+        changing = [
+            self.score,
+            self.exclude,
+            self.move,
+            self.swap,
+            self.grade,
+            self.remove_scan,
+            self.remove_image,
+        ]
         changing += [self.rename, self.merge, self.remove_apple, self.undo_any, self.undo_any, self.redo]
         on_disk = [self.edit_sheet, self.scan_a_fruit, self.move_scan_on_disk, self.move_image_on_disk]
-        for step in [*often[:3], *self.random.choices(3 * often + changing + 2 * on_disk, k=steps), *often[:3]]:
+        for step in [
+            *often[:3],
+            *self.random.choices(3 * often + changing + 2 * on_disk, k=steps),
+            *often[:3],
+        ]:
             before = dict(self.meant.facts)
             if step() is not False and step not in on_disk:
                 print(step.__name__)
@@ -77,7 +89,9 @@ class Season:
         return self.folder / "scans" / place[1] / f"{place[0]}.nii"
 
     def scan_a_fruit(self):
-        if free := [(apple, day) for apple in WRITTEN for day in DAYS if (apple, day) not in self.scans.values()]:
+        if free := [
+            (apple, day) for apple in WRITTEN for day in DAYS if (apple, day) not in self.scans.values()
+        ]:
             file, place = f"scan {len(self.files)}", self.random.choice(free)
             self.files[fingerprint([tiny_volume(self.scan_path(place), len(self.files))])] = file
             self.scans[file] = place
@@ -227,7 +241,9 @@ class Season:
         else:
             before, after = self.made[number]
             changed = [name for name in self.meant.visible() if before.get(name) != after.get(name)]
-            assert all(self.meant.facts[name] == after.get(name) for name in changed), "a later change was lost"
+            assert all(self.meant.facts[name] == after.get(name) for name in changed), (
+                "a later change was lost"
+            )
             self.note_undo(number)
 
     def redo(self):
