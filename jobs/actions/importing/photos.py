@@ -10,9 +10,10 @@ from core.errors import MENDABLE, InputError, problems_of
 from core.files import written_whole
 from core.formats.pictures.photo import PHOTO_ENDINGS, check_photo
 from core.formats.trees.apple_ids import match_apple_id
-from db.apples import read_apples
-from db.photos import Photo, add_photos, read_photos
+from db.apples import current_ids, read_apples
+from db.photos import Photo
 from db.study import StudyStore
+from jobs.actions.importing.photo_filing import file_photos
 from jobs.actions.importing.report import ImportReport
 
 
@@ -20,18 +21,15 @@ def import_photos(
     study: StudyStore, path: Path, *, apple_id: str | None, dry_run: bool, source: str
 ) -> ImportReport:
     with study.reading() as db:
-        apples, held = read_apples(db), {(photo.apple_id, photo.file) for photo in read_photos(db)}
+        apples, former = read_apples(db), current_ids(db)
     if apple_id is not None and apple_id not in apples:
         raise InputError(f"The study has no apple {apple_id}. Import its sheet or its scans first.")
     report = ImportReport(what="photographs", dry_run=dry_run)
-    found = survey_photos(path, apples, apple_id=apple_id, notes=report.notes)
-    new = {photo: file for photo, file in found.items() if (photo.apple_id, photo.file) not in held}
-    report.added = [f"apple {photo.apple_id} from {file}" for photo, file in new.items()]
-    report.unchanged = len(found) - len(new)
+    found = survey_photos(path, {*apples, *former}, apple_id=apple_id, notes=report.notes)
     if not dry_run:
         keep_copies(study, found)
-        with study.writing() as db:
-            add_photos(db, new, source=source)
+    with study.reading() if dry_run else study.writing() as db:
+        file_photos(db, found, report, apple_given=apple_id is not None, source=source)
     return report
 
 
