@@ -6,9 +6,11 @@ This is read first and as a stream, so that the limits hold before calamine lays
 import re
 import warnings
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
+from functools import reduce
+from itertools import chain
 from pathlib import Path
 from xml.parsers import expat
 
@@ -17,7 +19,7 @@ from core.formats.dates import EXCEL_EPOCH
 from core.formats.sheets.limits import Tally, check_size, check_unpacked
 
 MAC_EPOCH = date(1904, 1, 1)
-_EXCEL_ROWS = 2**20
+_EXCEL_COLUMNS = 2**14
 _XLS_1904 = b"\x22\x00\x02\x00\x01\x00\x0e\x00\x02\x00"
 """The record Date1904 when it is set, and the head of CalcPrecision, which follows it."""
 
@@ -46,15 +48,19 @@ def read_formats(path: Path) -> Formats:
     with zipfile.ZipFile(path) as archive:
         check_unpacked(path, sum(member.file_size for member in archive.infolist()))
         if "xl/workbook.xml" in archive.namelist():
-            return _xlsx_formats(path)
+            return _xlsx_formats(path, archive)
         if "content.xml" not in archive.namelist():
             raise InputError(f"{path.name}: is no .xlsx, .xls or .ods workbook. Save the table as .xlsx.")
-        reader, parser = _OpenDocument(Tally(path)), expat.ParserCreate()
-        parser.StartElementHandler, parser.EndElementHandler = reader.start, reader.end
-        parser.CharacterDataHandler = reader.text
-        with archive.open("content.xml") as content:
-            parser.ParseFile(content)
+        reader = _OpenDocument(Tally(path))
+        _stream(archive, "content.xml", reader.start, reader.end, reader.text)
         return Formats(reader.worksheets, reader.epoch)
+
+
+def _stream(archive: zipfile.ZipFile, member: str, *handlers: Callable[..., None] | None) -> None:
+    parser = expat.ParserCreate()
+    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = handlers
+    with archive.open(member) as content:
+        parser.ParseFile(content)
 
 
 def shown_number(number: float, code: str) -> str | None:
@@ -74,28 +80,59 @@ def shown_number(number: float, code: str) -> str | None:
     return shown.strip()
 
 
-def _xlsx_formats(path: Path) -> Formats:
+def _xlsx_formats(path: Path, archive: zipfile.ZipFile) -> Formats:
     import openpyxl  # a fifth of a second that text files need not pay
 
+    extent = _XlsxExtent(Tally(path))
+    for member in archive.namelist():
+        if member.endswith(".xml") and "sheet" in member.lower():
+            _stream(archive, member, extent.start, extent.end, None)
     worksheets: dict[str, WorksheetFormats] = {}
-    tally = Tally(path)
+    characters = 0
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         book = openpyxl.load_workbook(file, read_only=True)
         for sheet in book.worksheets:
             sheet.reset_dimensions()
-            tally.next_worksheet()
             found = worksheets.setdefault(sheet.title, {})
-            for number, row in enumerate(sheet.iter_rows(), start=1):
-                if number > _EXCEL_ROWS:
-                    check_size(path, number, tally.columns)
-                for cell in row:
-                    if cell.value is None:
-                        continue
-                    tally.add(cell.row, cell.column, len(str(cell.value)))
+            for cell in chain.from_iterable(sheet.iter_rows(max_row=extent.rows, max_col=extent.columns)):
+                if cell.value is not None:
+                    characters += len(str(cell.value))
+                    check_unpacked(path, characters)
                     if cell.data_type == "f" or cell.number_format != "General":
                         style = CellFormat(cell.number_format, cell.data_type == "f")
                         found[cell.row - 1, cell.column - 1] = style
     return Formats(worksheets, book.epoch.date())
+
+
+class _XlsxExtent:
+    """Finds how far the filled cells reach, since the size that a worksheet states may be wrong."""
+
+    def __init__(self, tally: Tally) -> None:
+        self.rows = self.columns = 1
+        self._tally = tally
+        self._row = self._column = self._in_row = 0
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        match tag.rpartition(":")[2]:
+            case "sheetData":
+                self._tally.next_worksheet()
+                self._row = 0
+            case "row":
+                self._row, self._column = int(attributes.get("r", self._row + 1)), 0
+            case "c":
+                self._column, self._in_row = self._column + 1, self._in_row + 1
+                if place := re.fullmatch(r"([A-Z]+)(\d+)", attributes.get("r", "").upper()):
+                    self._row = int(place[2])
+                    self._column = reduce(lambda sum_, letter: 26 * sum_ + int(letter, 36) - 9, place[1], 0)
+                if self._in_row > _EXCEL_COLUMNS:
+                    check_size(self._tally.path, self._row, self._in_row)
+            case "v" | "is" | "f" if self._in_row:
+                self._tally.add(self._row, self._column, 0)
+                self.rows, self.columns = max(self.rows, self._row), max(self.columns, self._column)
+
+    def end(self, tag: str) -> None:
+        if tag.rpartition(":")[2] == "row":
+            self._in_row = 0
 
 
 class _OpenDocument:

@@ -356,3 +356,15 @@ def test_repeats_are_counted_before_they_are_laid_out(tmp_path, monkeypatch, tab
     monkeypatch.setattr("core.formats.sheets.cells.CalamineWorkbook", None)
     with pytest.raises(InputError, match="limit"):
         read_apple_sheet(opendocument(tmp_path, *tables))
+
+
+@pytest.mark.parametrize(
+    "row",
+    ['<row r="9000"><c r="MHD9000" t="str"><v></v></c></row>', f"<row>{'<c/>' * 20_000}</row>"],
+    ids=["empty text far away", "endless row"],
+)
+def test_a_worksheet_is_measured_before_it_is_laid_out(tmp_path, monkeypatch, row):
+    monkeypatch.setattr("core.formats.sheets.cells.CalamineWorkbook", None)
+    path = workbook(tmp_path, Data=[["id"], [1]])
+    with pytest.raises(InputError, match="limits are"):
+        read_apple_sheet(rewritten(path, "xl/worksheets/sheet1.xml", "</sheetData>", f"{row}</sheetData>"))
