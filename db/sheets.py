@@ -14,7 +14,8 @@ class ImportedSheet:
 
     sheet_id: int
     source: str
-    path: str | None
+    read_from: str | None
+    """The file's whole path."""
     columns: list[str]
     filled: Mapping[str, list[str]]
     """The fields that each row fills, by its id as the sheet writes it."""
@@ -27,7 +28,7 @@ class ImportedSheet:
 def read_sheets(db: Connection) -> list[ImportedSheet]:
     """Oldest first, without those whose import was undone."""
     rows = db.execute(f"""
-        SELECT sheet_id, source, path, columns, filled, replaces, change_id FROM sheets
+        SELECT sheet_id, source, read_from, columns, filled, replaces, change_id FROM sheets
         WHERE change_id IS NULL OR change_id IN ({IN_FORCE}) ORDER BY sheet_id
     """)
     return [

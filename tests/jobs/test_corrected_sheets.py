@@ -56,6 +56,23 @@ def test_a_score_that_is_filled_in_later_replaces_that_under_the_old_header(cli,
     assert scores(cli)["002"] == {"Anna": 2}
 
 
+@pytest.mark.parametrize("rescored", ["id,Score\n1,2\n", "id,Score\n1,2\n2,2\n"])
+def test_a_sheet_of_rescored_apples_keeps_no_ghost_alive(cli, load, rescored):
+    load("first.csv", FIRST)
+    load("rescored.csv", rescored)
+    load("corrected.csv", CORRECTED)
+    assert scores(cli)["001"] == {"Anna": 4}
+
+
+def test_an_import_that_was_undone_is_no_earlier_version(cli, load):
+    load("first.csv", FIRST)
+    load("corrected.csv", CORRECTED, drop_missing=True)
+    cli.library.undo()
+    assert cli.library.imported_sheets() == ["first.csv"]
+    load("corrected.csv", CORRECTED, replaces="none")
+    assert scores(cli)["001"] == {"": 1, "Anna": 4}
+
+
 def test_sheets_that_stand_side_by_side_lose_nothing_to_each_other(cli, load):
     storage = "id,Cultivar,Orchard,O2\na,Kanzi,N,1\nb,Kanzi,N,2\n"
     for name, text in {

@@ -3,7 +3,7 @@
 CREATE TABLE sheets (
     sheet_id INTEGER PRIMARY KEY,
     source VARCHAR NOT NULL,
-    path VARCHAR,
+    read_from VARCHAR,
     columns JSON NOT NULL,
     filled JSON NOT NULL,
     replaces JSON NOT NULL,

@@ -222,7 +222,7 @@ def _record_of(db: Connection, sheet: AppleSheet, imported: list[ImportedSheet])
     columns = sorted({*sheet.headed, *map(score_field, sheet.raters)}.union(*filled.values()))
     for last in [each for each in imported if each.source == sheet.source][-1:]:
         if (last.columns, last.filled) == (columns, filled):
-            return replace(last, path=str(sheet.path))
+            return replace(last, read_from=str(sheet.path))
     return ImportedSheet(
         next_id(db, "sheets", "sheet_id"), sheet.source, str(sheet.path), columns, filled, []
     )
@@ -251,7 +251,8 @@ def _updated(
     standing: list[str] = []
     for apple_id, row in rows.items():
         old, given = stored.get(apple_id, Apple(apple_id)), _given(row)
-        own = before.get(apple_id, set()) - elsewhere.get(apple_id, set())
+        # A rater who has another sheet still counts. The unnamed one is nobody in particular.
+        own = before.get(apple_id, set()) - (elsewhere.get(apple_id, set()) - {score_field("")})
         renamed = {gone: come & given.keys() for gone, come in successors.items() if gone in own}
         # A cell that still says what a person later corrected does not undo the correction.
         held, outdated = values_of(vars(old), old.scores, old.extra), set()

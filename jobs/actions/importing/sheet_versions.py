@@ -20,7 +20,7 @@ Values = Mapping[str, Mapping[str, object]]
 
 @dataclass(frozen=True)
 class Versions:
-    """The imported sheets as they relate to a new one. All rows go by the ids that the apples have now."""
+    """The imported sheets as they relate to a new one. Rows go by the apples' present ids."""
 
     earlier: list[ImportedSheet]
     others: list[ImportedSheet]
@@ -76,7 +76,7 @@ def _named(imported: Sequence[ImportedSheet], name: str) -> list[ImportedSheet]:
 def _itself(new: ImportedSheet, imported: Sequence[ImportedSheet]) -> list[ImportedSheet]:
     """The last import of the very same file."""
     named = [each for each in imported if each.source == new.source]
-    return [each for each in named if each.path == new.path or each.sheet_id == new.sheet_id][-1:]
+    return [each for each in named if each.read_from == new.read_from or each.sheet_id == new.sheet_id][-1:]
 
 
 def _with_predecessors(sheets: Iterable[ImportedSheet]) -> set[int]:
@@ -95,7 +95,9 @@ def _recognised(
     alike = [old for old in alike if old.source == new.source] or alike
     if scores_among(new.columns) <= {column for old in alike for column in old.columns}:
         return _with_predecessors(alike)  # The study knows these raters, so they are nobody's new name.
-    earlier = _with_predecessors(alike + [old for old, verdict in verdicts if verdict == "renamed"])
+    sure = alike + [old for old, verdict in verdicts if verdict == "renamed"]
+    settled = {*new.columns, *(column for old in sure for column in old.columns)}
+    earlier = _with_predecessors(sure + [old for old, _ in verdicts if settled.issuperset(old.columns)])
     if doubted := [old for old, _ in verdicts if old.sheet_id not in earlier]:
         raise _question(new, doubted[-1])
     return earlier
