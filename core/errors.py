@@ -1,5 +1,10 @@
 """The one family of errors for mistakes that a user can put right."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from core.wording import counted_together
+
 
 class InputError(Exception):
     """One or more problems, each a line naming the file or apple, what was found and what to do."""
@@ -26,3 +31,12 @@ def problems_of(error: InputError | OSError) -> tuple[str, ...]:
         return error.problems
     place = f"{error.filename}: " if error.filename else ""
     return (f"{place}{error.strerror or error}. Check the path, its permissions and the free disk space.",)
+
+
+@contextmanager
+def counted_problems() -> Iterator[None]:
+    """Shortens a refusal from within the block, which may have a line for each of hundreds of files."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(*counted_together(error.problems)) from error

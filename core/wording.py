@@ -1,6 +1,8 @@
 """Long lists in messages, cut short in one way everywhere."""
 
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 MOST_LISTED = 5
 """Files or problems named in one message; a half-copied folder can lack hundreds."""
@@ -16,3 +18,20 @@ def shortened(items: Sequence[str], *, most: int = MOST_LISTED, rest: str = "") 
 def listed(items: Sequence[str], *, most: int = MOST_LISTED, separator: str = ", ") -> str:
     """The first `most` items on one line, such as "a, b, c and 12 more"."""
     return separator.join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
+
+
+def counted_together(problems: Iterable[str], *, most: int = 15) -> list[str]:
+    """At most `most` lines. Problems that differ only in their file, names and numbers share a few."""
+    lines = list(dict.fromkeys(problems))
+    if len(lines) <= MOST_LISTED:
+        return lines
+    kinds = defaultdict(list)
+    for line in lines:
+        kinds[re.sub(r'^.*?: |"[^"]*"|[Aa]pple \S+|\S*[\d/\\]\S*', "", line)].append(line)
+    examples = max(1, min(3, most // len(kinds) - 1))
+    groups = [shortened(alike, most=examples, rest="like that.") for alike in kinds.values()]
+    if sum(map(len, groups)) <= most:
+        return [line for group in groups for line in group]
+    shown = (most - 1) // 2
+    others = sum(map(len, list(kinds.values())[shown:]))
+    return [*(line for group in groups[:shown] for line in group), f"and {others} other problems."]

@@ -18,18 +18,20 @@ if TYPE_CHECKING:
     from jobs.actions.check import CheckReport
     from jobs.actions.estimate import TrainingTime
     from jobs.actions.grading.grades import Grades
-    from jobs.actions.importing.report import ImportReport
+    from jobs.actions.importing.report import ImportPreview, ImportReport, PathReading
     from pomescope.status import JobsFailed, Status
     from pomescope.study import Study
 
 __all__ = [
     "CheckReport",
     "Grades",
+    "ImportPreview",
     "ImportReport",
     "InputError",
     "JobsFailed",
     "JuiceFit",
     "NothingToShow",
+    "PathReading",
     "Status",
     "Study",
     "TrainingTime",
@@ -43,7 +45,9 @@ __all__ = [
 _HOMES = {
     "CheckReport": "jobs.actions.check",
     "Grades": "jobs.actions.grading.grades",
+    "ImportPreview": "jobs.actions.importing.report",
     "ImportReport": "jobs.actions.importing.report",
+    "PathReading": "jobs.actions.importing.report",
     "InputError": "core.errors",
     "JobsFailed": "pomescope.status",
     "JuiceFit": "jobs.actions.calibrate",

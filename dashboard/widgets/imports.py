@@ -16,6 +16,7 @@ from core.formats.dates import DateOrder
 from core.formats.projections.flexray_profiles import PROFILE_NAMES
 from core.thermal.thermogram import Unit
 from dashboard.widgets.messages import as_list, as_text
+from dashboard.widgets.readings import show_readings
 from dashboard.widgets.work import action_outcome, start_action
 from pomescope import ImportReport, Study
 from pomescope.study.queueing import ActionName
@@ -28,15 +29,23 @@ def import_at_once(what: str, importing: Callable[..., ImportReport]) -> None:
 
 
 def import_in_background(
-    study: Study, action: ActionName, what: str, path: Path | None, **options: Any
+    study: Study,
+    action: ActionName,
+    what: str,
+    path: Path | None,
+    *,
+    objection: str | None = None,
+    **options: Any,
 ) -> bool:
     """The buttons, the progress and the report of an import that is a job.
 
-    Returns whether it has imported.
+    While there is an `objection`, it only checks. Returns whether it has imported.
     """
     dry_run = _import_buttons(what)
     if dry_run is not None and path is None:
         st.error(f"Type the folder of the {what} first.")
+    elif dry_run is False and objection:
+        st.error(objection)
     elif dry_run is not None:
         start_action(study, action, path=path, dry_run=dry_run, **options)
     if report := action_outcome(study, action, ImportReport):
@@ -48,6 +57,9 @@ def _show_report(report: ImportReport) -> None:
     (st.info if report.dry_run else st.success)(as_text(report.headline()))
     if report.notes:
         st.warning(as_list(report.notes))
+    if any(reading.day for reading in report.readings):
+        with st.expander("How each path was read"):
+            show_readings(report.readings)
     if details := report.details():
         with st.expander("Details", expanded=report.dry_run and len(details) <= 10):
             st.markdown(as_list(details))

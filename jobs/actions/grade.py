@@ -177,9 +177,9 @@ class Grade(Action[Grades, Grades]):
             files = pictures_in(options.path)
             return _Batch({file: partial(of_radiograph, file) for file in files}, [], grader.card.simulated)
         try:
-            tree = find_scans(options.path)
+            tree = find_scans(options.path, known_ids=self.apples)
         except InputError:
-            tree = find_scans(options.path, read_dates=False)
+            tree = find_scans(options.path, known_ids=self.apples, read_dates=False)
         return _Batch(
             {
                 scan.path: partial(self._of_scan, grader, scan, scan.path == options.path)

@@ -3,11 +3,14 @@
 from datetime import date
 from typing import Any, ClassVar, Self
 
+from core.errors import counted_problems
+from core.formats.trees.apple_ids import KnownIds
 from core.progress import Progress
 from db.records import Connection
 from db.study import StudyStore
 from jobs.actions.action import Action
-from jobs.actions.importing.report import ImportReport
+from jobs.actions.importing.readings import new_apple_warnings
+from jobs.actions.importing.report import ImportPreview, ImportReport
 from jobs.actions.importing.scan_options import ScanImport, ScanSurvey
 from jobs.planning.plan import Plan
 
@@ -16,21 +19,37 @@ class ImportScans(Action[ScanSurvey, ImportReport]):
     name: ClassVar[str] = "import scans"
 
     options: ScanImport
+    known_ids: tuple[str, ...] = ()
+    """The study's apples, which tell an apple's folder from a tray's."""
 
     @classmethod
     def of(cls, plan: Plan, *, apple: str | None = None, date: date | None = None, **options: Any) -> Self:
-        return cls(options=ScanImport(apple_id=apple, scan_date=date, **options))
+        return cls(
+            options=ScanImport(apple_id=apple, scan_date=date, **options),
+            known_ids=tuple(plan.snapshot.apples),
+        )
 
     @property
     def title(self) -> str:
         return self.options.path.name
 
+    def preview(self, seconds: float) -> ImportPreview:
+        from jobs.actions.importing.scan_survey import preview_scans
+
+        with counted_problems():
+            return preview_scans(self.options, KnownIds(self.known_ids), seconds=seconds)
+
     def perform(self, study: StudyStore, progress: Progress) -> ScanSurvey:
         from jobs.actions.importing.scan_survey import survey_scans
 
-        return survey_scans(self.options, progress)
+        with counted_problems():
+            return survey_scans(self.options, KnownIds(self.known_ids), progress)
 
     def record(self, db: Connection, found: ScanSurvey) -> ImportReport:
         from jobs.actions.importing.scans import add_scans
 
-        return add_scans(db, found, self.options)
+        with counted_problems():
+            report = add_scans(db, found, self.options)
+        report.notes += new_apple_warnings(found.readings, KnownIds(self.known_ids))
+        report.readings = found.readings if report.dry_run else []
+        return report

@@ -17,6 +17,12 @@ PathArgument = Annotated[Path, typer.Argument(metavar="PATH")]
 Apple = Annotated[
     str | None, typer.Option("--apple", metavar="ID", help="The apple, where no name gives it.")
 ]
+Layout = Annotated[
+    str | None,
+    typer.Option(
+        "--layout", metavar="LAYOUT", help='Where names give the apple, such as "{date}/*/{apple}".'
+    ),
+]
 SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Import what is sound, and list the rest.")]
 
 
@@ -49,6 +55,7 @@ def scans(
     day: Annotated[
         str | None, typer.Option("--date", metavar="DATE", help="Overrides names and files.")
     ] = None,
+    layout: Layout = None,
     voxel_mm: VoxelMm = None,
     units: Units = None,
     profile: Profile = None,
@@ -64,6 +71,7 @@ def scans(
         path,
         apple=apple,
         date=day,
+        layout=layout,
         voxel_mm=voxel_mm,
         units=units,
         profile=profile,
@@ -98,12 +106,18 @@ def thermal(
 
 
 @app.command()
-def photos(context: typer.Context, path: PathArgument, apple: Apple = None, dry_run: DryRun = False) -> None:
+def photos(
+    context: typer.Context,
+    path: PathArgument,
+    apple: Apple = None,
+    layout: Layout = None,
+    dry_run: DryRun = False,
+) -> None:
     """Import photographs of the cut fruit, named after their apples. The study keeps copies.
 
     Example: pomescope import photos /data/cut-fruit
     """
-    _print(study_of(context).import_photos(path, apple=apple, dry_run=dry_run))
+    _print(study_of(context).import_photos(path, apple=apple, layout=layout, dry_run=dry_run))
 
 
 @app.command()
@@ -130,4 +144,5 @@ def _header_and_column(text: str) -> tuple[str, str]:
 
 
 def _print(report: "pomescope.ImportReport") -> None:
+    result(*(f"read: {reading}" for reading in report.readings))
     result(*report.details(), report.headline())

@@ -1,5 +1,6 @@
 """Bringing files into a study. An import is all or nothing, and can safely be repeated."""
 
+import math
 from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Literal
@@ -13,8 +14,7 @@ from db.calibrations import use_calibration
 from jobs.actions.calibrate import Calibrate, JuiceFit
 from jobs.actions.import_scans import ImportScans
 from jobs.actions.import_thermal import ImportThermal
-from jobs.actions.importing.report import ImportReport
-from jobs.actions.importing.scan_options import ScanImport
+from jobs.actions.importing.report import ImportPreview, ImportReport
 from pomescope.arguments import Day, Location, as_date, as_path, checked
 from pomescope.study.handle import Handle
 
@@ -61,6 +61,7 @@ class Importing(Handle):
         *,
         apple: str | None = None,
         date: Day | None = None,
+        layout: str | None = None,
         voxel_mm: float | None = None,
         units: Units | None = None,
         profile: str | None = None,
@@ -70,15 +71,17 @@ class Importing(Handle):
     ) -> ImportReport:
         """Imports the scan or the tree of scans at `path`, and returns what changed.
 
-        `apple`, `date` and `voxel_mm` are for what names and files do not say. `units` says what ready
-        volumes hold; without it they are grey. `profile` names a FleX-ray profile, and `date_order` settles
-        dates such as 03-04-2026. `skip_bad` imports the sound scans despite others. A `dry_run` changes
-        nothing.
+        `apple`, `date` and `voxel_mm` are for what names and files do not say. `layout` says where the names
+        give the apple and the date, such as `"{date}/*/{apple}"`. `units` says what ready volumes hold;
+        without it they are grey. `profile` names a FleX-ray profile, and `date_order` settles dates such as
+        03-04-2026. `skip_bad` imports the sound scans despite others. A `dry_run` changes nothing.
         """
-        options = ScanImport(
+        action = ImportScans.of(
+            self._current_plan(),
             path=as_path(path),
-            apple_id=apple,
-            scan_date=None if date is None else as_date(date),
+            apple=apple,
+            date=None if date is None else as_date(date),
+            layout=layout,
             voxel_mm=voxel_mm,
             units=units,
             profile=profile,
@@ -86,7 +89,34 @@ class Importing(Handle):
             skip_bad=skip_bad,
             dry_run=dry_run,
         )
-        return self._told(self._carry_out(ImportScans(options=options)))
+        return self._told(self._carry_out(action))
+
+    @checked
+    def preview_scans(
+        self,
+        path: Location,
+        *,
+        apple: str | None = None,
+        date: Day | None = None,
+        layout: str | None = None,
+        date_order: DateOrder | None = None,
+        seconds: float = math.inf,
+    ) -> ImportPreview | None:
+        """Returns the apple and date that each scan's names give at `path`, without checking its files.
+
+        `apple`, `date`, `layout` and `date_order` are those of `import_scans`. None means that the tree
+        takes over `seconds` to search.
+        """
+        from core.formats.trees.scan_tree import TooSlow
+
+        day = None if date is None else as_date(date)
+        action = ImportScans.of(
+            self._plan, path=as_path(path), apple=apple, date=day, layout=layout, date_order=date_order
+        )
+        try:
+            return action.preview(seconds)
+        except TooSlow:
+            return None
 
     @checked
     def import_thermal(
@@ -117,18 +147,28 @@ class Importing(Handle):
 
     @checked
     def import_photos(
-        self, path: Location, *, apple: str | None = None, dry_run: bool = False
+        self, path: Location, *, apple: str | None = None, layout: str | None = None, dry_run: bool = False
     ) -> ImportReport:
         """Copies the photographs of cut fruit at `path` into the study, and returns what changed.
 
-        Each is named after its apple, unless all show `apple`. A `dry_run` changes nothing.
+        Each is named after its apple, unless all show `apple`, or a `layout` such as `"*_{apple}"` says
+        where the id is. A `dry_run` changes nothing.
         """
         from jobs.actions.importing.photos import import_photos
 
         # An upload lies in a temporary folder, whose name would tell nobody anything.
         source = self._interface if self._interface == "dashboard" else str(path)
-        report = import_photos(self._store, as_path(path), apple_id=apple, dry_run=dry_run, source=source)
+        report = import_photos(
+            self._store, as_path(path), apple_id=apple, layout=layout, dry_run=dry_run, source=source
+        )
         return self._told(report)
+
+    @checked
+    def preview_photos(self, path: Location, *, layout: str | None = None) -> ImportPreview:
+        """Returns the apple that each photograph's names give at `path`, by the `layout` if there is one."""
+        from jobs.actions.importing.photos import preview_photos
+
+        return preview_photos(as_path(path), self._snapshot.apples, layout=layout)
 
     @checked
     def calibrate(

@@ -39,6 +39,24 @@ def test_from_no_study_to_a_slice(page, serve, tmp_path):
     assert (pictures(page, 3)[0] == above).all()
 
 
+def test_a_tree_is_previewed_and_a_new_apple_needs_a_tick(page, serve, cli, tmp_path):
+    for seed, apple in enumerate(("B12", "B13", "B1Z")):
+        small_scan(tmp_path / "raw" / "2023-01-30" / "tray1" / f"{apple}.nii.gz", seed=seed)
+    cli.sheet("apple_id\nB12\nB13\n")
+    page.goto(serve(cli.folder))
+    go_to(page, "Import")
+    fill(page, "Scan or tree of scans", tmp_path / "raw")
+    expect(page.get_by_text("NEW APPLE: B1Z")).to_be_visible()
+    press(page, "Import scans")
+    expect(page.get_by_text("Nothing was imported")).to_be_visible()
+    assert cli.jobs() == []
+    page.get_by_text("Add the new apples to the study", exact=True).click()
+    settled(page)
+    press(page, "Import scans")
+    expect(page.get_by_text("Scans: 3 added")).to_be_visible()
+    assert [row["apple_id"] for row in cli.table("scans")] == ["B1Z", "B12", "B13"]
+
+
 def test_a_job_started_at_the_command_line_is_cancelled_and_retried_in_the_browser(
     page, serve, cli, tmp_path
 ):

@@ -84,3 +84,45 @@ def test_moved_files_are_recognised_and_keep_their_units_and_results(cli, tmp_pa
     (row,) = cli.table("scans")
     assert (row["units"], row["simulated"]) == ("density", "True") and "new" in row["path"]
     assert cli("run", "reconstruct", "--dry-run").out == "Nothing to do.\n"
+
+
+@pytest.fixture
+def trays(tmp_path):
+    for seed, path in enumerate(("tray1/12", "tray1/13", "tray2/14")):
+        small_scan(tmp_path / "trays" / "2023-01-30" / f"{path}.nii.gz", seed=seed)
+    return tmp_path / "trays"
+
+
+def test_trays_need_the_sheet_or_a_layout(cli, trays):
+    assert '--layout "{date}/*/{apple}" for apple 12' in cli.refusal("import", "scans", trays)
+    assert "Give --layout" in cli.refusal("import", "scans", trays, "--apple", "x")
+    assert "3 added" in cli("import", "scans", trays, "--layout", "{date}/*/{apple}", "--dry-run").out
+    cli.sheet("apple_id\n12\n13\n14\n")
+    cli("import", "scans", trays)
+    assert [row["apple_id"] for row in cli.table("scans")] == ["12", "13", "14"]
+
+
+def test_a_new_apple_is_pointed_out_alike_by_preview_dry_run_and_import(cli, trays):
+    cli.sheet("apple_id\nB12\nB13\nA14b\n")
+    preview = cli.library.preview_scans(trays)
+    assert [(reading.apple_id, reading.is_new) for reading in preview.readings] == [
+        ("B12", False),
+        ("B13", False),
+        ("14", True),
+    ]
+    assert cli.library.import_scans(trays, dry_run=True).readings == preview.readings
+    assert "tray2/14.nii.gz as NEW apple 14, 2023-01-30" in cli("import", "scans", trays, "--dry-run").out
+    (warning,) = preview.warnings
+    assert "NEW APPLE: 14" in warning and "most like it is A14b" in warning
+    assert warning in cli("import", "scans", trays).err
+    assert cli.library.preview_scans(trays, seconds=-1) is None
+
+
+@pytest.mark.parametrize("name", ["2023-01-30/tray1/{}.nii", "2023-01-30/{}.nii", "2023-02-30 {}/a.nii"])
+def test_hundreds_of_like_problems_are_counted(cli, tmp_path, name):
+    for number in range(200):
+        file = tmp_path / "raw" / name.format(number)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+    complaint = cli.refusal("import", "scans", tmp_path / "raw")
+    assert len(complaint.splitlines()) == 4 and "197 more" in complaint

@@ -3,9 +3,28 @@
 import re
 import unicodedata
 from collections.abc import Collection
-from functools import lru_cache
+from difflib import get_close_matches
+from functools import cached_property, lru_cache
 
 from core.errors import InputError
+
+
+class KnownIds(frozenset[str]):
+    """A study's ids, indexed so that every name of a large tree can be looked up."""
+
+    def finds(self, name: str) -> bool:
+        """Tells whether `match_apple_id` would take the name for one or more of them."""
+        return name in self or id_parts(name) in self._spellings
+
+    def most_like(self, name: str) -> str | None:
+        by_lower_case = {known.casefold(): known for known in sorted(self)}
+        closest = get_close_matches(name.casefold(), by_lower_case, n=1, cutoff=0.1)
+        return by_lower_case[closest[0]] if closest else None
+
+    @cached_property
+    def _spellings(self) -> set[tuple[str, ...]]:
+        whole = set(map(id_parts, self)) - {()}
+        return whole | {parts[1:] for parts in whole if parts[0].isalpha() and "".join(parts[1:]).isdecimal()}
 
 
 def match_apple_id(name: str, known_ids: Collection[str]) -> str:
@@ -17,12 +36,12 @@ def match_apple_id(name: str, known_ids: Collection[str]) -> str:
     if name in known_ids:
         return name
     candidates = [known for known in known_ids if known.casefold() == name.casefold()]
-    wanted = _parts(name)
+    wanted = id_parts(name)
     is_bare = bool(wanted) and all(part.isdecimal() for part in wanted)
     candidates = candidates or [
         known
         for known in known_ids
-        if (parts := _parts(known))
+        if (parts := id_parts(known))
         and (parts == wanted or (is_bare and parts[0].isalpha() and parts[1:] == wanted))
     ]
     if len(candidates) > 1:
@@ -35,7 +54,8 @@ def match_apple_id(name: str, known_ids: Collection[str]) -> str:
 
 
 @lru_cache(maxsize=2**17)
-def _parts(name: str) -> tuple[str, ...]:
+def id_parts(name: str) -> tuple[str, ...]:
+    """Returns the words and numbers of an id, which are the same however it is spelled."""
     parts = re.findall(r"\d+|[^\W\d_]+", unicodedata.normalize("NFC", name).casefold())
     if len(parts) > 1 and parts[0] in ("apple", "fruit", "sample"):
         parts = parts[1:]

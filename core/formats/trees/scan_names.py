@@ -1,204 +1,128 @@
-"""What the names of a tree's folders and files say: which is the apple, which the date, and what a label."""
+"""Which name on a scan's path is its apple, by the study's ids and the manual's layouts."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from core.formats.dates import WrittenDate, find_date
+from core.formats.trees import name_words as words
+from core.formats.trees.apple_ids import KnownIds, id_parts
+from core.formats.trees.layout import ANY, APPLE, DATE, Layout, Names
 
-_PLAIN = 3
-"""The likeness of a name such as `12` or `B-012`."""
-
-_GAPS = " _-.,"
-_CONTENT = (
-    "recon(s|struct(ed|ions?))?|rec|slices?|stacks?|volumes?|vol|proj(ections?)?|raw|scans?|images?|img|"
-    "dicoms?|dcm|nifti|nii|nrrd|mha|tiff?s?|png|bmp|ct|xct|mri|output|crop(ped)?|registered|bh|corr|final"
-)
-_WRAPPER = (
-    "data(set)?|trial|season|batch|run|experiment|exp|study|series|export(ed)?|apples|all|tmp|"
-    "downloads|desktop|documents"
-)
-_GENERIC = re.compile(rf"(({_CONTENT}|{_WRAPPER})[-_ .\d]*)+|(pa|st|se)\d{{4,}}|apple|fruit", re.IGNORECASE)
-_CONTENT_ENDING = re.compile(rf"([-_ .]+({_CONTENT}))+$", re.IGNORECASE)
-_REPEAT_ENDING = re.compile(r"[-_ ]+((rescan|repeat|redo|retake|again|scan)[-_ ]?\d*|\(\d\))$", re.IGNORECASE)
-_TIME_WORD = re.compile(
-    r"(?<![a-z])(days?|weeks?|wks?|months?|storage|shelf|harvest|removal|before|after|baseline|start|end|cut)(?![a-z])",
-    re.IGNORECASE,
-)
-_PLAIN_ID = re.compile(r"([^\W\d_]+[-_ ]?)?\d+([-_.]\d+)*[a-z]?", re.IGNORECASE)
+ABOVE, BEFORE, AFTER, BELOW = -1, 0, 1, 2
+"""The places of names, seen from the date. Folders further above or below count on from these."""
 
 
 @dataclass(frozen=True)
-class ScanName:
-    """`from_outside` is true when the imported folder itself, or its parent, names the apple."""
+class _Path:
+    """The names that could be the apple, by place, and the layout that would make each so."""
 
-    apple_id: str | None
-    written_date: WrittenDate | None
-    label: str
-    from_outside: bool = False
-
-
-@dataclass(frozen=True)
-class _Dated:
-    """A path cut at its date. `above` is the nearest telling name before it, and `below` those after it."""
-
-    folder: tuple[str, ...]
-    above: str
-    above_is_outside: bool
-    before: str
-    written: WrittenDate
-    after: str
-    below: tuple[str, ...]
+    day: str
+    ids: dict[int, str]
+    layouts: dict[int, Layout]
 
 
-def is_generic(name: str) -> bool:
-    """Tells whether a name gives no apple or date, as with `recon`, `DICOM` or `trial 2022`."""
-    return bool(_GENERIC.fullmatch(name.strip(_GAPS))) and not _has_full_date(name)
-
-
-def name_scans(paths: Sequence[tuple[str, ...]], *, outside: int) -> list[ScanName]:
-    """Finds the apple, date and label in a tree's paths, whose first `outside` parts lead to its folder."""
-    cuts = [_cut_at_date(parts, outside, full_year=True) for parts in paths]
+def possible_layouts(paths: Sequence[Names], known: KnownIds, *, outside: int) -> list[list[Layout]]:
+    """Returns each path's one layout, or several if it is in doubt. `outside` names wrap them all."""
     # Six digits are as likely an id as a date, unless every scan has them.
-    short = [
-        cut or _cut_at_date(parts, outside, full_year=False) for cut, parts in zip(cuts, paths, strict=True)
+    levels = [_date_level(names, known, six_digits=True) for names in paths]
+    if None in levels:
+        levels = [_date_level(names, known, six_digits=False) for names in paths]
+    parsed = [_path(names, at, known, outside) for names, at in zip(paths, levels, strict=True)]
+    by_shape = defaultdict(list)
+    for path in parsed:
+        by_shape[tuple(path.ids)].append(path)
+    places = {shape: sorted(_apple_places(alike, known)) for shape, alike in by_shape.items()}
+    return [
+        [path.layouts[place] for place in places[tuple(path.ids)]] or [_layout(at, at, DATE)]
+        for path, at in zip(parsed, levels, strict=True)
     ]
-    cuts = (
-        short
-        if all(short)
-        else [
-            cut if cut and not cut.written.text.isdigit() else full
-            for cut, full in zip(short, cuts, strict=True)
-        ]
-    )
-    siblings, owners = defaultdict(set), defaultdict(set)
-    for cut in filter(None, cuts):
-        siblings[cut.folder].add(tuple(_split_id(name)[0] for name in cut.below))
-        owners[cut.below].add(cut.above)
-    by_apple = _is_filed_by_apple([cut for cut in cuts if cut])
-    names = [
-        _undated_name(parts, outside)
-        if not cut
-        else _named_from_above(cut)
-        if by_apple
-        else _dated_name(
-            cut, has_siblings=len(siblings[cut.folder]) > 1, is_shared=len(owners[cut.below]) > 1
+
+
+def _date_level(names: Names, known: KnownIds, *, six_digits: bool) -> int | None:
+    dated = [
+        (name not in known, words.has_full_date(name), level)
+        for level, name in enumerate(names)
+        if (cut := words.split_at_date(name)) and (six_digits or not re.fullmatch(r"\d{6}", cut[1].text))
+    ]
+    return max(dated)[-1] if dated else None
+
+
+def _path(names: Names, at: int | None, known: KnownIds, outside: int) -> _Path:
+    def could_be_apple(text: str) -> bool:
+        name = words.split_id(text, known)[0]
+        return known.finds(name) or not (
+            words.is_generic(text) or words.is_label(name) or words.has_full_date(name)
         )
-        for cut, parts in zip(cuts, paths, strict=True)
-    ]
-    if any(name.apple_id and not name.from_outside for name in names):
-        # The folder holds other apples, so its own name is that of the trial.
-        return [replace(name, apple_id=None) if name.from_outside else name for name in names]
-    return names
 
-
-def _has_full_date(name: str) -> bool:
-    found = find_date(name)
-    return found is not None and any(str(day.year) in found[0].text for day in found[0].readings.values())
-
-
-def _cut_at_date(parts: tuple[str, ...], outside: int, *, full_year: bool) -> _Dated | None:
-    for at in reversed(range(len(parts))):
-        if (found := find_date(parts[at])) and (_has_full_date(parts[at]) or not full_year):
-            written, before, after = found
-            telling = [index for index in range(at) if not is_generic(parts[index])]
-            return _Dated(
-                folder=parts[: at + 1],
-                above=parts[telling[-1]] if telling else "",
-                above_is_outside=bool(telling) and telling[-1] < outside,
-                before=before.strip(_GAPS + "(["),
-                written=written,
-                after=re.sub(r"^[T_ -]\d\d[-h:]\d\d([-m:]\d\ds?)?|^T\d{4,6}", "", after).strip(_GAPS + ")]"),
-                below=tuple(name for name in parts[at + 1 :] if not is_generic(name)),
-            )
-    return None
-
-
-def _is_filed_by_apple(cuts: list[_Dated]) -> bool:
-    """Folders named like ids, each with one scan a day, whose other names are counters as in `B1/02_<date>`.
-
-    A room or a batch would hold several apples on a day, or the same one throughout.
-    """
-    folders = [_id_above(cut) for cut in cuts]
-    if len(set(folders)) < 2 or any(
-        cut.above_is_outside or _likeness(folder) < _PLAIN for cut, folder in zip(cuts, folders, strict=True)
-    ):
-        return False
-    others = [(cut.before, *cut.below) for cut in cuts]
-    visits = {(folder, cut.written.text) for cut, folder in zip(cuts, folders, strict=True)}
-    return len(visits) == len(cuts) and len(set(zip(folders, others, strict=True))) > len(set(folders))
-
-
-def _id_above(cut: _Dated) -> str:
-    """Empty for `<date>/<apple>_<date>.nii`, which repeats the date."""
-    return "" if _has_full_date(cut.above) else _split_id(cut.above)[0]
-
-
-def _named_from_above(cut: _Dated) -> ScanName:
-    above, label = _id_above(cut), _joined(cut.before, cut.after, _split_id(cut.above)[1], *cut.below)
-    return ScanName(above if _likeness(above) else None, cut.written, label, cut.above_is_outside)
-
-
-def _dated_name(cut: _Dated, *, has_siblings: bool, is_shared: bool) -> ScanName:
-    """The apple is named below the date, beside it or above it: whichever looks most like an id."""
-    label = _joined(cut.before, cut.after)
-    above = _id_above(cut)
-    below = max(cut.below, key=lambda name: _likeness(_split_id(name)[0]), default="")
-    below_id, below_label = _split_id(below)
-    is_file_name = is_shared and not has_siblings and _likeness(above) >= _likeness(below_id)
-    outranked = _likeness(above) > _likeness(below_id) and not has_siblings
-    if _likeness(below_id) and not is_file_name and not outranked:
-        others = (name for name in cut.below if name != below)
-        return ScanName(below_id, cut.written, _joined(label, *others, below_label))
-    before, before_label = _split_id(cut.before)
-    is_time_point = bool(re.fullmatch(r"[tdw]\d+", before, re.IGNORECASE)) and _likeness(above) == _PLAIN
-    rival = 0 if cut.above_is_outside and _likeness(above) < _PLAIN else _likeness(above)
-    if _likeness(before) >= max(rival, 1) and not is_time_point:
-        return ScanName(before, cut.written, _joined(before_label, cut.after, *cut.below))
-    after, after_label = _split_id(cut.after)
-    if _likeness(after) == _PLAIN > _likeness(above):
-        return ScanName(after, cut.written, _joined(cut.before, after_label, *cut.below))
-    return _named_from_above(cut)
-
-
-def _undated_name(parts: tuple[str, ...], outside: int) -> ScanName:
-    def likeness(at: int) -> int:
-        return _likeness(_split_id(parts[at])[0])
-
-    inside = [at for at in range(min(outside, len(parts) - 1), len(parts)) if likeness(at)]
-    at = max(reversed(inside or range(max(outside - 1, 0), len(parts))), key=likeness)
-    if not likeness(at):
-        at = max(reversed(range(len(parts))), key=likeness)
-    apple_id, label = _split_id(parts[at])
-    others = (
-        name for index, name in enumerate(parts) if index >= outside and index != at and not is_generic(name)
+    # Without a date, above is outside the imported folder, and below is inside it.
+    day, edge = "", min(outside, len(names) - 1) if at is None else at
+    levels = [level for level, name in enumerate(names) if level != at and could_be_apple(name)]
+    above, below = [n for n in levels if n < edge], [n for n in levels if n >= edge]
+    texts = {
+        place: (n, APPLE, names[n]) for place, n in (*enumerate(above, -len(above)), *enumerate(below, BELOW))
+    }
+    if at is not None and (cut := words.split_at_date(names[at])):
+        before, day, after = cut[0], cut[1].text, cut[2]
+        # Words after a date and a space are its label, as in `2023-01-30 CA storage`.
+        is_label = f" {after}" in names[at] and not (known.finds(after) or words.is_numbered(after))
+        if before and could_be_apple(before):
+            texts[BEFORE] = at, f"{APPLE}_{DATE}", before
+        if after and could_be_apple(after) and not is_label:
+            texts[AFTER] = at, f"{DATE}_{APPLE}", after
+    ids = {place: words.split_id(text, known)[0] for place, (_, _, text) in texts.items()}
+    return _Path(
+        day, ids, {place: _layout(at, level, pattern) for place, (level, pattern, _) in texts.items()}
     )
-    return ScanName(apple_id if likeness(at) else None, None, _joined(*others, label), at < outside)
 
 
-def _likeness(name: str) -> int:
-    """How much a name looks like an apple's id, from 0 (not at all) to `_PLAIN`."""
-    if not name or is_generic(name) or _TIME_WORD.search(name):
-        return 0
-    return _PLAIN if _PLAIN_ID.fullmatch(name) else 2 if re.search(r"\d", name) else 1
+def _layout(date_level: int | None, level: int | None, pattern: str) -> Layout:
+    patterns = {at: text for at, text in ((date_level, DATE), (level, pattern)) if at is not None}
+    return Layout(tuple(patterns.get(at, ANY) for at in range(max(patterns, default=0) + 1)))
 
 
-def _split_id(name: str) -> tuple[str, str]:
-    """The id in a name, and the label that follows it: `12_recon` is 12, and `12_rescan` is 12 again."""
-    name = _CONTENT_ENDING.sub("", name.strip(_GAPS))
-    ending = _REPEAT_ENDING.search(name) or _TIME_WORD.search(name)
-    head = name[: ending.start()].strip(_GAPS) if ending else ""
-    # In `12 weeks` the number belongs to the word, and in `12 week 3` it does not.
-    counted = ending is not None and ending.re is _TIME_WORD and not re.search(r"\d", name[ending.end() :])
+def _apple_places(paths: list[_Path], known: KnownIds) -> set[int]:
+    """Paths of one shape have their apple in one place, so a few known ids settle it for new ones too."""
+    # A place that only repeats an outer one, as in `12/12_Rec`, is none.
+    spelled = {
+        tuple(id_parts(path.ids[at]) for path in paths): at for at in sorted(paths[0].ids, reverse=True)
+    }
+    ids = {at: [path.ids[at] for path in paths] for at in spelled.values()}
+    if len(ids) < 2:
+        return set(ids)
+    days = [path.day for path in paths]
+    scans = len(set(zip(days, *ids.values(), strict=True)))
+    named = {at for at in ids if any(map(known.finds, ids[at]))}
+    numbered = {at for at in ids if all(map(words.is_numbered, ids[at]))}
+    counters = {at for at in ids if all(map(words.is_counter, ids[at]))}
+    # An apple and a day single out a scan. A tray and a day do not.
+    distinct = {at for at in ids if len(set(zip(days, ids[at], strict=True))) == scans}
+
+    if days[0] and ABOVE in numbered & distinct and max(ids) > ABOVE:
+        folders, inner = len(set(ids[ABOVE])), len(set(ids[max(ids)]))
+        pairs = len(set(zip(ids[ABOVE], ids[max(ids)], strict=True)))
+        # Numbered folders with one scan a day, whose other names change or recur: `B12/02_<date>`.
+        if folders > 1 and (pairs > folders or (pairs > inner and BELOW not in ids)):
+            return {ABOVE} if ABOVE in named else {ABOVE} | (named & distinct)
+        # With one folder, or one name to a folder, a counter could as well be an apple.
+        if max(ids) in counters & {BEFORE, AFTER} and (inner > 1 or len(ids[max(ids)][0]) > 1):
+            is_sure = named == {ABOVE} or (inner > 1 and (ABOVE in named or max(ids) == AFTER))
+            return {ABOVE} if is_sure else {ABOVE, max(ids)}
+
+    documented = {at for at in ids if at >= BELOW}
+    if not documented:
+        near = {at for at in ids if at >= ABOVE}
+        near = near & distinct or near
+        documented = near & numbered & {BEFORE} or near & numbered or near & {BEFORE} or near
+    elif days[0] and not documented & numbered:
+        documented |= numbered & distinct & {ABOVE, BEFORE}
+    named = named & distinct or named
+    # A tray called 1 is no reason to file a new apple inside it under apple 1.
     if (
-        ending
-        and _PLAIN_ID.fullmatch(head)
-        and not (counted and re.match("day|w|month", ending[0], re.IGNORECASE))
+        named
+        and len(documented) == 1
+        and min(documented) > max(named)
+        and (documented <= numbered or not named <= distinct)
     ):
-        return head, name[ending.start() :].strip(_GAPS)
-    return name, ""
-
-
-def _joined(*labels: str) -> str:
-    return " ".join(label for label in labels if label)
+        return named | documented
+    return named or documented

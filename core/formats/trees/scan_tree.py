@@ -1,9 +1,12 @@
 """Finds the scans in a folder tree, and tells each one's apple and date from the names."""
 
+import math
 import os
 import re
+import time
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from typing import Literal
@@ -11,7 +14,10 @@ from typing import Literal
 from core.errors import InputError
 from core.formats.dates import DateOrder, decide_order, find_date
 from core.formats.projections.reader import is_projection_folder
-from core.formats.trees.scan_names import is_generic, name_scans
+from core.formats.trees.apple_ids import KnownIds
+from core.formats.trees.layout import APPLE, Layout, Names, Reading
+from core.formats.trees.name_words import is_generic
+from core.formats.trees.scan_names import possible_layouts
 from core.formats.volumes.folder import VOLUME_SUFFIX, FolderContents, folder_contents
 from core.formats.volumes.reader import FORMATS
 from core.formats.volumes.slices import SLICE_SUFFIXES, are_colour_pictures
@@ -66,6 +72,8 @@ class FoundScan:
     apple_id: str | None
     scan_date: date | None
     label: str
+    doubt: str | None = None
+    """Why the path was not read, and what to do."""
 
 
 @dataclass(frozen=True)
@@ -80,15 +88,28 @@ class ScanTree:
     skipped: tuple[SkippedPath, ...]
 
 
-def find_scans(path: Path, *, date_order: DateOrder | None = None, read_dates: bool = True) -> ScanTree:
-    """Finds the scan at `path`, or all scans below it. Their contents are not checked.
+class TooSlow(InputError):
+    """A tree could not be searched in the time allowed."""
+
+
+def find_scans(
+    path: Path,
+    *,
+    known_ids: Collection[str] = (),
+    layout: str | None = None,
+    date_order: DateOrder | None = None,
+    read_dates: bool = True,
+    seconds: float = math.inf,
+) -> ScanTree:
+    """Finds the scan at `path`, or all scans below it, within `seconds`. Their contents are not checked.
 
     Turn `read_dates` off when the user gives the date, so that an ambiguous one in a name is no obstacle.
     """
+    known, given = KnownIds(known_ids), Layout.parse(layout) if layout else None
     root = Path(os.path.abspath(path))  # noqa: PTH100 (resolving links would lose the names the user sees)
     if not root.exists():
         raise InputError(f"{path}: no such file or folder. Check the path, and that the drive is connected.")
-    walk = _Walk(root)
+    walk = _Walk(root, known, time.monotonic() + seconds)
     leaves: list[tuple[Path, Kind]] = walk.leaves(root) if root.is_dir() else [(root, "volume")]
     if not leaves:
         raise InputError(
@@ -97,16 +118,17 @@ def find_scans(path: Path, *, date_order: DateOrder | None = None, read_dates: b
                 [f"{entry.path}: {entry.reason}." for entry in walk.skipped], most=10, rest="were skipped."
             ),
         )
-    top = _first_telling_folder(root, leaves)
+    top = Path(root.anchor, *root.parts[1:2]) if given else _first_telling_folder(root, leaves)
     paths = [_names_on_path(leaf, top) for leaf, _ in leaves]
-    names = name_scans(paths, outside=len(root.relative_to(top.parent).parts))
+    outside = len(root.relative_to(top.parent).parts)
+    names = given.read_all(paths, known, outside=outside) if given else _read_unaided(paths, known, outside)
     dated = [
         (str(leaf), name.written_date)
         for (leaf, _), name in zip(leaves, names, strict=True)
         if name.written_date
     ]
     if read_dates:
-        _refuse_impossible_dates(top, paths)
+        _refuse_impossible_dates(top, paths, first=outside - 1 if given else 0)
     order = decide_order(dated, date_order) if read_dates else None
     scans = [
         FoundScan(
@@ -115,6 +137,7 @@ def find_scans(path: Path, *, date_order: DateOrder | None = None, read_dates: b
             name.apple_id,
             name.written_date.readings[order] if name.written_date and order else None,
             name.label,
+            name.doubt,
         )
         for (leaf, kind), name in zip(leaves, names, strict=True)
     ]
@@ -130,6 +153,8 @@ def find_scans(path: Path, *, date_order: DateOrder | None = None, read_dates: b
 @dataclass
 class _Walk:
     root: Path
+    known: KnownIds
+    deadline: float
     skipped: list[SkippedPath] = field(default_factory=list)
     visited: int = 0
 
@@ -139,6 +164,8 @@ class _Walk:
             raise InputError(
                 f"{self.root}: holds more than {MAX_FOLDERS:,} folders. Give the scans' own folder."
             )
+        if time.monotonic() > self.deadline:
+            raise TooSlow(f"{self.root}: takes long to search.")
         if folder.resolve() in ancestors or _SYSTEM_FOLDER.fullmatch(folder.name):
             return []
         if len(ancestors) > MAX_DEPTH:
@@ -165,6 +192,8 @@ class _Walk:
         return [(folder, "volume")]
 
     def _may_be_apple(self, path: Path) -> bool:
+        if _bare_name(path) in self.known:
+            return True
         reason = next((reason for pattern, reason in _NO_APPLE if pattern.search(_bare_name(path))), None)
         if reason:
             self._skip(path, reason)
@@ -204,15 +233,36 @@ def _first_telling_folder(root: Path, leaves: list[tuple[Path, Kind]]) -> Path:
     return top
 
 
-def _names_on_path(leaf: Path, top: Path) -> tuple[str, ...]:
+def _names_on_path(leaf: Path, top: Path) -> Names:
     return (*leaf.relative_to(top.parent).parts[:-1], _bare_name(leaf))
 
 
-def _refuse_impossible_dates(top: Path, paths: list[tuple[str, ...]]) -> None:
+def _read_unaided(paths: list[Names], known: KnownIds, outside: int) -> list[Reading]:
+    """Reads each path that has one possible layout, and offers the layouts of the others."""
+    possible = possible_layouts(paths, known, outside=outside)
+    # A folder that holds apples is named after the trial, and is no apple itself.
+    holds_apples = any(APPLE in "".join(layouts[0].levels[outside:]) for layouts in possible)
+    readings = []
+    for names, layouts in zip(paths, possible, strict=True):
+        reading, *others = options = [layout.read(names, known) or Reading() for layout in layouts]
+        if others:
+            choices = ", or ".join(
+                f'--layout "{layout.from_level(outside)}" for apple {option.apple_id}'
+                for layout, option in zip(layouts, options, strict=True)
+            )
+            reading = replace(
+                reading, doubt=f"more than one of its names could be the apple. Give {choices}."
+            )
+        is_trial = holds_apples and APPLE in layouts[0].levels[:outside]
+        readings.append(replace(reading, apple_id=None) if others or is_trial else reading)
+    return readings
+
+
+def _refuse_impossible_dates(top: Path, paths: list[Names], *, first: int) -> None:
     typos = {
         top.parent.joinpath(*parts[: at + 1]): typo[0]
         for parts in paths
-        for at, name in enumerate(parts)
+        for at, name in enumerate(parts[first:], first)
         if (typo := re.search(r"20\d\d-\d\d-\d\d|\d\d[-.]\d\d[-.]20\d\d", name)) and not find_date(typo[0])
     }
     if typos:
@@ -233,9 +283,9 @@ def _reconstructions_of_others(scans: list[FoundScan], dates: list[str]) -> list
         copies += [scan for scan in group if scan not in kept]
         if len(kept) > 1:
             problems.append(
-                f"{kept[0].path} and {kept[1].path} are both apple {apple_id} on {written}. "
-                "Import one of their "
-                'folders at a time or, for a second scan, add "rescan" to its name.'
+                f'{kept[0].path}: it and "{kept[1].path}" are both apple {apple_id} on {written}. Import one '
+                'of their folders at a time or, for a second scan, add "rescan" to its name. If that is not '
+                "the apple, give --layout."
             )
     if problems:
         raise InputError(*problems)

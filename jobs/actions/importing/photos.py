@@ -1,54 +1,74 @@
 """Importing photographs of the cut fruit, each named after its apple or lying in a folder that is."""
 
 import hashlib
+import os
 import re
 import shutil
-from collections.abc import Collection, Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from core.errors import MENDABLE, InputError, problems_of
 from core.files import written_whole
 from core.formats.pictures.photo import PHOTO_ENDINGS, check_photo
-from core.formats.trees.apple_ids import match_apple_id
+from core.formats.trees.apple_ids import KnownIds, match_apple_id
+from core.formats.trees.layout import APPLE, Layout, Names, Reading
+from core.formats.trees.name_words import split_at_date
+from core.formats.trees.photo_names import ids_in_photo, leading_id
+from core.wording import counted_together
 from db.apples import read_apples
 from db.photos import Photo, add_photos, read_photos
 from db.study import StudyStore
-from jobs.actions.importing.report import ImportReport
+from jobs.actions.importing.report import ImportPreview, ImportReport, PathReading
 
 
 def import_photos(
-    study: StudyStore, path: Path, *, apple_id: str | None, dry_run: bool, source: str
+    study: StudyStore, path: Path, *, apple_id: str | None, layout: str | None, dry_run: bool, source: str
 ) -> ImportReport:
     with study.reading() as db:
         apples, held = read_apples(db), {(photo.apple_id, photo.file) for photo in read_photos(db)}
     if apple_id is not None and apple_id not in apples:
         raise InputError(f"The study has no apple {apple_id}. Import its sheet or its scans first.")
     report = ImportReport(what="photographs", dry_run=dry_run)
-    found = survey_photos(path, apples, apple_id=apple_id, notes=report.notes)
+    found = survey_photos(path, apples, apple_id=apple_id, layout=layout, notes=report.notes)
     new = {photo: file for photo, file in found.items() if (photo.apple_id, photo.file) not in held}
     report.added = [f"apple {photo.apple_id} from {file}" for photo, file in new.items()]
     report.unchanged = len(found) - len(new)
-    if not dry_run:
+    if dry_run:
+        report.readings = [_reading(file, path, photo.apple_id) for photo, file in found.items()]
+    else:
         keep_copies(study, found)
         with study.writing() as db:
             add_photos(db, new, source=source)
     return report
 
 
+def preview_photos(path: Path, apples: Collection[str], *, layout: str | None) -> ImportPreview:
+    """Reads the names alone, without opening a picture."""
+    files = _pictures_in(path, [])
+    named, problems = _apples_of(files, path, KnownIds(apples), layout)
+    readings = [_reading(file, path, named.get(file)) for file in files]
+    inside = (problem.removeprefix(f"{path}{os.sep}") for problem in problems)
+    return ImportPreview(readings=readings, problems=counted_together(inside))
+
+
 def survey_photos(
-    path: Path, apples: Collection[str], *, apple_id: str | None, notes: list[str]
+    path: Path, apples: Collection[str], *, apple_id: str | None, layout: str | None = None, notes: list[str]
 ) -> dict[Photo, Path]:
-    photos: dict[Photo, Path] = {}
-    problems: list[str] = []
-    for file in _pictures_in(path, notes):
+    files = _pictures_in(path, notes)
+    named, problems = (
+        (dict.fromkeys(files, apple_id), [])
+        if apple_id
+        else _apples_of(files, path, KnownIds(apples), layout)
+    )
+    for file in files:
         try:
             check_photo(file)
-            photos[Photo(apple_id or _apple_of(file, path, apples), _stored_name(file), file.name)] = file
         except MENDABLE as error:
             problems.extend(problems_of(error))
     if problems:
-        raise InputError(*problems)
-    return photos
+        raise InputError(*counted_together(problems))
+    return {Photo(apple, _stored_name(file), file.name): file for file, apple in named.items()}
 
 
 def keep_copies(study: StudyStore, photos: Mapping[Photo, Path]) -> None:
@@ -75,26 +95,55 @@ def _pictures_in(path: Path, notes: list[str]) -> list[Path]:
     return pictures
 
 
-def _apple_of(file: Path, root: Path, apples: Collection[str]) -> str:
-    for name in _possible_ids(file, root):
-        if (apple_id := match_apple_id(name, apples)) in apples:
-            return apple_id
-    raise InputError(
-        f"{file}: its name matches no apple of the study. Start it with the apple's id, or add --apple ID."
-    )
+def _apples_of(
+    files: list[Path], root: Path, known: KnownIds, layout: str | None
+) -> tuple[dict[Path, str], list[str]]:
+    """The apple of each file whose names give one, and what is wrong with the others."""
+    outside, counts = len(root.absolute().parts), Counter(file.parent for file in files)
+    paths = [(*file.absolute().parent.parts, file.stem) for file in files]
+    readings = Layout.parse(layout).read_all(paths, known, outside=outside) if layout else None
+    named, problems = {}, []
+    for number, file in enumerate(files):
+        try:
+            if readings:
+                named[file] = _by_layout(readings[number], known)
+            else:
+                names = ids_in_photo(file.absolute(), known, pictures_in_folder=counts[file.parent])
+                named[file] = _only_apple(names, paths[number][outside:] or (file.stem,), known)
+        except InputError as error:
+            problems.append(f"{file}: {error}")
+    return named, problems
 
 
-def _possible_ids(file: Path, root: Path) -> Iterator[str]:
-    """The folder comes first, since in B12/1.jpg the 1 only counts the pictures."""
-    if root.is_dir() and file.parent != root:
-        yield file.parent.name
-    name = re.sub(r"(?i)^(apple|fruit)[\s_-]+", "", file.stem)
-    for stem in dict.fromkeys((file.stem, name)):
-        yield stem
-        yield from (
-            stem[: gap.start()] for gap in reversed(list(re.finditer(r"[\s_.(-]+", stem))) if gap.start()
+def _by_layout(reading: Reading, known: KnownIds) -> str:
+    if reading.apple_id is None:
+        raise InputError(reading.doubt or "the layout does not say where its id is. Add {apple} to it.")
+    if not (name := leading_id(reading.apple_id, known)):
+        raise InputError(f'the study has no apple "{reading.apple_id}". Import its sheet or its scans first.')
+    return match_apple_id(name, known)
+
+
+def _only_apple(ids: list[str], names: Names, known: KnownIds) -> str:
+    """Refuses none or two, with the layout that would settle it. `names` are the path inside the folder."""
+    apples, folders = [match_apple_id(name, known) for name in ids], ["*/"] * (len(names) - 1)
+    if len(set(apples)) == 1:
+        return apples[0]
+    if apples:
+        raise InputError(
+            f'its folder and its name give different apples. Give --layout "{"".join(folders[1:])}{APPLE}/*" '
+            f'for apple {apples[0]}, or --layout "{"".join(folders)}{APPLE}" for apple {apples[1]}.'
         )
-    yield file.parent.name
+    advice = "Start it with the apple's id, or add --apple ID."
+    last = re.search(r"([ _-])([^ _-]+)$", names[-1])
+    if last and known.finds(last[2]) and not ((dated := split_at_date(names[-1])) and not dated[2]):
+        advice = f'If "{last[2]}" is the apple, give --layout "{"".join(folders)}*{last[1]}{APPLE}".'
+    raise InputError(f"its name matches no apple of the study. {advice}")
+
+
+def _reading(file: Path, root: Path, apple_id: str | None) -> PathReading:
+    return PathReading(
+        path=file.name if file == root else file.relative_to(root).as_posix(), apple_id=apple_id
+    )
 
 
 def _stored_name(file: Path) -> str:

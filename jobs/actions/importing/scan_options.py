@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 from core.ct.volume import Units
 from core.formats.dates import DateOrder
 from jobs.actions.action import GivenPath
+from jobs.actions.importing.report import PathReading
 from jobs.planning.raw_scan import RawScan
 from jobs.planning.work import Summary
 
@@ -25,6 +26,7 @@ class ScanImport(ReadOptions):
     path: GivenPath
     apple_id: str | None = None
     scan_date: date | None = None
+    layout: str | None = None
     date_order: DateOrder | None = None
     skip_bad: bool = False
     dry_run: bool = False
@@ -42,3 +44,4 @@ class ScanSurvey(Summary):
     scans: list[SurveyedScan] = []
     problems: list[str] = []
     notes: list[str] = []
+    readings: list[PathReading] = []

@@ -1,31 +1,57 @@
 """The slow half of importing scans: finding them and checking their files, with no database."""
 
 import math
+import os
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
+from functools import partial
+from pathlib import Path
 
 from core.errors import MENDABLE, InputError, problems_of
 from core.formats.projections.reader import read_projection_scan
-from core.formats.trees.scan_tree import FoundScan, ScanTree, find_scans
+from core.formats.trees.apple_ids import KnownIds, match_apple_id
+from core.formats.trees.scan_tree import FoundScan, ScanTree, TooSlow, find_scans
 from core.formats.volumes.reader import describe_ready_volume
 from core.progress import Progress
+from core.wording import counted_together
+from jobs.actions.importing.readings import new_apple_warnings, reading_of
+from jobs.actions.importing.report import ImportPreview, PathReading
 from jobs.actions.importing.scan_options import ReadOptions, ScanImport, ScanSurvey, SurveyedScan
 from jobs.planning.fingerprint import fingerprint
 from jobs.planning.raw_scan import RawScan
 
 
-def survey_scans(options: ScanImport, progress: Progress) -> ScanSurvey:
-    tree = _tree_of(options)
+def preview_scans(options: ScanImport, known: KnownIds, *, seconds: float) -> ImportPreview:
+    """Reads the names alone, which is quick."""
+    scans = _tree_of(options, known, seconds).scans
+    readings = [_reading(found, options, known, options.scan_date or found.scan_date) for found in scans]
+    return ImportPreview(
+        readings=readings,
+        problems=counted_together(filter(None, (_naming_problem(found, options, known) for found in scans))),
+        warnings=new_apple_warnings(readings, known),
+    )
+
+
+def survey_scans(options: ScanImport, known: KnownIds, progress: Progress) -> ScanSurvey:
+    tree = _tree_of(options, known, math.inf)
     survey = ScanSurvey(notes=[f"skipped: {entry.path}: {entry.reason}" for entry in tree.skipped])
-    _check_flags_fit(options, tree.scans)
     for number, found in enumerate(tree.scans):
         progress(number / len(tree.scans), f"checking {found.path.name}")
+        if problem := _naming_problem(found, options, known):
+            survey.problems.append(problem)
+            if found.doubt:
+                continue
         try:
-            survey.scans.append(
-                _surveyed(found, options, survey.notes, alone=found.path.resolve() == options.path.resolve())
+            scan = _surveyed(
+                found, options, survey.notes, alone=found.path.resolve() == options.path.resolve()
             )
         except MENDABLE as error:
             survey.problems.extend(problems_of(error))
+            continue
+        if not problem:
+            survey.scans.append(scan)
+            survey.readings.append(_reading(found, options, known, scan.scan_date))
     return survey
 
 
@@ -63,14 +89,43 @@ def describe_scan(
     return raw, ready.scan_date, ready.notes
 
 
-def _tree_of(options: ScanImport) -> ScanTree:
+def _tree_of(options: ScanImport, known: KnownIds, seconds: float) -> ScanTree:
+    ids = known | {options.apple_id} if options.apple_id else known
+    find = partial(find_scans, options.path, known_ids=ids, layout=options.layout, seconds=seconds)
     try:
-        return find_scans(options.path, date_order=options.date_order)
+        tree = find(date_order=options.date_order)
+    except TooSlow:
+        raise
     except InputError:
         # A date that is given makes an unclear one in a lone scan's name harmless.
-        if options.scan_date and len((tree := find_scans(options.path, read_dates=False)).scans) == 1:
-            return tree
-        raise
+        if not options.scan_date or len((tree := find(read_dates=False)).scans) > 1:
+            raise
+    _check_flags_fit(options, tree.scans)
+    days = {scan.scan_date for scan in tree.scans}
+    if options.apple_id and not options.layout and len(days) == len(tree.scans):
+        # With one scan a day and the apple given, it does not matter which name is the apple.
+        return replace(tree, scans=tuple(replace(scan, doubt=None) for scan in tree.scans))
+    return tree
+
+
+def _name_of(found: FoundScan, options: ScanImport) -> str:
+    return "" if found.doubt else " ".join((options.apple_id or found.apple_id or "").split())
+
+
+def _naming_problem(found: FoundScan, options: ScanImport, known: KnownIds) -> str | None:
+    if not (name := _name_of(found, options)):
+        unnamed = "its name does not say which apple it is. Add --apple ID, or give --layout."
+        return f"{found.path}: {found.doubt or unnamed}"
+    try:
+        match_apple_id(name, () if options.apple_id else known)
+    except InputError as error:
+        return f"{found.path}: {error}"
+    return None
+
+
+def _reading(found: FoundScan, options: ScanImport, known: KnownIds, day: date | None) -> PathReading:
+    root = Path(os.path.normpath(options.path))
+    return reading_of(found.path, root, _name_of(found, options), day, known, exact=bool(options.apple_id))
 
 
 def _check_flags_fit(options: ScanImport, scans: Sequence[FoundScan]) -> None:
@@ -86,19 +141,13 @@ def _check_flags_fit(options: ScanImport, scans: Sequence[FoundScan]) -> None:
 
 def _surveyed(found: FoundScan, options: ScanImport, notes: list[str], *, alone: bool) -> SurveyedScan:
     raw, date_in_files, scan_notes = describe_scan(found, options, alone=alone)
-    name = " ".join((options.apple_id or found.apple_id or "").split())
     sources = {"given": options.scan_date, "in its name": found.scan_date, "in its files": date_in_files}
     dates = {source: day for source, day in sources.items() if day}
-    problems = []
-    if not name:
-        problems.append(f"{found.path}: its name does not say which apple it is. Add --apple ID.")
     if not dates:
-        problems.append(f"{found.path}: neither its name nor its files give a date. Add --date YYYY-MM-DD.")
-    if problems:
-        raise InputError(*problems)
+        raise InputError(f"{found.path}: neither its name nor its files give a date. Add --date YYYY-MM-DD.")
     scan_date = next(iter(dates.values()))
     if len(set(dates.values())) > 1:
         listed = ", ".join(f"{day} {source}" for source, day in dates.items())
         notes.append(f"{found.path}: its dates disagree ({listed}). {scan_date} is used.")
     notes.extend(f"{found.path}: {note}" for note in scan_notes)
-    return SurveyedScan(name=name, scan_date=scan_date, label=found.label, raw=raw)
+    return SurveyedScan(name=_name_of(found, options), scan_date=scan_date, label=found.label, raw=raw)

@@ -1,3 +1,4 @@
+import re
 from datetime import date
 
 import numpy as np
@@ -43,15 +44,11 @@ def found(path, **options):
         "{apple}/{day} CA storage 13 weeks out day 1/",
         "{apple}/week 3 {day}/recon/",
         "{apple}/{day}.nii.gz",
-        "{apple}/{day}_2.mha",
         "{apple}/{day}/image_0001.nrrd",
-        "{apple}/{day}/anything.nii",
         "{apple}/{day}/{apple}.nii",
-        "{apple}/T1_{day}.nii",
         "{day}/{apple}.tif",
         "{day}/{apple}/{apple}_Rec/",
         "{day}/{apple}_{day}.nii",
-        "{day}/left shelf/{apple}/volume.nii",
         "{apple}_{day}.nii.gz",
         "{apple}_{day}.tif",
         "{day}_{apple}.mha",
@@ -66,13 +63,17 @@ def test_layouts(tmp_path, layout, apples):
     root = plant(
         tmp_path / "my fruit", *(layout.format(apple=a, day=day) for a in apples for day in (NOV, JAN))
     )
-    assert found(root) == sorted((apple, day) for apple in apples for day in (NOV, JAN))
+    truth = sorted((apple, day) for apple in apples for day in (NOV, JAN))
+    for known in ([], apples, [apples[0], "99"]):
+        assert found(root, known_ids=known) == truth
 
 
 @pytest.mark.parametrize(
     "layout", ["{day}/{apple}.nii", "{apple}/{day} day 1/", "{apple}_{day}.nii", "{apple}/{day}/scan.nii"]
 )
-@pytest.mark.parametrize("apples", [["red", "green"], ["103634", "120301"], ["CA_tree3_a", "CA_tree3_b"]])
+@pytest.mark.parametrize(
+    "apples", [["red", "green"], ["top-cut-off", "cut"], ["103634", "120301"], ["CA_tree3_a", "CA_tree3_b"]]
+)
 def test_ids_that_are_words_or_look_like_dates(tmp_path, layout, apples):
     root = plant(
         tmp_path / "my fruit", *(layout.format(apple=a, day=day) for a in apples for day in (NOV, JAN))
@@ -181,9 +182,78 @@ def test_an_ambiguous_id_is_refused(name, known):
 def test_counters_in_an_apples_folder_are_no_apples(tmp_path, layout):
     scans = [(apple, day) for apple in ("12", "13") for day in (NOV, JAN)]
     plant(tmp_path, *(layout.format(apple=a, day=day, visit=1 + (day == JAN)) for a, day in scans))
-    assert found(tmp_path) == scans
+    for known in ([], ["1", "2"], ["1", "2", "12", "13"]):
+        assert found(tmp_path, known_ids=known) == scans
 
 
 def test_rooms_named_like_ids_are_no_apples(tmp_path):
     plant(tmp_path, *(f"CA{room}/{day}/{room}7.nii" for room in (1, 2) for day in (NOV, JAN)))
     assert found(tmp_path) == [(apple, day) for apple in ("17", "27") for day in (NOV, JAN)]
+
+
+@pytest.mark.parametrize(
+    ("layout", "apples"),
+    [
+        ("{day}/tray1/{apple}.nii", ["12", "13"]),
+        ("{day}/left shelf/{apple}/volume.nii", ["12", "13"]),
+        ("{apple}/{day}/anything.nii", ["12", "13"]),
+        ("{apple}/T1_{day}.nii", ["7"]),
+        ("{apple}/{day}_2.mha", ["7"]),
+    ],
+)
+def test_a_doubt_is_settled_by_known_ids_or_by_the_layout_that_it_offers(tmp_path, layout, apples):
+    truth = sorted((apple, day) for apple in apples for day in (NOV, JAN))
+    root = plant(tmp_path / "scans", *(layout.format(apple=apple, day=day) for apple, day in truth))
+    scans = find_scans(root).scans
+    assert {scan.apple_id for scan in scans} == {None}
+    offered = re.search(rf'--layout "([^"]*)" for apple {apples[0]}\b', scans[0].doubt)[1]
+    assert found(root, layout=offered) == found(root, known_ids=apples[:1]) == truth
+
+
+def test_a_tray_with_an_apples_number_is_not_that_apple(tmp_path):
+    plant(tmp_path, f"a/1/{NOV}/12.nii", f"a/1/{NOV}/13.nii", f"b/{NOV}/1/12.nii", f"b/{NOV}/1/13.nii")
+    for tree in "ab":
+        assert found(tmp_path / tree, known_ids=["1", "12"]) == [("12", NOV), ("13", NOV)]
+    assert all(scan.doubt for scan in find_scans(tmp_path / "a", known_ids=["1"]).scans)
+
+
+@pytest.mark.parametrize("apple", ["final", "day 1", "12_rescan", "phantom", "20230101", "B1_cut"])
+def test_a_known_id_is_an_apple_whatever_it_looks_like(tmp_path, apple):
+    plant(tmp_path, f"a/{apple}/{NOV}.nii", f"b/{NOV}/{apple}.nii")
+    for tree in "ab":
+        assert found(tmp_path / tree, known_ids=[apple]) == [(apple, NOV)]
+
+
+@pytest.mark.parametrize(
+    ("layout", "leaf"),
+    [
+        ("{date}/*/{apple}", f"{NOV} day 1/tray1/12_recon/"),
+        ("{date}\\*\\{apple}.nii.gz", f"{NOV}/tray1/12.nii.gz"),
+        ("{date}/*/{apple}", f"{NOV}/tray1/12/recon/"),
+        ("*_{apple}_{date}", f"CA_3_12_{NOV}_x.nii"),
+        ("{date}/fruit{apple}-*", f"{NOV}/Fruit12-7-a.nii"),
+    ],
+)
+def test_a_layout_says_where_the_apple_is(tmp_path, layout, leaf):
+    assert found(plant(tmp_path, leaf), layout=layout) == [("12", NOV)]
+
+
+def test_a_layout_serves_part_of_its_tree_and_names_what_does_not_fit(tmp_path):
+    plant(tmp_path, f"{NOV}/tray1/12.nii", f"{JAN}/13.nii")
+    for part in (NOV, f"{NOV}/tray1", f"{NOV}/tray1/12.nii"):
+        assert found(tmp_path / part, layout="{date}/*/{apple}") == [("12", NOV)]
+    fitting, stray = find_scans(tmp_path, layout="{date}/*/{apple}").scans
+    assert fitting.apple_id == "12" and stray.apple_id is None and "does not fit" in stray.doubt
+
+
+def test_numbers_that_restart_in_each_tray_are_not_one_apple(tmp_path):
+    with pytest.raises(InputError, match="both apple 1 "):
+        find_scans(plant(tmp_path, f"{NOV}/a/1.nii", f"{NOV}/b/1.nii"), layout="{date}/*/{apple}")
+
+
+@pytest.mark.parametrize(
+    "layout", ["{day}/{apple}", "date/apple", "{apple}/{apple}", "{apple", "*a*a*a*{apple}"]
+)
+def test_a_wrong_layout_is_refused(tmp_path, layout):
+    with pytest.raises(InputError, match="layout"):
+        find_scans(plant(tmp_path, f"{NOV}/1.nii"), layout=layout)
