@@ -94,7 +94,7 @@ def trays(tmp_path):
 
 
 def test_trays_need_the_sheet_or_a_layout(cli, trays):
-    assert '--layout "{date}/*/{apple}" for apple 12' in cli.refusal("import", "scans", trays)
+    assert 'Give --layout "{date}/*/{apple}" for apple 12' in cli.refusal("import", "scans", trays)
     assert "Give --layout" in cli.refusal("import", "scans", trays, "--apple", "x")
     assert "3 added" in cli("import", "scans", trays, "--layout", "{date}/*/{apple}", "--dry-run").out
     cli.sheet("apple_id\n12\n13\n14\n")

@@ -32,7 +32,11 @@ def possible_layouts(paths: Sequence[Names], known: KnownIds, *, outside: int) -
     by_shape = defaultdict(list)
     for path in parsed:
         by_shape[tuple(path.ids)].append(path)
-    places = {shape: sorted(_apple_places(alike, known)) for shape, alike in by_shape.items()}
+    # Of several places, the one with the most different names is offered first.
+    places = {
+        shape: sorted(_apple_places(alike, known), key=lambda at: (-len({p.ids[at] for p in alike}), -at))
+        for shape, alike in by_shape.items()
+    }
     return [
         [path.layouts[place] for place in places[tuple(path.ids)]] or [_layout(at, at, DATE)]
         for path, at in zip(parsed, levels, strict=True)
