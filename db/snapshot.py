@@ -8,7 +8,7 @@ from pathlib import Path
 from core.learning.splits import Fold
 from core.thermal.grades import GRADE_NAMES
 from core.trial import Apple, Timing, timing_of
-from db.apples import first_ids, has_simulated_sheet, read_apples
+from db.apples import current_ids, first_ids, has_simulated_sheet, read_apples
 from db.calibrations import StoredCalibration, read_active_calibration
 from db.checks import read_accepted_checks
 from db.corrections import Correction, read_corrections
@@ -29,6 +29,8 @@ class Snapshot:
     study: StudyStore
     settings: Settings
     apples: dict[str, Apple]
+    former_ids: dict[str, str | None]
+    """Those that were given up, with the present id, or None for a removed apple."""
     first_ids: dict[str, str]
     """Of the apples that a person has renamed."""
     simulated_sheet: bool
@@ -102,6 +104,7 @@ def read_snapshot(study: StudyStore, db: Connection) -> Snapshot:
         study=study,
         settings=settings,
         apples=read_apples(db),
+        former_ids=current_ids(db),
         first_ids=first_ids(db),
         simulated_sheet=has_simulated_sheet(db),
         scans=read_scans(db),

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from core.files import written_whole
+from core.formats.trees.apple_ids import KnownIds
 from core.progress import Progress, progress_between
 from db import queue
 from db.history import recorded
@@ -55,7 +56,7 @@ class Simulate(Action[TrialSurvey, Summary]):
             with written_whole(self.folder) as draft:
                 self._write_files(draft, progress_between(progress, 0, 0.8))
         apple_ids = [apple.apple_id for apple in plan_trial(apples=self.apples, seed=self.seed).apples]
-        photos = survey_photos(self.folder / PHOTOS, apple_ids, apple_id=None, notes=[])
+        photos = survey_photos(self.folder / PHOTOS, KnownIds(apple_ids), apple_id=None, notes=[])
         keep_copies(study, photos)
         (scans, thermal, juice), importing = self._imports(), progress_between(progress, 0.8, 1)
         return TrialSurvey(

@@ -21,35 +21,41 @@ class ImportScans(Action[ScanSurvey, ImportReport]):
     options: ScanImport
     known_ids: tuple[str, ...] = ()
     """The study's apples, which tell an apple's folder from a tray's."""
+    former_ids: dict[str, str | None] = {}
 
     @classmethod
     def of(cls, plan: Plan, *, apple: str | None = None, date: date | None = None, **options: Any) -> Self:
         return cls(
             options=ScanImport(apple_id=apple, scan_date=date, **options),
             known_ids=tuple(plan.snapshot.apples),
+            former_ids=plan.snapshot.former_ids,
         )
 
     @property
     def title(self) -> str:
         return self.options.path.name
 
+    @property
+    def _known(self) -> KnownIds:
+        return KnownIds.with_former(self.known_ids, self.former_ids)
+
     def preview(self, seconds: float) -> ImportPreview:
         from jobs.actions.importing.scan_survey import preview_scans
 
         with counted_problems():
-            return preview_scans(self.options, KnownIds(self.known_ids), seconds=seconds)
+            return preview_scans(self.options, self._known, seconds=seconds)
 
     def perform(self, study: StudyStore, progress: Progress) -> ScanSurvey:
         from jobs.actions.importing.scan_survey import survey_scans
 
         with counted_problems():
-            return survey_scans(self.options, KnownIds(self.known_ids), progress)
+            return survey_scans(self.options, self._known, progress)
 
     def record(self, db: Connection, found: ScanSurvey) -> ImportReport:
         from jobs.actions.importing.scans import add_scans
 
         with counted_problems():
             report = add_scans(db, found, self.options)
-        report.notes += new_apple_warnings(found.readings, KnownIds(self.known_ids))
+        report.notes += new_apple_warnings(found.readings, self._known)
         report.readings = found.readings if report.dry_run else []
         return report

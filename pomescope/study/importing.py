@@ -9,6 +9,7 @@ from core.ct.density import PRESETS
 from core.ct.volume import Units
 from core.errors import InputError
 from core.formats.dates import DateOrder
+from core.formats.trees.apple_ids import KnownIds
 from core.thermal.thermogram import Unit
 from db.calibrations import use_calibration
 from db.sheets import read_sheets
@@ -190,7 +191,8 @@ class Importing(Handle):
         """Returns the apple that each photograph's names give at `path`, by the `layout` if there is one."""
         from jobs.actions.importing.photos import preview_photos
 
-        return preview_photos(as_path(path), self._snapshot.apples, layout=layout)
+        known = KnownIds.with_former(self._snapshot.apples, self._snapshot.former_ids)
+        return preview_photos(as_path(path), known, layout=layout)
 
     @checked
     def calibrate(

@@ -46,8 +46,8 @@ class Meant:
         if (kind, file) in self.facts:
             if (
                 apple is None
-                or apple == self.apple_called(self.facts["named", file])
-                and (kind == "scan" or written == self.facts["named", file])
+                or (apple == self.apple_called(self.facts["named", file])
+                and (kind == "scan" or written == self.facts["named", file]))
             ):
                 return True
         elif (

@@ -9,8 +9,8 @@ from PIL import Image
 
 import pomescope
 from core.learning.splits import Fold, Splitting
-from db.corrections import add_correction
 from db.checks import set_accepted
+from db.corrections import add_correction
 from db.history import recorded
 from db.rows import KEYS, read_rows
 from db.splits import read_folds, remember_folds
@@ -172,6 +172,13 @@ def test_an_undone_import_can_be_repeated(filled):
         assert filled.library.apples.by_id["B2"].scores == {"Ann": 1}
         filled("undo")
         assert filled.library.apples.by_id["B2"].scores == {"Ann": 3}
+
+
+def test_a_bare_number_still_finds_an_apple_whose_prefix_was_corrected(cli, tmp_path):
+    cli.sheet("apple_id\nB12\n")
+    cli("apples", "rename", "B12", "C12")
+    cli("import", "scans", tiny_volume(tmp_path / DAY / "12.nii", 1).parent)
+    assert owners(cli) == {"12": "C12"}
 
 
 def test_two_apples_can_exchange_their_ids(filled, raw):

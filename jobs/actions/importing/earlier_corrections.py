@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 
-from core.errors import InputError
-from core.formats.trees.apple_ids import match_apple_id
+from core.formats.trees.apple_ids import KnownIds, match_apple_id
 from core.wording import listed, shortened
-from db.apples import read_apples, read_former_apples
+from db.apples import current_ids, read_apples, read_former_apples
 from db.records import Connection
 from db.removals import ANY_APPLE, read_removals
 
@@ -13,20 +12,13 @@ from db.removals import ANY_APPLE, read_removals
 class EarlierCorrections:
     def __init__(self, db: Connection) -> None:
         self.apples, self._former = read_apples(db), read_former_apples(db)
-        self._ids, self._removals = {*self.apples, *self._former}, read_removals(db)
+        self.ids, self._removals = KnownIds.with_former(self.apples, current_ids(db)), read_removals(db)
         self._followed: dict[str, str] = {}
         self._left_out: dict[int | None, list[str]] = defaultdict(list)
 
     def id_written_as(self, name: str) -> str:
         """The present or former id that a file's name means, or the name itself for a new apple."""
-        try:
-            return match_apple_id(name, self._ids)
-        except InputError:
-            # 12 may be both B12 and C12 because the one was renamed to the other.
-            former, present = match_apple_id(name, self._former), match_apple_id(name, self.apples)
-            if self.present_id(former) != present:
-                raise
-            return former
+        return match_apple_id(name, self.ids)
 
     def follow(self, written: str) -> str:
         """The present id, which the notes will give if it differs."""
@@ -35,8 +27,7 @@ class EarlierCorrections:
         return apple_id
 
     def present_id(self, apple_id: str) -> str:
-        former = self._former.get(apple_id)
-        return former.present_id if former and former.present_id else apple_id
+        return self.ids.present_id(apple_id)
 
     def is_removed(self, apple_id: str | None) -> bool:
         return apple_id in self._former

@@ -16,7 +16,7 @@ from jobs.actions.importing.report import ImportReport
 def file_photos(
     db: Connection, found: Mapping[Photo, Path], report: ImportReport, *, apple_given: bool, source: str
 ) -> None:
-    """Where the apple was given, the picture is wanted there, even if it also shows another or was removed."""
+    """If the apple was given, the picture is wanted there, though it is another's too or was removed."""
     earlier, held = EarlierCorrections(db), defaultdict(list)
     for photo in read_photos(db):
         held[photo.file].append(photo)

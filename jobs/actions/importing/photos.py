@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from core.errors import MENDABLE, InputError, problems_of
@@ -31,7 +31,9 @@ def import_photos(
     if apple_id is not None and apple_id not in apples:
         raise InputError(f"The study has no apple {apple_id}. Import its sheet or its scans first.")
     report = ImportReport(what="photographs", dry_run=dry_run)
-    found = survey_photos(path, {*apples, *former}, apple_id=apple_id, layout=layout, notes=report.notes)
+    found = survey_photos(
+        path, KnownIds.with_former(apples, former), apple_id=apple_id, layout=layout, notes=report.notes
+    )
     if dry_run:
         report.readings = [_reading(file, path, photo.apple_id) for photo, file in found.items()]
     else:
@@ -41,23 +43,21 @@ def import_photos(
     return report
 
 
-def preview_photos(path: Path, apples: Collection[str], *, layout: str | None) -> ImportPreview:
+def preview_photos(path: Path, known: KnownIds, *, layout: str | None) -> ImportPreview:
     """Reads the names alone, without opening a picture."""
     files = _pictures_in(path, [])
-    named, problems = _apples_of(files, path, KnownIds(apples), layout)
+    named, problems = _apples_of(files, path, known, layout)
     readings = [_reading(file, path, named.get(file)) for file in files]
     inside = (problem.removeprefix(f"{path}{os.sep}") for problem in problems)
     return ImportPreview(readings=readings, problems=counted_together(inside))
 
 
 def survey_photos(
-    path: Path, apples: Collection[str], *, apple_id: str | None, layout: str | None = None, notes: list[str]
+    path: Path, known: KnownIds, *, apple_id: str | None, layout: str | None = None, notes: list[str]
 ) -> dict[Photo, Path]:
     files = _pictures_in(path, notes)
     named, problems = (
-        (dict.fromkeys(files, apple_id), [])
-        if apple_id
-        else _apples_of(files, path, KnownIds(apples), layout)
+        (dict.fromkeys(files, apple_id), []) if apple_id else _apples_of(files, path, known, layout)
     )
     for file in files:
         try:

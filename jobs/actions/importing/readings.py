@@ -18,6 +18,7 @@ def reading_of(
     if name and not exact:
         with suppress(InputError):
             apple_id = match_apple_id(name, known)
+    apple_id = apple_id and known.present_id(apple_id)
     shown = path.name if path == root else path.relative_to(root).as_posix()
     return PathReading(
         path=shown, apple_id=apple_id, day=day, is_new=bool(apple_id) and apple_id not in known
