@@ -11,6 +11,8 @@ from db.records import Connection
 
 SHOWN = 2
 """Of a change's values, or else of its apples."""
+LONGEST = 30
+"""Characters of a value. It is the end of a path that tells."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,6 @@ def _described(event: Event, entries: list[Change]) -> str:
 
 
 def _in_words(entry: Change) -> str:
-    if entry.old_value is None or entry.new_value is None:
-        return f"{entry.field} {entry.old_value or entry.new_value}"
-    return f"{entry.field} {entry.old_value} to {entry.new_value}"
+    values = (value for value in (entry.old_value, entry.new_value) if value is not None)
+    short = (value if len(value) <= LONGEST else f"…{value[-LONGEST:]}" for value in values)
+    return f"{entry.field} {' to '.join(short)}"

@@ -1,4 +1,4 @@
-"""A plain model of what a person means by a season's imports and corrections. It shares no code with the study."""
+"""A plain model of what a person means by imports and corrections. It shares no code with the study."""
 
 
 class Meant:
@@ -44,10 +44,9 @@ class Meant:
     def _filed(self, kind, file, written):
         apple = self.apple_called(written)
         if (kind, file) in self.facts:
-            if (
-                apple is None
-                or (apple == self.apple_called(self.facts["named", file])
-                and (kind == "scan" or written == self.facts["named", file]))
+            if apple is None or (
+                apple == self.apple_called(self.facts["named", file])
+                and (kind == "scan" or written == self.facts["named", file])
             ):
                 return True
         elif (

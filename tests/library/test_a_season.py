@@ -20,7 +20,7 @@ STEPS = 45
 
 
 class Season:
-    """Each step does one thing to the study and to the model. Steps that do not apply return False."""
+    """Each step does one thing to the study and to the model. One that does not apply does nothing."""
 
     def __init__(self, folder, seed):
         self.folder, self.random, self.meant = folder, random.Random(seed), Meant()
@@ -51,7 +51,8 @@ class Season:
             *often[:3],
         ]:
             before = dict(self.meant.facts)
-            if step() is not False and step not in on_disk:
+            step()
+            if step not in on_disk:
                 print(step.__name__)
                 held, number = self.held()
                 assert held == self.meant.visible()
@@ -147,14 +148,14 @@ class Season:
 
     def score(self):
         if not (apples := self.pick("apple")):
-            return False
+            return
         score = self.random.choice([None, 1, 2, 3, 4])
         self.study.set_score(*apples, score)
         self.meant.score(*apples, score)
 
     def exclude(self):
         if not (apples := self.pick("apple")):
-            return False
+            return
         self.study.exclude(*apples, "rot")
         self.meant.facts["excluded", *apples] = True
 
@@ -164,7 +165,7 @@ class Season:
     def move(self):
         files, apples = self.pick("scan"), self.pick("apple")
         if not files or apples[0] == self.filed(*files)[0]:
-            return False
+            return
         self.study.move_scan(*self.filed(*files), to=apples[0], scan_id=self.numbers[files[0]])
         self.meant.facts["scan", *files] = apples[0]
 
@@ -174,7 +175,7 @@ class Season:
         alone = [file for file, place in places.items() if [*places.values()].count(place) == 1]
         pairs = [(a, b) for a in alone for b in alone if a < b and places[a][1] == places[b][1]]
         if not pairs:
-            return False
+            return
         one, other = self.random.choice(pairs)
         self.study.move_scan(*places[one], to=places[other][0], swap=True)
         self.meant.facts |= {("scan", one): places[other][0], ("scan", other): places[one][0]}
@@ -183,38 +184,38 @@ class Season:
 
     def grade(self):
         if not (files := self.pick("image")):
-            return False
+            return
         self.meant.facts["grade", *files] = grade = self.random.randint(1, 5)
         self.study.set_grade(self.numbers[files[0]], grade)
 
     def remove_scan(self):
         if not (files := self.pick("scan")):
-            return False
+            return
         self.study.remove_scan(*self.filed(*files), scan_id=self.numbers[files[0]])
         self.meant.remove_file(*files)
 
     def remove_image(self):
         if not (files := self.pick("image")):
-            return False
+            return
         self.study.remove_image(self.numbers[files[0]])
         self.meant.remove_file(*files)
 
     def rename(self):
         if not (apples := self.pick("apple")):
-            return False
+            return
         new = f"N{100 + len(self.made)}"
         self.study.rename_apple(*apples, new)
         self.meant.merge(*apples, new)
 
     def merge(self):
         if not (apples := self.pick("apple", 3)):
-            return False
+            return
         self.study.merge_apple(*apples[:2])
         self.meant.merge(*apples[:2])
 
     def remove_apple(self):
         if not (apples := self.pick("apple", 3)):
-            return False
+            return
         self.study.remove_apple(apples[0])
         self.meant.remove_apple(apples[0])
 
@@ -223,14 +224,14 @@ class Season:
     def undo(self):
         """The latest change can always be taken back."""
         if not self.standing:
-            return False
+            return
         assert self.study.undo().change_id == self.standing[-1]
         self.note_undo(self.standing[-1])
 
     def undo_any(self):
         """An earlier one is either taken back alone, or refused for a later one, and then nothing changes."""
         if not self.standing:
-            return False
+            return
         number = self.random.choice(self.standing[-5:])
         try:
             self.study.undo(number)
@@ -247,7 +248,7 @@ class Season:
 
     def redo(self):
         if not self.undos or self.undos[-1][0] != max(self.made):
-            return False
+            return
         undo, number = self.undos.pop()
         self.study.undo(undo)
         self.meant.undo(*self.made[undo])
