@@ -124,6 +124,12 @@ def test_a_column_that_may_be_renamed_or_a_second_raters_is_asked_about(cli, loa
     assert scores(cli) == {"a": expected}
 
 
+def test_the_case_of_a_header_makes_no_second_rater_or_column(cli, load):
+    load("a.csv", "id,Tree,Score Anna,Weight\na,1,1,180\n")
+    load("b.csv", "id,Score ANNA,WEIGHT\na,4,190\n")
+    assert apples(cli)["a"] == Apple("a", scores={"Anna": 4}, extra={"Tree": "1", "Weight": "190"})
+
+
 def test_a_renamed_column_of_ones_own_is_known_by_its_values(load):
     load("first.csv", "id,Weight\na,180\nb,190\n")
     report = load("second.csv", "id,Mass\na,180\nb,190\n")

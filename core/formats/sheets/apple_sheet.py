@@ -1,7 +1,7 @@
 """The scientist's sheet of apples, storage conditions and browning scores."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
@@ -79,6 +79,30 @@ class AppleSheet:
         headed = {rater for column in self.columns if (rater := rater_of(column)) is not None}
         scoring = {rater for row in self.rows for rater in row.scores}
         return scoring | (headed - {""}) if scoring else headed
+
+    def spelled_like(self, raters: Set[str], headers: Set[str]) -> "AppleSheet":
+        """With those raters and own columns in place of any that differ from them only in case."""
+        rater, header = _spelling(raters, self.raters), _spelling(headers, self.headed)
+        rows = [
+            replace(
+                row,
+                scores={rater(name): score for name, score in row.scores.items()},
+                extra={header(name): text for name, text in row.extra.items()},
+            )
+            for row in self.rows
+        ]
+        columns = [
+            replace(column, name=RATER_PREFIX + rater(name))
+            if (name := rater_of(column))
+            else replace(column, header=column.header if column.name else header(column.header))
+            for column in self.columns
+        ]
+        return replace(self, rows=tuple(rows), columns=tuple(columns))
+
+
+def _spelling(known: Set[str], written: Collection[str]) -> Callable[[str], str]:
+    usual = {name.casefold(): name for name in sorted(known) if name not in written}
+    return lambda name: name if name in known else usual.get(name.casefold(), name)
 
 
 class FaultyRows(InputError):

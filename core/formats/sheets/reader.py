@@ -153,7 +153,7 @@ def read_sheet(
     if others := [name for name in worksheets if name != header.grid.worksheet]:
         notes.append(f"{source} was read; other worksheets ({', '.join(others)}) were not.")
     columns = _told_apart(columns)
-    rows = tidy_rows(body, dict(zip(positions, columns, strict=True)), vocabulary.key)
+    rows = tidy_rows(body, dict(zip(positions, columns, strict=True)), vocabulary.key, is_text=not worksheets)
     return Sheet(
         source,
         tuple(columns),

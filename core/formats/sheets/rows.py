@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from core.formats.sheets.cells import Line, as_shown
 from core.formats.sheets.header import IGNORE, Column, Header, Vocabulary, words
-from core.formats.sheets.own_numbers import names_an_id
+from core.formats.sheets.own_numbers import decimal_mark, names_an_id, with_plain_numbers
 
 MISSING = frozenset(
     (
@@ -48,7 +48,6 @@ _SUMMARY = re.compile(
     r"( [a-z ]+)?|sd|stdev|std dev|n \d+|\d+ (rows?|records?|apples|fruits?)( [a-z]+)?"
 )
 _STATISTIC = re.compile(r"min|max|minimum|maximum|se|sem|std|n")
-_DECIMAL_COMMA = re.compile(r"-?(\d+|[1-9]\d?\d?([. ]\d{3})+)(,\d+)?")
 
 
 @dataclass(frozen=True)
@@ -90,9 +89,12 @@ def data_lines(lines: list[Line], header: Header, vocabulary: Vocabulary) -> tup
     return body, left_out
 
 
-def tidy_rows(body: list[Line], columns: Mapping[int, Column], key: str) -> tuple[Row, ...]:
+def tidy_rows(body: list[Line], columns: Mapping[int, Column], key: str, *, is_text: bool) -> tuple[Row, ...]:
+    # A workbook's numbers come with points, whatever its author typed elsewhere.
+    values = (cells[x] for _, cells in body for x, column in columns.items() if column.name != key)
+    mark = decimal_mark(values) if is_text else None
     cells_of = {
-        column: _tidied([cells[x] for _, cells in body], column, key) for x, column in columns.items()
+        column: _tidied([cells[x] for _, cells in body], column, key, mark) for x, column in columns.items()
     }
     rows = []
     for index, (number, _) in enumerate(body):
@@ -136,7 +138,7 @@ def _shows_ids(column: Column, cells: list[str], shown: list[str]) -> bool:
     return padded or told_apart or names_an_id(column.header) or column.name is not None
 
 
-def _tidied(cells: list[str], column: Column, key: str) -> list[str]:
+def _tidied(cells: list[str], column: Column, key: str, mark: str | None) -> list[str]:
     """A column with missing values blank, and without what a locale or data frame did to its numbers."""
     missing = MISSING if column.name in (None, key) else MISSING_IN_KNOWN_COLUMNS
     cells = ["" if cell.casefold() in missing else cell for cell in cells]
@@ -148,7 +150,4 @@ def _tidied(cells: list[str], column: Column, key: str) -> list[str]:
     filled = list(filter(None, cells))
     if column.name and all(re.fullmatch(r"\d+[.,]0", cell) for cell in filled):
         return [cell[:-2] for cell in cells]
-    numeric = column.name is None and all(_DECIMAL_COMMA.fullmatch(cell) for cell in filled)
-    if numeric and any(re.search(r",(?!\d{3}$)|^-?0,", cell) for cell in filled):
-        return [re.sub("[. ]", "", cell).replace(",", ".") for cell in cells]
-    return cells
+    return cells if column.name else with_plain_numbers(column.header, cells, mark)

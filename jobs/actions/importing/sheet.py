@@ -108,8 +108,11 @@ def add_sheet(
     replaces: str | None = None,
 ) -> SheetReport:
     stored, current, imported = read_apples(db), _corrected_ids(db), read_sheets(db)
-    in_sheets = fields_by_apple(imported)
-    ids = match_ids([row.apple_id for row in sheet.rows], stored, current, in_sheets)
+    sheet = sheet.spelled_like(
+        {rater for apple in stored.values() for rater in apple.scores},
+        {header for apple in stored.values() for header in apple.extra},
+    )
+    ids = match_ids([row.apple_id for row in sheet.rows], stored, current, fields_by_apple(imported))
     stored = {ids.renamed.get(apple_id, apple_id): apple for apple_id, apple in stored.items()}
     typed = {
         (ids.renamed.get(apple_id or "", apple_id), field): entry

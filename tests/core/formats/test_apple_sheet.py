@@ -368,3 +368,19 @@ def test_a_worksheet_is_measured_before_it_is_laid_out(tmp_path, monkeypatch, ro
     path = workbook(tmp_path, Data=[["id"], [1]])
     with pytest.raises(InputError, match="limits are"):
         read_apple_sheet(rewritten(path, "xl/worksheets/sheet1.xml", "</sheetData>", f"{row}</sheetData>"))
+
+
+@pytest.mark.parametrize(
+    ("oxygen", "cell", "expected"),
+    [
+        ("1.5", "1,200", "1200"),
+        ("1,5", "1.200", "1200"),
+        ("1,5", "1 200", "1200"),
+        ("1,5", "1,200", "1.200"),
+        ("1,5", "0.850", "0.850"),
+        ("2", "1,200.5", "1200.5"),
+        ("2", "1,200", "1,200"),
+    ],
+)
+def test_separators_of_thousands_are_told_by_the_decimal_mark(read, oxygen, cell, expected):
+    assert read(f"id;O2;Count\n1.1;{oxygen};{cell}\n").rows[0].extra == {"Count": expected}
