@@ -52,18 +52,14 @@ def test_a_corrected_sheet_with_joined_ids_drops_what_it_lost(page, serve, cli, 
     page.locator("input[type=file]").set_input_files(tmp_path / "fixed.csv")
     press(page, "Import sheet")
     expect(page.get_by_text("setting “Make ids from” to “Tree” and “Fruit”")).to_be_visible()
-    page.screenshot(path="/tmp/sheets-1.png", full_page=True)
     for header in ("Tree", "Fruit"):
         choose(page, "Make ids from", header)
         page.keyboard.press("Escape")
     press(page, "Import sheet")
     expect(page.get_by_role("heading", name="No longer in the sheet")).to_be_visible()
     assert len(cli.plan().snapshot.apples) == 4
-    page.get_by_role("button", name="Drop these").scroll_into_view_if_needed()
-    page.screenshot(path="/tmp/sheets-2.png", full_page=True)
     press(page, "Drop these from the study")
     expect(page.get_by_text("no longer in the sheet was dropped")).to_be_visible()
-    page.screenshot(path="/tmp/sheets-3.png", full_page=True)
     scores = {apple_id: apple.browning_score for apple_id, apple in cli.plan().snapshot.apples.items()}
     assert scores == {"1-1": 1, "1-2": None, "2-1": 3}
 

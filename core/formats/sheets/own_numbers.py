@@ -12,8 +12,8 @@ _NAMES_AN_ID = re.compile(
     r"\b(id|code|label|tag|no|nr|number|lot|batch|plot|position|tree|tree fruit|tree apple)$"
 )
 _WRITTEN_WITH = {
-    ".": re.compile(r"-?(\d+|[1-9]\d?\d?([, '’]\d{3})+)(\.\d+)?"),
-    ",": re.compile(r"-?(\d+|[1-9]\d?\d?([. '’]\d{3})+)(,\d+)?"),
+    ".": re.compile(r"-?(\d+|[1-9]\d?\d?([, '\u2019]\d{3})+)(\.\d+)?"),
+    ",": re.compile(r"-?(\d+|[1-9]\d?\d?([. '\u2019]\d{3})+)(,\d+)?"),
 }
 """By decimal mark."""
 _EXACT_DIGITS = 15

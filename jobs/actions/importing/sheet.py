@@ -232,7 +232,7 @@ def _record_of(db: Connection, sheet: AppleSheet, imported: list[ImportedSheet])
 
 
 def _under_ids(sheet: ImportedSheet, meant: Mapping[str, str | None]) -> ImportedSheet:
-    filled = defaultdict(list)
+    filled: dict[str, list[str]] = defaultdict(list)
     for written, fields in sheet.filled.items():
         if apple_id := meant[written]:
             filled[apple_id] += fields
