@@ -77,6 +77,7 @@ def _take_back(rows: Rows, entry: Change) -> bool:
     if field in PLAIN_FIELDS:
         value = old == "True" if field == "excluded" else float(old) if old and field in NUMBERS else old
         return _set(apple, field, value, new)
+    before: object
     if scored := re.fullmatch("score(?: by (.+))?", field):
         cells, name, before = apple["scores"], scored[1] or "", old and int(old)
     else:
