@@ -20,6 +20,7 @@ ON_A_PAGE = {
     r'--map "HEADER=([^"=]*)"': r"set the right one to “\1”",
     r'--map "([^"]*)=([^"=]*)"': r"set “\1” to “\2”",
     r"To drop it, add --drop-missing\.": "It is listed below.",
+    r"listed with --dry-run": "listed by “Check only”",
     r"give --replaces none": "set “Replaces” to “none”",
     r"""give --replaces (?:"([^"]*)"|'([^']*)')""": r"set “Replaces” to “\1\2”",
     r"with --id-from, once for each": "under “Make ids from”",

@@ -67,7 +67,8 @@ class SheetReport(ImportReport):
         return counts
 
     def details(self) -> list[str]:
-        missing = self.missing if self.dry_run else shortened(self.missing, most=ADDED_SHOWN)
+        rest = "(all are listed with --dry-run)"
+        missing = self.missing if self.dry_run else shortened(self.missing, most=ADDED_SHOWN, rest=rest)
         return [
             *super().details(),
             *(f"dropped: {line}" for line in self.dropped),
