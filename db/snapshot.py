@@ -8,7 +8,7 @@ from pathlib import Path
 from core.learning.splits import Fold
 from core.thermal.grades import GRADE_NAMES
 from core.trial import Apple, Timing, timing_of
-from db.apples import first_ids, has_simulated_sheet, read_apples
+from db.apples import current_ids, first_ids, has_simulated_sheet, read_apples
 from db.calibrations import StoredCalibration, read_active_calibration
 from db.checks import read_accepted_checks
 from db.corrections import Correction, read_corrections
@@ -31,6 +31,8 @@ class Snapshot:
     apples: dict[str, Apple]
     first_ids: dict[str, str]
     """Of the apples that a person has renamed."""
+    former_ids: dict[str, str | None]
+    """Each renamed or merged apple's present id, and None for a removed one."""
     simulated_sheet: bool
     scans: list[Scan]
     corrections: dict[int, list[Correction]]
@@ -103,6 +105,7 @@ def read_snapshot(study: StudyStore, db: Connection) -> Snapshot:
         settings=settings,
         apples=read_apples(db),
         first_ids=first_ids(db),
+        former_ids=current_ids(db),
         simulated_sheet=has_simulated_sheet(db),
         scans=read_scans(db),
         corrections=corrections,

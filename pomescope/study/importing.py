@@ -15,6 +15,7 @@ from db.sheets import read_sheets
 from jobs.actions.calibrate import Calibrate, JuiceFit
 from jobs.actions.import_scans import ImportScans
 from jobs.actions.import_thermal import ImportThermal
+from jobs.actions.importing.readings import StudyIds
 from jobs.actions.importing.report import ImportPreview, ImportReport
 from pomescope.arguments import Day, Location, as_date, as_path, checked
 from pomescope.study.handle import Handle
@@ -190,7 +191,7 @@ class Importing(Handle):
         """Returns the apple that each photograph's names give at `path`, by the `layout` if there is one."""
         from jobs.actions.importing.photos import preview_photos
 
-        return preview_photos(as_path(path), self._snapshot.apples, layout=layout)
+        return preview_photos(as_path(path), StudyIds.of(self._snapshot).present, layout=layout)
 
     @checked
     def calibrate(

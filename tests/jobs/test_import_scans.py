@@ -125,3 +125,15 @@ def test_hundreds_of_like_problems_are_counted(cli, tmp_path, name):
         file.touch()
     complaint = cli.refusal("import", "scans", tmp_path / "raw")
     assert len(complaint.splitlines()) == 4 and "197 more" in complaint
+
+
+def test_renamed_and_removed_apples_are_not_announced_as_new(cli, trays):
+    cli.sheet("apple_id\nB12\n13\n14\n")
+    cli("import", "scans", trays)
+    cli("apples", "rename", "B12", "C12")
+    cli("apples", "remove", "13")
+    unnamed = small_scan(trays / "2023-01-30" / "tray2" / "x.nii.gz", seed=9)
+    cli("import", "scans", unnamed, "--apple", "15", "--date", "2023-01-30")
+    preview = cli.library.preview_scans(trays)
+    assert [reading.apple_id for reading in preview.readings] == ["C12", "13", "14", "15"]
+    assert preview.warnings == [] and "NEW APPLE" not in cli("import", "scans", trays).err

@@ -102,7 +102,7 @@ def _apple_places(paths: list[_Path], known: KnownIds) -> set[int]:
     # An apple and a day single out a scan. A tray and a day do not.
     distinct = {at for at in ids if len(set(zip(days, ids[at], strict=True))) == scans}
 
-    if days[0] and ABOVE in numbered & distinct and max(ids) > ABOVE:
+    if days[0] and ABOVE in (numbered | named) & distinct and max(ids) > ABOVE:
         folders, inner = len(set(ids[ABOVE])), len(set(ids[max(ids)]))
         pairs = len(set(zip(ids[ABOVE], ids[max(ids)], strict=True)))
         # Numbered folders with one scan a day, whose other names change or recur: `B12/02_<date>`.
@@ -117,7 +117,7 @@ def _apple_places(paths: list[_Path], known: KnownIds) -> set[int]:
     if not documented:
         near = {at for at in ids if at >= ABOVE}
         near = near & distinct or near
-        documented = near & numbered & {BEFORE} or near & numbered or near & {BEFORE} or near
+        documented = near & numbered & {BEFORE} or near & (numbered | {BEFORE}) or near
     elif days[0] and not documented & numbered:
         documented |= numbered & distinct & {ABOVE, BEFORE}
     named = named & distinct or named

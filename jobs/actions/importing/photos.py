@@ -33,7 +33,10 @@ def import_photos(
     report = ImportReport(what="photographs", dry_run=dry_run)
     found = survey_photos(path, {*apples, *former}, apple_id=apple_id, layout=layout, notes=report.notes)
     if dry_run:
-        report.readings = [_reading(file, path, photo.apple_id) for photo, file in found.items()]
+        report.readings = [
+            _reading(file, path, former.get(photo.apple_id) or photo.apple_id)
+            for photo, file in found.items()
+        ]
     else:
         keep_copies(study, found)
     with study.reading() if dry_run else study.writing() as db:
@@ -41,11 +44,12 @@ def import_photos(
     return report
 
 
-def preview_photos(path: Path, apples: Collection[str], *, layout: str | None) -> ImportPreview:
-    """Reads the names alone, without opening a picture."""
+def preview_photos(path: Path, apples: Mapping[str, str | None], *, layout: str | None) -> ImportPreview:
+    """Reads the names alone, without opening a picture. `apples` has each id's present one."""
     files = _pictures_in(path, [])
     named, problems = _apples_of(files, path, KnownIds(apples), layout)
-    readings = [_reading(file, path, named.get(file)) for file in files]
+    present = {file: apples[apple] or apple for file, apple in named.items()}
+    readings = [_reading(file, path, present.get(file)) for file in files]
     inside = (problem.removeprefix(f"{path}{os.sep}") for problem in problems)
     return ImportPreview(readings=readings, problems=counted_together(inside))
 

@@ -3,38 +3,64 @@
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict
 
 from core.errors import InputError
 from core.formats.trees.apple_ids import KnownIds, match_apple_id
 from core.wording import MOST_LISTED, shortened
+from db.snapshot import Snapshot
 from jobs.actions.importing.report import PathReading
 
 
-def reading_of(
-    path: Path, root: Path, name: str | None, day: date | None, known: KnownIds, *, exact: bool
-) -> PathReading:
-    """A `name` that could be two apples is shown as none."""
-    apple_id = name if name and exact else None
-    if name and not exact:
+class StudyIds(BaseModel):
+    """What a study knows of its apples' names, for reading paths without its database."""
+
+    model_config = ConfigDict(frozen=True)
+
+    present: dict[str, str | None] = {}
+    """Every id that an apple has or had, to the one it has now. None is a removed apple."""
+    given: dict[str, str] = {}
+    """The path of each scan whose apple a person gave, to that apple."""
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> Self:
+        return cls(
+            present={**snapshot.former_ids, **{apple_id: apple_id for apple_id in snapshot.apples}},
+            given={scan.path: scan.apple_id for scan in snapshot.scans if scan.apple_given},
+        )
+
+    def apple_named(self, name: str) -> str:
+        """Returns the present id, or the name of a new apple. Raises `InputError` if it could be two."""
+        try:
+            written = match_apple_id(name, self.present)
+        except InputError:
+            written = match_apple_id(name, set(filter(None, self.present.values())))
+        return self.present.get(written) or written
+
+    def reading(self, path: Path, root: Path, name: str, day: date | None, *, exact: bool) -> PathReading:
+        """An `exact` name is one that a person gave. One that could be two apples is shown as none."""
+        apple_id = None
         with suppress(InputError):
-            apple_id = match_apple_id(name, known)
-    shown = path.name if path == root else path.relative_to(root).as_posix()
-    return PathReading(
-        path=shown, apple_id=apple_id, day=day, is_new=bool(apple_id) and apple_id not in known
-    )
+            apple_id = name if exact else self.given.get(str(path.resolve())) or self.apple_named(name)
+        return PathReading(
+            path=path.name if path == root else path.relative_to(root).as_posix(),
+            apple_id=apple_id or None,
+            day=day,
+            is_new=bool(apple_id) and apple_id not in self.present,
+        )
 
-
-def new_apple_warnings(readings: list[PathReading], known: KnownIds) -> list[str]:
-    """Among known apples a new one may be a slip of the hand. In an empty study all are new."""
-    first_paths: dict[str, str] = {}
-    for reading in readings:
-        if known and reading.apple_id and reading.is_new:
-            first_paths.setdefault(reading.apple_id, reading.path)
-    warnings = [
-        f"NEW APPLE: {apple_id}, from {path}, is none of the study's apples."
-        for apple_id, path in first_paths.items()
-    ]
-    for number, apple_id in enumerate(list(first_paths)[: MOST_LISTED + 1]):
-        if like := known.most_like(apple_id):
-            warnings[number] += f" The id most like it is {like}."
-    return shortened(warnings, rest="new apples.")
+    def warnings(self, readings: list[PathReading]) -> list[str]:
+        """Among known apples a new one may be a slip of the hand. In an empty study all are new."""
+        known = KnownIds(filter(None, self.present.values()))
+        first_paths: dict[str, str] = {}
+        for reading in readings:
+            if known and reading.apple_id and reading.is_new:
+                first_paths.setdefault(reading.apple_id, reading.path)
+        warnings: list[str] = []
+        for apple_id, path in first_paths.items():
+            like = known.most_like(apple_id) if len(warnings) <= MOST_LISTED else None
+            hint = f" The id most like it is {like}." if like else ""
+            warnings.append(f"NEW APPLE: {apple_id}, from {path}, is none of the study's apples.{hint}")
+        return shortened(warnings, rest="new apples.")

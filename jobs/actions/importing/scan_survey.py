@@ -10,30 +10,29 @@ from pathlib import Path
 
 from core.errors import MENDABLE, InputError, problems_of
 from core.formats.projections.reader import read_projection_scan
-from core.formats.trees.apple_ids import KnownIds, match_apple_id
 from core.formats.trees.scan_tree import FoundScan, ScanTree, TooSlow, find_scans
 from core.formats.volumes.reader import describe_ready_volume
 from core.progress import Progress
 from core.wording import counted_together
-from jobs.actions.importing.readings import new_apple_warnings, reading_of
+from jobs.actions.importing.readings import StudyIds
 from jobs.actions.importing.report import ImportPreview, PathReading
 from jobs.actions.importing.scan_options import ReadOptions, ScanImport, ScanSurvey, SurveyedScan
 from jobs.planning.fingerprint import fingerprint
 from jobs.planning.raw_scan import RawScan
 
 
-def preview_scans(options: ScanImport, known: KnownIds, *, seconds: float) -> ImportPreview:
+def preview_scans(options: ScanImport, known: StudyIds, *, seconds: float) -> ImportPreview:
     """Reads the names alone, which is quick."""
     scans = _tree_of(options, known, seconds).scans
     readings = [_reading(found, options, known, options.scan_date or found.scan_date) for found in scans]
     return ImportPreview(
         readings=readings,
         problems=counted_together(filter(None, (_naming_problem(found, options, known) for found in scans))),
-        warnings=new_apple_warnings(readings, known),
+        warnings=known.warnings(readings),
     )
 
 
-def survey_scans(options: ScanImport, known: KnownIds, progress: Progress) -> ScanSurvey:
+def survey_scans(options: ScanImport, known: StudyIds, progress: Progress) -> ScanSurvey:
     tree = _tree_of(options, known, math.inf)
     survey = ScanSurvey(notes=[f"skipped: {entry.path}: {entry.reason}" for entry in tree.skipped])
     for number, found in enumerate(tree.scans):
@@ -89,8 +88,8 @@ def describe_scan(
     return raw, ready.scan_date, ready.notes
 
 
-def _tree_of(options: ScanImport, known: KnownIds, seconds: float) -> ScanTree:
-    ids = known | {options.apple_id} if options.apple_id else known
+def _tree_of(options: ScanImport, known: StudyIds, seconds: float) -> ScanTree:
+    ids = [*known.present, *filter(None, [options.apple_id])]
     find = partial(find_scans, options.path, known_ids=ids, layout=options.layout, seconds=seconds)
     try:
         tree = find(date_order=options.date_order)
@@ -112,20 +111,21 @@ def _name_of(found: FoundScan, options: ScanImport) -> str:
     return "" if found.doubt else " ".join((options.apple_id or found.apple_id or "").split())
 
 
-def _naming_problem(found: FoundScan, options: ScanImport, known: KnownIds) -> str | None:
+def _naming_problem(found: FoundScan, options: ScanImport, known: StudyIds) -> str | None:
     if not (name := _name_of(found, options)):
         unnamed = "its name does not say which apple it is. Add --apple ID, or give --layout."
         return f"{found.path}: {found.doubt or unnamed}"
     try:
-        match_apple_id(name, () if options.apple_id else known)
+        if not options.apple_id:
+            known.apple_named(name)
     except InputError as error:
         return f"{found.path}: {error}"
     return None
 
 
-def _reading(found: FoundScan, options: ScanImport, known: KnownIds, day: date | None) -> PathReading:
+def _reading(found: FoundScan, options: ScanImport, known: StudyIds, day: date | None) -> PathReading:
     root = Path(os.path.normpath(options.path))
-    return reading_of(found.path, root, _name_of(found, options), day, known, exact=bool(options.apple_id))
+    return known.reading(found.path, root, _name_of(found, options), day, exact=bool(options.apple_id))
 
 
 def _check_flags_fit(options: ScanImport, scans: Sequence[FoundScan]) -> None:

@@ -199,6 +199,7 @@ def test_rooms_named_like_ids_are_no_apples(tmp_path):
         ("{apple}/{day}/anything.nii", ["12", "13"]),
         ("{apple}/T1_{day}.nii", ["7"]),
         ("{apple}/{day}_2.mha", ["7"]),
+        ("room1/{apple}_{day}.nii", ["pepper"]),
     ],
 )
 def test_a_doubt_is_settled_by_known_ids_or_by_the_layout_that_it_offers(tmp_path, layout, apples):
