@@ -29,10 +29,10 @@ class Snapshot:
     study: StudyStore
     settings: Settings
     apples: dict[str, Apple]
-    former_ids: dict[str, str | None]
-    """Those that were given up, with the present id, or None for a removed apple."""
     first_ids: dict[str, str]
     """Of the apples that a person has renamed."""
+    former_ids: dict[str, str | None]
+    """Each renamed or merged apple's present id, and None for a removed one."""
     simulated_sheet: bool
     scans: list[Scan]
     corrections: dict[int, list[Correction]]
@@ -104,8 +104,8 @@ def read_snapshot(study: StudyStore, db: Connection) -> Snapshot:
         study=study,
         settings=settings,
         apples=read_apples(db),
-        former_ids=current_ids(db),
         first_ids=first_ids(db),
+        former_ids=current_ids(db),
         simulated_sheet=has_simulated_sheet(db),
         scans=read_scans(db),
         corrections=corrections,

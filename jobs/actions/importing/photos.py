@@ -35,7 +35,10 @@ def import_photos(
         path, KnownIds.with_former(apples, former), apple_id=apple_id, layout=layout, notes=report.notes
     )
     if dry_run:
-        report.readings = [_reading(file, path, photo.apple_id) for photo, file in found.items()]
+        report.readings = [
+            _reading(file, path, former.get(photo.apple_id) or photo.apple_id)
+            for photo, file in found.items()
+        ]
     else:
         keep_copies(study, found)
     with study.reading() if dry_run else study.writing() as db:
@@ -47,7 +50,9 @@ def preview_photos(path: Path, known: KnownIds, *, layout: str | None) -> Import
     """Reads the names alone, without opening a picture."""
     files = _pictures_in(path, [])
     named, problems = _apples_of(files, path, known, layout)
-    readings = [_reading(file, path, named.get(file)) for file in files]
+    readings = [
+        _reading(file, path, known.present_id(named[file]) if file in named else None) for file in files
+    ]
     inside = (problem.removeprefix(f"{path}{os.sep}") for problem in problems)
     return ImportPreview(readings=readings, problems=counted_together(inside))
 
