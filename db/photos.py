@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from db.changes import change, record_changes
 from db.records import Connection, insert, select
+from db.removals import remember_removal
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,9 @@ def add_photos(db: Connection, photos: Iterable[Photo], *, source: str) -> list[
     return new
 
 
-def delete_photo(db: Connection, photo: Photo, *, source: str) -> None:
+def delete_photo(db: Connection, photo: Photo, *, lasting: bool = True, source: str) -> None:
+    """If it is `lasting`, later imports leave it out."""
     db.execute("DELETE FROM photos WHERE apple_id = ? AND file = ?", [photo.apple_id, photo.file])
+    if lasting:
+        remember_removal(db, photo.file, [photo.apple_id])
     record_changes(db, [change(photo.apple_id, "photograph", photo.name, None, source)])

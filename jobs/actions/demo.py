@@ -4,8 +4,10 @@ from pathlib import Path
 from typing import ClassVar
 
 from core.files import written_whole
+from core.formats.trees.apple_ids import KnownIds
 from core.progress import Progress, progress_between
 from db import queue
+from db.history import recorded
 from db.photos import Photo, add_photos
 from db.records import Connection
 from db.study import StudyStore
@@ -54,7 +56,7 @@ class Simulate(Action[TrialSurvey, Summary]):
             with written_whole(self.folder) as draft:
                 self._write_files(draft, progress_between(progress, 0, 0.8))
         apple_ids = [apple.apple_id for apple in plan_trial(apples=self.apples, seed=self.seed).apples]
-        photos = survey_photos(self.folder / PHOTOS, apple_ids, apple_id=None, notes=[])
+        photos = survey_photos(self.folder / PHOTOS, KnownIds(apple_ids), apple_id=None, notes=[])
         keep_copies(study, photos)
         (scans, thermal, juice), importing = self._imports(), progress_between(progress, 0.8, 1)
         return TrialSurvey(
@@ -69,12 +71,13 @@ class Simulate(Action[TrialSurvey, Summary]):
         from core.simulation.trial import SHEET
         from jobs.actions.importing.sheet import add_sheet
 
-        add_sheet(db, read_apple_sheet(self.folder / SHEET), dry_run=False)
-        scans, thermal, juice = self._imports()
-        scans.record(db, found.scans)
-        thermal.record(db, found.thermal)
-        juice.record(db, found.juice)
-        add_photos(db, found.photos, source=str(self.folder))
+        with recorded(db, "import a simulated trial", str(self.folder)):
+            add_sheet(db, read_apple_sheet(self.folder / SHEET), dry_run=False)
+            scans, thermal, juice = self._imports()
+            scans.record(db, found.scans)
+            thermal.record(db, found.thermal)
+            juice.record(db, found.juice)
+            add_photos(db, found.photos, source=str(self.folder))
         queue.add_requests(db, self.stages)
         return Summary()
 

@@ -17,6 +17,12 @@ PathArgument = Annotated[Path, typer.Argument(metavar="PATH")]
 Apple = Annotated[
     str | None, typer.Option("--apple", metavar="ID", help="The apple, where no name gives it.")
 ]
+Layout = Annotated[
+    str | None,
+    typer.Option(
+        "--layout", metavar="LAYOUT", help='Where names give the apple, such as "{date}/*/{apple}".'
+    ),
+]
 SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Import what is sound, and list the rest.")]
 
 
@@ -30,6 +36,17 @@ def sheet(
     ] = None,
     date_order: DateOrder = None,
     worksheet: Annotated[str | None, typer.Option(metavar="NAME", help="Which one of a workbook.")] = None,
+    id_from: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Join columns into the id. Give it once for each."),
+    ] = None,
+    replaces: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The earlier sheet that this one corrects, or none."),
+    ] = None,
+    drop_missing: Annotated[
+        bool, typer.Option("--drop-missing", help="Drop what the sheet held before and no longer does.")
+    ] = False,
     dry_run: DryRun = False,
 ) -> None:
     """Import apples, storage and scores from CSV or Excel.
@@ -37,8 +54,17 @@ def sheet(
     Example: pomescope import sheet apples.xlsx --map "Tree block=orchard"
     """
     mapping = dict(map(_header_and_column, mappings or ()))
-    study = study_of(context)
-    _print(study.import_sheet(file, map=mapping, date_order=date_order, worksheet=worksheet, dry_run=dry_run))
+    report = study_of(context).import_sheet(
+        file,
+        map=mapping,
+        date_order=date_order,
+        worksheet=worksheet,
+        id_from=id_from or (),
+        replaces=replaces,
+        drop_missing=drop_missing,
+        dry_run=dry_run,
+    )
+    _print(report)
 
 
 @app.command()
@@ -49,6 +75,7 @@ def scans(
     day: Annotated[
         str | None, typer.Option("--date", metavar="DATE", help="Overrides names and files.")
     ] = None,
+    layout: Layout = None,
     voxel_mm: VoxelMm = None,
     units: Units = None,
     profile: Profile = None,
@@ -64,6 +91,7 @@ def scans(
         path,
         apple=apple,
         date=day,
+        layout=layout,
         voxel_mm=voxel_mm,
         units=units,
         profile=profile,
@@ -98,12 +126,18 @@ def thermal(
 
 
 @app.command()
-def photos(context: typer.Context, path: PathArgument, apple: Apple = None, dry_run: DryRun = False) -> None:
+def photos(
+    context: typer.Context,
+    path: PathArgument,
+    apple: Apple = None,
+    layout: Layout = None,
+    dry_run: DryRun = False,
+) -> None:
     """Import photographs of the cut fruit, named after their apples. The study keeps copies.
 
     Example: pomescope import photos /data/cut-fruit
     """
-    _print(study_of(context).import_photos(path, apple=apple, dry_run=dry_run))
+    _print(study_of(context).import_photos(path, apple=apple, layout=layout, dry_run=dry_run))
 
 
 @app.command()
@@ -130,4 +164,5 @@ def _header_and_column(text: str) -> tuple[str, str]:
 
 
 def _print(report: "pomescope.ImportReport") -> None:
+    result(*(f"read: {reading}" for reading in report.readings))
     result(*report.details(), report.headline())

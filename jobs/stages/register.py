@@ -19,6 +19,7 @@ from jobs.planning.plan import Plan, Stage, Step
 from jobs.planning.work import Demand, Job, PlannedJob, Skipped, Summary, Waiting, Work, Workspace
 from jobs.stages import reconstruct
 from jobs.stages.reconstruct import Reconstruct, key_of, preview_in, scan_demand, volume_in
+from jobs.stages.swap_advice import swap_advice
 
 CHECKING = "labels"
 SIGNATURE = "signature.npz"
@@ -294,7 +295,7 @@ def flag_of(plan: Plan, fit: Fit) -> str:
     if not fit.problem:
         return ""
     likely = likely_apple_of(plan, fit.scan)
-    swap = f" It looks like apple {likely}, so labels may have been swapped." if likely else ""
+    swap = f" {swap_advice(plan.snapshot, fit.scan, likely)}" if likely else ""
     return f"The scan of {fit.scan.scan_date} fits badly: {fit.problem}.{swap}"
 
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from core.formats.sheets.cells import Line
+from core.formats.sheets.cells import Line, as_shown
 from core.formats.sheets.header import IGNORE, Column, Header, Vocabulary, words
+from core.formats.sheets.own_numbers import decimal_mark, names_an_id, with_plain_numbers
 
 MISSING = frozenset(
     (
@@ -41,12 +42,12 @@ MISSING_IN_KNOWN_COLUMNS = MISSING | {
 }
 """A column of the user's own can mean these literally, as in `Treatment: none`."""
 
+_TEXT_COLUMNS = (None, "orchard", "cultivar", "rater")
 _SUMMARY = re.compile(
     r"(grand |sub ?)?(totals?|totaal|sum|summe|mean|average|avg|gemiddelde?|mittelwert|moyenne|median|count)"
     r"( [a-z ]+)?|sd|stdev|std dev|n \d+|\d+ (rows?|records?|apples|fruits?)( [a-z]+)?"
 )
 _STATISTIC = re.compile(r"min|max|minimum|maximum|se|sem|std|n")
-_DECIMAL_COMMA = re.compile(r"-?(\d+|[1-9]\d?\d?([. ]\d{3})+)(,\d+)?")
 
 
 @dataclass(frozen=True)
@@ -88,9 +89,12 @@ def data_lines(lines: list[Line], header: Header, vocabulary: Vocabulary) -> tup
     return body, left_out
 
 
-def tidy_rows(body: list[Line], columns: Mapping[int, Column], key: str) -> tuple[Row, ...]:
+def tidy_rows(body: list[Line], columns: Mapping[int, Column], key: str, *, is_text: bool) -> tuple[Row, ...]:
+    # A workbook's numbers come with points, whatever its author typed elsewhere.
+    values = (cells[x] for _, cells in body for x, column in columns.items() if column.name != key)
+    mark = decimal_mark(values) if is_text else None
     cells_of = {
-        column: _tidied([cells[x] for _, cells in body], column, key) for x, column in columns.items()
+        column: _tidied([cells[x] for _, cells in body], column, key, mark) for x, column in columns.items()
     }
     rows = []
     for index, (number, _) in enumerate(body):
@@ -125,14 +129,25 @@ def _is_well_filled(cells: list[str]) -> bool:
     return sum(map(bool, cells)) > max(len(cells) // 2, 1)
 
 
-def _tidied(cells: list[str], column: Column, key: str) -> list[str]:
+def _shows_ids(column: Column, cells: list[str], shown: list[str]) -> bool:
+    """Whether the formats of a column are part of its values, as in 007, or only dress up a measurement."""
+    padded = any(
+        re.match(r"0\d|[^\W\d]", text) for cell, text in zip(cells, shown, strict=True) if cell != text
+    )
+    told_apart = len(set(shown)) > len(set(cells))
+    return padded or told_apart or names_an_id(column.header) or column.name is not None
+
+
+def _tidied(cells: list[str], column: Column, key: str, mark: str | None) -> list[str]:
     """A column with missing values blank, and without what a locale or data frame did to its numbers."""
     missing = MISSING if column.name in (None, key) else MISSING_IN_KNOWN_COLUMNS
     cells = ["" if cell.casefold() in missing else cell for cell in cells]
+    shown = list(map(as_shown, cells))
+    if column.name in (key, "apple_id") or (
+        column.name in _TEXT_COLUMNS and _shows_ids(column, cells, shown)
+    ):
+        cells = shown
     filled = list(filter(None, cells))
     if column.name and all(re.fullmatch(r"\d+[.,]0", cell) for cell in filled):
         return [cell[:-2] for cell in cells]
-    numeric = column.name is None and all(_DECIMAL_COMMA.fullmatch(cell) for cell in filled)
-    if numeric and any(re.search(r",(?!\d{3}$)|^-?0,", cell) for cell in filled):
-        return [re.sub("[. ]", "", cell).replace(",", ".") for cell in cells]
-    return cells
+    return cells if column.name else with_plain_numbers(column.header, cells, mark)
