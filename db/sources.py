@@ -15,7 +15,12 @@ class ImportedSource:
 
 
 def read_sources(db: Connection) -> list[ImportedSource]:
-    return select(db, ImportedSource, "sources")
+    """With the raw files of removed scans and images, which an undo may bring back."""
+    removed = """
+        SELECT old_row ->> 'path', NULL FROM changed_rows
+        WHERE table_name IN ('scans', 'thermal_images') AND new_row IS NULL
+    """
+    return select(db, ImportedSource, f"(SELECT * FROM sources UNION {removed})")
 
 
 def remember_sources(db: Connection, sources: Iterable[ImportedSource]) -> None:

@@ -71,6 +71,12 @@ def test_no_writer_touches_the_study_or_its_sources(measured, raw_trial, tmp_pat
     assert [file.exists() and file.read_bytes() for file in own + sources] == before
 
 
+def test_a_removed_scan_is_still_not_overwritten(cli, tmp_path):
+    cli("import", "scans", small_scan(tmp_path / "a_2023-01-30.nii.gz"))
+    cli("scans", "remove", "a", "2023-01-30")
+    assert "was imported" in cli.refusal("export", "table", "apples", tmp_path / "a_2023-01-30.nii.gz")
+
+
 def test_grades_do_not_replace_what_is_graded(cli, tmp_path):
     (tmp_path / "new").mkdir()
     (tmp_path / "new" / "image.csv").write_text("20,21\n")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.ct.pair_evidence import FINEST_ANGLE_DEG, FINEST_GAP_MM, Evidence
-from core.ct.registration.verdict import LEAST_LEAD, Verdict, recognised, verdict_on
+from core.ct.registration.verdict import LEAST_LEAD, PairVerdict, recognised, verdict_on
 from core.statistics.spread import SD_PER_MAD, median_deviation
 
 FEWEST_WRONG, FEWEST_SOUND, MOST_PEERS = 3, 2, 200
@@ -53,7 +53,7 @@ class Comparison:
                 LEAST_LEAD, float(np.median(leads)) + WRONG_SPREADS * SD_PER_MAD * median_deviation(leads)
             )
 
-    def verdict_on(self, pair: Evidence) -> Verdict:
+    def verdict_on(self, pair: Evidence) -> PairVerdict:
         """Where the study has too few pairs like this one, or they do not decide, the pair's own stands."""
         alone = verdict_on(pair, least_lead=self.least_lead)
         if alone.recognised_by == "texture" or not self._has_wrong_pairs:
@@ -73,7 +73,7 @@ class Comparison:
         if log_odds > DECIDING_LOG_ODDS:
             return recognised(pair, "shape")
         if log_odds < -DECIDING_LOG_ODDS:
-            return Verdict(_like_a_wrong_pair(pair, sound, strangers))
+            return PairVerdict(_like_a_wrong_pair(pair, sound, strangers))
         return alone
 
 

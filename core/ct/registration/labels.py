@@ -14,7 +14,7 @@ from core.ct.registration.fast import aligned
 from core.ct.registration.identity import SHORTLIST, Signature, Signatures, signature_of
 from core.ct.registration.likeness import evidence_of
 from core.ct.registration.preparation import PreparedScan, prepare
-from core.ct.registration.verdict import Verdict, clearly_closer
+from core.ct.registration.verdict import PairVerdict, clearly_closer
 from core.ct.volume import Volume
 from core.errors import InputError
 from core.progress import Progress, no_progress
@@ -28,7 +28,7 @@ DUPLICATE_MATCH = 0.5
 
 
 @dataclass(frozen=True)
-class Apple:
+class Candidate:
     signature: Signature
     load: Callable[[], Volume]
     """Gives its reference scan, or a preview of it."""
@@ -45,13 +45,13 @@ class Claim:
 
 @dataclass(frozen=True)
 class CheckedLabel:
-    verdict: Verdict
+    verdict: PairVerdict
     likely_apple: str | None = None
     """The apple that a flagged scan shows, if one was found."""
 
 
 def checked_labels(
-    apples: Mapping[str, Apple], claims: Sequence[Claim], *, progress: Progress = no_progress
+    apples: Mapping[str, Candidate], claims: Sequence[Claim], *, progress: Progress = no_progress
 ) -> list[CheckedLabel]:
     """Judges each claim. The time grows with the number of flagged scans, and hardly with that of apples."""
     if not claims:
@@ -75,7 +75,7 @@ def checked_labels(
     return [_checked(verdict, matches.get(row)) for row, verdict in enumerate(verdicts)]
 
 
-def _checked(verdict: Verdict, match: tuple[str, Evidence] | None) -> CheckedLabel:
+def _checked(verdict: PairVerdict, match: tuple[str, Evidence] | None) -> CheckedLabel:
     if match is None or verdict.recognised_by != "nothing":
         return CheckedLabel(verdict)
     return CheckedLabel(
@@ -84,7 +84,7 @@ def _checked(verdict: Verdict, match: tuple[str, Evidence] | None) -> CheckedLab
 
 
 class _Study:
-    def __init__(self, apples: Mapping[str, Apple], claims: Sequence[Claim]) -> None:
+    def __init__(self, apples: Mapping[str, Candidate], claims: Sequence[Claim]) -> None:
         self._apples, self._claims = apples, claims
         self._signatures = Signatures({apple_id: apple.signature for apple_id, apple in apples.items()})
         self._reference = lru_cache(SHORTLIST)(lambda apple_id: prepare(apples[apple_id].load()))

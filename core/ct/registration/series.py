@@ -10,7 +10,7 @@ from core.ct.registration.fast import Search, aligned
 from core.ct.registration.identity import Signature, signature_of
 from core.ct.registration.likeness import correlation, evidence_of
 from core.ct.registration.preparation import PreparedScan, prepare
-from core.ct.registration.verdict import KEPT_PROMISE, LEAST_LEAD, Verdict, clearly_closer, verdict_on
+from core.ct.registration.verdict import KEPT_PROMISE, LEAST_LEAD, PairVerdict, clearly_closer, verdict_on
 from core.ct.transform import Similarity
 from core.ct.volume import Volume
 from core.errors import InputError
@@ -31,7 +31,7 @@ class Registration:
     correlation: float = 1.0
     evidence: Evidence | None = None
     """None if there were no two fruit to compare."""
-    verdict: Verdict = field(default_factory=Verdict)
+    verdict: PairVerdict = field(default_factory=PairVerdict)
 
     @property
     def problem(self) -> str:
@@ -102,7 +102,7 @@ def register_series(
         for done, index in enumerate(others := [index for index in scans if index != reference]):
             progress(0.5 + 0.5 * done / len(others), "Aligning the scans as the paper does")
             found[index] = registered(scans[reference], scans[index], method=method)
-    empty = Registration(correlation=0, verdict=Verdict("no fruit was found in the scan"))
+    empty = Registration(correlation=0, verdict=PairVerdict("no fruit was found in the scan"))
     registrations = [found.get(index, empty) for index in range(len(volumes))]
     return RegisteredSeries(reference, registrations, signature_of(scans[reference]) if scans else None)
 

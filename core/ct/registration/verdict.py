@@ -20,14 +20,14 @@ CLEARLY_CLOSER = 1.6
 
 
 @dataclass(frozen=True)
-class Verdict:
+class PairVerdict:
     problem: str = ""
     """Why the scan fits badly, as a clause for the user; empty when it is sound."""
     recognised_by: Recognition = "nothing"
     """What shows that it is the same fruit. A pair with no problem may still have nothing to show it."""
 
 
-def verdict_on(pair: Evidence, *, least_lead: float = LEAST_LEAD) -> Verdict:
+def verdict_on(pair: Evidence, *, least_lead: float = LEAST_LEAD) -> PairVerdict:
     if pair.texture_lead >= least_lead:
         return recognised(pair, "texture")
     problems = _misalignments(pair, WIDEST_GAP_RADII)
@@ -39,12 +39,12 @@ def verdict_on(pair: Evidence, *, least_lead: float = LEAST_LEAD) -> Verdict:
         )
     elif pair.detail_found is not None and pair.detail_found < LEAST_DETAIL_FOUND:
         problems.append(f"only {pair.detail_found:.0%} of the detail inside the fruit matches")
-    return Verdict(" and ".join(problems))
+    return PairVerdict(" and ".join(problems))
 
 
-def recognised(pair: Evidence, by: Recognition) -> Verdict:
+def recognised(pair: Evidence, by: Recognition) -> PairVerdict:
     """The verdict on a pair that shows one fruit. It may have shrivelled, but must still be aligned."""
-    return Verdict(" and ".join(_misalignments(pair, WIDEST_GAP_RADII_IF_RECOGNISED)), by)
+    return PairVerdict(" and ".join(_misalignments(pair, WIDEST_GAP_RADII_IF_RECOGNISED)), by)
 
 
 def clearly_closer(pair: Evidence, other: Evidence) -> bool:

@@ -12,7 +12,7 @@ EXAMPLES = 3
 _LONGEST_QUOTE = 80
 
 
-def counted_together(problems: Iterable[str]) -> list[str]:
+def counted_by_column(problems: Iterable[str]) -> list[str]:
     """Problems are alike if they are in one column and end in the same remedy."""
     kinds = defaultdict(list)
     for problem in dict.fromkeys(map(_on_one_line, problems)):

@@ -12,7 +12,7 @@ from core.formats.dates import DateOrder
 from core.formats.sheets.apple_columns import KNOWN_COLUMNS
 from core.formats.sheets.cells import DateCell
 from core.formats.sheets.reader import read_sheet
-from core.formats.sheets.refusal import counted_together
+from core.formats.sheets.refusal import counted_by_column
 from core.formats.thermal.class_folders import parse_grade
 from core.thermal.grades import GRADE_NAMES
 from core.wording import listed
@@ -83,7 +83,7 @@ def read_labels(
                     f"{sheet.source}, rows {number} and {row.number}: they disagree about {match}. Keep one."
                 )
     if problems or date_problems:
-        raise InputError(*counted_together([*problems, *date_problems]))
+        raise InputError(*counted_by_column([*problems, *date_problems]))
     notes = () if "grade" in present else (f'{sheet.source} has no column headed "grade".',)
     return {name: label for name, (_, label) in labels.items()}, sheet.notes + notes
 

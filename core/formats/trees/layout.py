@@ -20,7 +20,7 @@ _FILE_ENDING = re.compile(r"(\.[a-z][a-z0-9]{1,4}){1,2}$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Reading:
+class NameReading:
     """What a path says. `label` is the text beside the date, and whatever follows the apple."""
 
     apple_id: str | None = None
@@ -56,7 +56,9 @@ class Layout:
         first = next(at for at, pattern in enumerate(self.levels) if pattern != ANY)
         return Layout(self.levels[min(first, level) :])
 
-    def read_all(self, paths: Sequence[Names], known_ids: Collection[str], *, outside: int) -> list[Reading]:
+    def read_all(
+        self, paths: Sequence[Names], known_ids: Collection[str], *, outside: int
+    ) -> list[NameReading]:
         """Reads paths whose first `outside` names lead to the imported folder.
 
         The layout starts inside that folder or, if nothing fits there, further up: so a tree's layout also
@@ -66,10 +68,10 @@ class Layout:
             readings = [self.read(names[start:], known_ids) for names in paths]
             if any(readings):
                 break
-        misfit = Reading(doubt=f'does not fit the layout "{self}". Correct the layout, or the name.')
+        misfit = NameReading(doubt=f'does not fit the layout "{self}". Correct the layout, or the name.')
         return [reading or misfit for reading in readings]
 
-    def read(self, names: Names, known_ids: Collection[str]) -> Reading | None:
+    def read(self, names: Names, known_ids: Collection[str]) -> NameReading | None:
         if len(names) < len(self.levels):
             return None
         apple_id, written, labels = None, None, []
@@ -90,7 +92,7 @@ class Layout:
                     labels.append(ending)
         deeper = (name for name in names[len(self.levels) :] if not is_generic(name))
         labels += [name for name in deeper if split_id(name, known_ids) != (apple_id, "")]
-        return Reading(apple_id, written, " ".join(filter(None, labels)))
+        return NameReading(apple_id, written, " ".join(filter(None, labels)))
 
 
 @lru_cache

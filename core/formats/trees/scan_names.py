@@ -14,7 +14,7 @@ ABOVE, BEFORE, AFTER, BELOW = -1, 0, 1, 2
 
 
 @dataclass(frozen=True)
-class _Path:
+class _NamedPath:
     """The names that could be the apple, by place, and the layout that would make each so."""
 
     day: str
@@ -52,7 +52,7 @@ def _date_level(names: Names, known: KnownIds, *, six_digits: bool) -> int | Non
     return max(dated)[-1] if dated else None
 
 
-def _path(names: Names, at: int | None, known: KnownIds, outside: int) -> _Path:
+def _path(names: Names, at: int | None, known: KnownIds, outside: int) -> _NamedPath:
     def could_be_apple(text: str) -> bool:
         name = words.split_id(text, known)[0]
         return known.finds(name) or not (
@@ -75,7 +75,7 @@ def _path(names: Names, at: int | None, known: KnownIds, outside: int) -> _Path:
         if after and could_be_apple(after) and not is_label:
             texts[AFTER] = at, f"{DATE}_{APPLE}", after
     ids = {place: words.split_id(text, known)[0] for place, (_, _, text) in texts.items()}
-    return _Path(
+    return _NamedPath(
         day, ids, {place: _layout(at, level, pattern) for place, (level, pattern, _) in texts.items()}
     )
 
@@ -85,7 +85,7 @@ def _layout(date_level: int | None, level: int | None, pattern: str) -> Layout:
     return Layout(tuple(patterns.get(at, ANY) for at in range(max(patterns, default=0) + 1)))
 
 
-def _apple_places(paths: list[_Path], known: KnownIds) -> set[int]:
+def _apple_places(paths: list[_NamedPath], known: KnownIds) -> set[int]:
     """Paths of one shape have their apple in one place, so a few known ids settle it for new ones too."""
     # A place that only repeats an outer one, as in `12/12_Rec`, is none.
     spelled = {

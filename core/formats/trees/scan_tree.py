@@ -15,7 +15,7 @@ from core.errors import InputError
 from core.formats.dates import DateOrder, decide_order, find_date
 from core.formats.projections.reader import is_projection_folder
 from core.formats.trees.apple_ids import KnownIds
-from core.formats.trees.layout import APPLE, Layout, Names, Reading
+from core.formats.trees.layout import APPLE, Layout, NameReading, Names
 from core.formats.trees.name_words import is_generic
 from core.formats.trees.scan_names import possible_layouts
 from core.formats.volumes.folder import VOLUME_SUFFIX, FolderContents, folder_contents
@@ -237,14 +237,14 @@ def _names_on_path(leaf: Path, top: Path) -> Names:
     return (*leaf.relative_to(top.parent).parts[:-1], _bare_name(leaf))
 
 
-def _read_unaided(paths: list[Names], known: KnownIds, outside: int) -> list[Reading]:
+def _read_unaided(paths: list[Names], known: KnownIds, outside: int) -> list[NameReading]:
     """Reads each path that has one possible layout, and offers the layouts of the others."""
     possible = possible_layouts(paths, known, outside=outside)
     # A folder that holds apples is named after the trial, and is no apple itself.
     holds_apples = any(APPLE in "".join(layouts[0].levels[outside:]) for layouts in possible)
     readings = []
     for names, layouts in zip(paths, possible, strict=True):
-        reading, *others = options = [layout.read(names, known) or Reading() for layout in layouts]
+        reading, *others = options = [layout.read(names, known) or NameReading() for layout in layouts]
         if others:
             choices = ", or ".join(
                 f'--layout "{layout.from_level(outside)}" for apple {option.apple_id}'

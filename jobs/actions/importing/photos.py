@@ -12,7 +12,7 @@ from core.errors import MENDABLE, InputError, problems_of
 from core.files import written_whole
 from core.formats.pictures.photo import PHOTO_ENDINGS, check_photo
 from core.formats.trees.apple_ids import KnownIds, match_apple_id
-from core.formats.trees.layout import APPLE, Layout, Names, Reading
+from core.formats.trees.layout import APPLE, Layout, NameReading, Names
 from core.formats.trees.name_words import split_at_date
 from core.formats.trees.photo_names import ids_in_photo, leading_id
 from core.wording import counted_together
@@ -122,7 +122,7 @@ def _apples_of(
     return named, problems
 
 
-def _by_layout(reading: Reading, known: KnownIds) -> str:
+def _by_layout(reading: NameReading, known: KnownIds) -> str:
     if reading.apple_id is None:
         raise InputError(reading.doubt or "the layout does not say where its id is. Add {apple} to it.")
     if not (name := leading_id(reading.apple_id, known)):

@@ -9,7 +9,7 @@ from typing import Any
 from core.errors import InputError
 from core.formats.sheets.apple_sheet import AppleRow, AppleSheet, FaultyRows, date_order_problems
 from core.formats.sheets.own_numbers import only_respelled
-from core.formats.sheets.refusal import counted_together
+from core.formats.sheets.refusal import counted_by_column
 from core.trial import Apple, scan_problem
 from core.wording import listed, shortened
 from db.apples import (
@@ -97,7 +97,7 @@ def import_sheet(
                     add_sheet(db, error.readable, dry_run=True, drop_missing=drop_missing, replaces=replaces)
             except InputError as more:
                 problems += more.problems
-        raise InputError(*counted_together(problems)) from error
+        raise InputError(*counted_by_column(problems)) from error
 
 
 def add_sheet(

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 from threadpoolctl import threadpool_limits
 
-from core.ct.anatomy.changes.difference import Reading, read
+from core.ct.anatomy.changes.difference import Interpretation, read
 from core.ct.anatomy.changes.pairing import Pair, paired
 from core.ct.anatomy.changes.patches import FADE_IN
 from core.ct.anatomy.changes.smoothing import MeanOver, blurred
@@ -133,7 +133,7 @@ def _filled_in(direction: np.ndarray, pair: Pair) -> np.ndarray:
     return np.where(pair.seen, direction, np.rint(votes).astype(np.int8) * pair.tissue)
 
 
-def _doubts(reading: Reading, voxel_ml: float) -> list[str]:
+def _doubts(reading: Interpretation, voxel_ml: float) -> list[str]:
     """Reasons not to use the volumes."""
     doubts, sound = [], reading.sound
     if sound.rival is not None and sound.odds < SURE_ODDS:
@@ -146,7 +146,7 @@ def _doubts(reading: Reading, voxel_ml: float) -> list[str]:
     return doubts
 
 
-def _among_rings(reading: Reading) -> int:
+def _among_rings(reading: Interpretation) -> int:
     """Counts the voxels of the patches that stand little above the rings removed from them."""
     changed = reading.direction != 0
     patch = ndimage.label(changed)[0][changed]
@@ -156,7 +156,7 @@ def _among_rings(reading: Reading) -> int:
     return int(np.bincount(patch)[change < CLEAR_OF_RINGS * ringing].sum())
 
 
-def _cautions(reading: Reading, whole: float | None, voxel_ml: float) -> list[str]:
+def _cautions(reading: Interpretation, whole: float | None, voxel_ml: float) -> list[str]:
     """What should be known about volumes that can be used."""
     sense = reading.sensitivity
     cautions = []

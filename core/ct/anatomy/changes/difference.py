@@ -35,7 +35,7 @@ FEWEST_SOUND_VOXELS = 500
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class Interpretation:
     """What has changed among the seen voxels, and what was taken for the scanner's doing."""
 
     direction: np.ndarray
@@ -52,7 +52,7 @@ class Reading:
     sound: SoundLevel
 
 
-def read(pair: Pair) -> Reading:
+def read(pair: Pair) -> Interpretation:
     """Finds the changes.
 
     A lesion disturbs the fit of the scanner's part, so that is fitted again once the lesion is known.
@@ -108,7 +108,7 @@ class _Difference:
         factor = np.exp(shade.logarithm)
         self._gain, self._dome = factor * (self._gain.mean() / factor.mean()), max(shade.dome, self._dome)
 
-    def reading(self) -> Reading:
+    def reading(self) -> Interpretation:
         """Also moves the gain to that of the sound flesh."""
         pair, change = self._pair, self._mapped(self._listed())
         sense = sensitivity(
@@ -137,11 +137,11 @@ class _Difference:
         darker, brighter = (
             patches(sign * change, sign * smooth, sense, bar, pair.voxel_mm) for sign in (-1, 1)
         )
-        return Reading(
+        return Interpretation(
             brighter.astype(np.int8) - darker, smooth, ringing, self._gain.copy(), self._dome, sense, sound
         )
 
-    def allow_for(self, reading: Reading) -> None:
+    def allow_for(self, reading: Interpretation) -> None:
         """Keeps a first reading's thick patches out of later fits. Thin ones may yet prove to be rings."""
         seen, voxel_mm, found = self._pair.seen, self._pair.voxel_mm, reading.direction != 0
         thick = found & dilated(found & eroded(found | ~seen, THICK_MM / voxel_mm), 2 * THICK_MM / voxel_mm)
