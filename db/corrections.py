@@ -8,7 +8,11 @@ from db.history import FreeIds
 from db.records import Connection, insert, select
 from db.scans import Scan
 
-CorrectionKind = Literal["imported mask", "rejected patch", "borrowed outline", "rejected outline"]
+CorrectionKind = Literal[
+    "imported mask", "imported outline", "rejected patch", "borrowed outline", "rejected outline"
+]
+IMPORTED = ("imported mask", "imported outline")
+"""A mask gives the lesions too. Within an outline they are still looked for."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Sets what was measured beside the truth."""
 
 from dataclasses import dataclass
-from math import nan
+from math import isnan, nan
 from typing import Literal
 
 from benchmarks.phantoms.conditions import Conditions, PhantomScan
@@ -69,8 +69,10 @@ def judge(truth: Truth, measured: Row, registered: Row) -> Outcome:
         verdict = "flagged" if flag else "no result"
     elif not measured.get("reliable", True):
         verdict = "flagged"
+    elif faults:
+        verdict = "SILENTLY WRONG"
     else:
-        verdict = "SILENTLY WRONG" if faults else "right"
+        verdict = "flagged" if isnan(measured.get("darkened_ml", nan)) else "right"
     return Outcome(
         verdict=verdict,
         truth=truth,
@@ -93,7 +95,8 @@ def _faults(truth: Truth, measured: Row, flag: str) -> tuple[str, ...]:
     faults = []
     for column, tolerance_ml in tolerances_ml.items():
         got_ml, true_ml = measured.get(column, nan), getattr(truth, column)
-        if not abs(got_ml - true_ml) <= tolerance_ml:  # An empty cell is wrong too.
+        is_withheld = isnan(got_ml) and flag  # An empty cell without a reason is wrong.
+        if not (is_withheld or abs(got_ml - true_ml) <= tolerance_ml):
             faults.append(f"{column} {got_ml:.2f} for {true_ml:.2f}")
     if truth.has_neighbour and not flag:
         faults.append("no word of the second fruit")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from core.ct.anatomy.agreement import guides
 from core.ct.volume import Volume
-from db.corrections import Correction
+from db.corrections import IMPORTED, Correction
 from db.scans import Scan
 from jobs.planning.plan import Plan, Stage, Step, held_up
 from jobs.planning.work import Job, PlannedJob, Skipped, Waiting
@@ -14,6 +14,8 @@ from jobs.stages.outline import Outline, other_scan, outlining
 from jobs.stages.register import Fit
 
 NO_BASELINE = "There is no usable scan from on or before storage_start, so there is no darkened volume."
+LATE_BASELINE = "An earlier scan of the fruit is left out, so changes are counted from this one."
+REJECTED = "Its outline was rejected. Import a mask, or undo that."
 NO_LENDER = "Its own outline was set aside, and no other scan of the fruit has a sound one. Import a mask."
 OUTDATED_CORRECTION = (
     "It was imported again with other files or another size, so its corrections no longer apply."
@@ -43,7 +45,7 @@ def _obstacle_to(plan: Plan, scan: Scan) -> Waiting | Skipped | None:
             subject, title, "Its registration is flagged. Accept the scan, or move it to its apple."
         )
     if is_rejected(plan, scan):
-        return Skipped(subject, title, "Its outline was rejected. Import a mask, or undo that.")
+        return Skipped(subject, title, REJECTED)
     return None
 
 
@@ -71,7 +73,7 @@ def _guides(plan: Plan, fits: list[Fit], outlines: dict[Scan, Step]) -> dict[Sca
     lenders = [
         fit
         for fit, quality in zip(fits, qualities, strict=True)
-        if quality.reliable and not _borrows(plan, fit.scan)
+        if (quality.reliable or imported_for(plan, fit.scan)) and not _borrows(plan, fit.scan)
     ]
     chosen = {}
     for fit, guide in zip(fits, found, strict=True):
@@ -95,15 +97,18 @@ def _measuring(
         return Skipped(subject, scan.title, NO_LENDER)
     corrections, made = corrections_of(plan, scan), reconstruct.reconstruction_of(plan, scan)
     assert made
+    own, lent = imported_for(plan, scan), imported_for(plan, guide.scan) if guide else None
     work = Measure(
         volume=reconstruct.key_of(plan, scan.scan_id),
         voxels=made.voxels,
         outline=outlines[scan].key,
         guide=other_scan(plan, fit, guide, outlines[guide.scan].key) if guide else None,
+        guide_mask=lent.file if lent else None,
         borrows_outline=_borrows(plan, scan),
         first=other_scan(plan, fit, first[0], first[1].key) if first else None,
         has_baseline=bool(first and _is_before_storage(plan, first[0].scan)),
-        mask=next((each.file for each in corrections if each.kind == "imported mask"), None),
+        mask=own.file if own else None,
+        mask_has_lesions=bool(own and own.kind == "imported mask"),
         rejected_patches=tuple(each.file or "" for each in corrections if each.kind == "rejected patch"),
     )
     return Job(subject, scan.title, work)
@@ -112,16 +117,25 @@ def _measuring(
 def corrections_of(plan: Plan, scan: Scan) -> list[Correction]:
     """The corrections that count. An imported mask says everything, so it replaces those before it."""
     own = [each for each in plan.snapshot.corrections.get(scan.scan_id, ()) if each.suits(scan)]
-    masks = [number for number, each in enumerate(own) if each.kind == "imported mask"]
+    masks = [number for number, each in enumerate(own) if each.kind in IMPORTED]
     return own[masks[-1] :] if masks else own
 
 
+def imported_for(plan: Plan, scan: Scan) -> Correction | None:
+    return next((each for each in corrections_of(plan, scan) if each.kind in IMPORTED), None)
+
+
 def is_rejected(plan: Plan, scan: Scan) -> bool:
-    return any(each.kind == "rejected outline" for each in corrections_of(plan, scan))
+    return _verdict_on_outline(plan, scan) == "rejected outline"
 
 
 def _borrows(plan: Plan, scan: Scan) -> bool:
-    return any(each.kind == "borrowed outline" for each in corrections_of(plan, scan))
+    return _verdict_on_outline(plan, scan) == "borrowed outline"
+
+
+def _verdict_on_outline(plan: Plan, scan: Scan) -> str | None:
+    kinds = (each.kind for each in reversed(corrections_of(plan, scan)))
+    return next((kind for kind in kinds if kind != "rejected patch"), None)
 
 
 def _is_before_storage(plan: Plan, scan: Scan) -> bool:
@@ -141,15 +155,15 @@ def baseline_of(plan: Plan, apple_id: str) -> Scan | None:
 
 
 def _flags(plan: Plan, step: Step) -> list[str]:
-    scan = (
-        plan.snapshot.scans_by_id.get(int(step.subject)) if step.result and step.subject.isdigit() else None
-    )
-    if scan is None:
+    scan = plan.snapshot.scans_by_id.get(int(step.subject)) if step.subject.isdigit() else None
+    if scan is None or step.result is None:
         return []
-    flags = step.flags
-    has_later = len(plan.snapshot.series[scan.apple_id]) > 1
-    if has_later and not _is_before_storage(plan, scan) and scan is _first_measured(plan, scan.apple_id):
-        flags.append(NO_BASELINE)
+    flags, series = step.flags, plan.snapshot.series[scan.apple_id]
+    if len(series) > 1 and scan is _first_measured(plan, scan.apple_id):
+        if not _is_before_storage(plan, scan):
+            flags.append(NO_BASELINE)
+        elif scan is not series[0] and plan.snapshot.timing(scan).stage is None:
+            flags.append(LATE_BASELINE)
     if not corrections_of(plan, scan) and scan.scan_id in plan.snapshot.corrections:
         flags.append(OUTDATED_CORRECTION)
     return flags
@@ -179,4 +193,6 @@ def flags_of(plan: Plan, scan: Scan) -> list[str]:
     flags = list(reconstruct.STAGE.flags(plan, plan.steps(reconstruct.STAGE)[subject]))
     if fit and fit.problem:
         flags.append(register.flag_of(plan, fit) + (" It has been accepted." if fit.accepted else ""))
-    return [*flags, *_flags(plan, step)] if (step := plan.steps(STAGE).get(subject)) else flags
+    if step := plan.steps(STAGE).get(subject):
+        flags += [step.reason] if step.reason in (REJECTED, NO_LENDER) else _flags(plan, step)
+    return flags

@@ -30,7 +30,11 @@ if TYPE_CHECKING:
     from core.ct.anatomy.changes import Changes
 
 MOST_PATCHES = 50
+SAME_ML = 0.01
+UNLIKE_ML, UNLIKE_SHARE = 1.0, 0.5
 MASK_AT_EDGE = "The mask reaches the edge of the volume. If part of the fruit is missing, it reads too small."
+UNLIKE_FOUND = "The mask holds {drawn:.1f} mL of darkened flesh, where the scans show {found:.1f} mL."
+CORRECTED_SINCE = "Its patches have since been corrected by hand."
 UNRELIABLE_BASELINE = "It is compared with a scan whose outline is flagged, so its changes may be wrong too."
 
 
@@ -81,6 +85,7 @@ class Measure(Work[Measured]):
     outline: ResultKey
     guide: OtherScan | None
     """The scan whose own outline corrects this one's."""
+    guide_mask: str | None
     borrows_outline: bool
     """A person has rejected its own, so the guide wins wherever the two differ."""
     first: OtherScan | None
@@ -88,8 +93,10 @@ class Measure(Work[Measured]):
     has_baseline: bool
     """Whether `first` was taken before storage, so that changes are counted from it."""
     mask: str | None
+    mask_has_lesions: bool
+    """If not, it gives the outline, within which they are looked for."""
     rejected_patches: tuple[str, ...]
-    """These and the mask are files in the study's masks folder."""
+    """These and the masks are files in the study's masks folder."""
 
     not_in_key: ClassVar[dict[str, Any]] = {"guide": {"registration"}, "first": {"registration"}}
 
@@ -99,7 +106,7 @@ class Measure(Work[Measured]):
     def run(self, workspace: Workspace) -> Measured:
         from core.ct.anatomy.labelling import finish_anatomy
         from core.ct.anatomy.measurements import measure
-        from core.ct.lesions.correcting import anatomy_of, found_labels, without_patches
+        from core.ct.lesions.correcting import found_labels, without_patches
         from core.ct.lesions.location import darkened_by_place
 
         results, masks = workspace.results, StudyStore(workspace.study_folder).masks
@@ -107,14 +114,18 @@ class Measure(Work[Measured]):
         volume = volume_in(results / self.volume)
         first = self.first.placed_anatomy(results) if self.first else None
         guide = self.guide.placed_anatomy(results) if self.guide else None
+        if self.guide and guide and self.guide_mask:
+            lender = volume_in(results / self.guide.volume)
+            guide = _as_drawn(guide[0], stored_mask(masks / self.guide_mask), lender), guide[1]
         own = anatomy_in(results / self.outline)
         anatomy = finish_anatomy(volume, own, outline_from=guide, first=first, rejected=self.borrows_outline)
         mask = stored_mask(masks / self.mask) if self.mask else None
         if mask:
-            anatomy = _vouched_for(anatomy_of(mask, Grid.of(volume), anatomy), mask, volume)
+            anatomy = _as_drawn(anatomy, mask, volume)
         workspace.progress(0.4, "Comparing with the earlier scan")
         found = self._changes(results, volume, anatomy)
-        labels = mask or found_labels(anatomy, found.direction if found else None)
+        unedited = found_labels(anatomy, found.direction if found else None)
+        labels = mask if mask and self.mask_has_lesions else unedited
         if self.rejected_patches:
             rejected = [stored_mask(masks / file) for file in self.rejected_patches]
             labels = without_patches(labels, rejected, anatomy)
@@ -130,7 +141,7 @@ class Measure(Work[Measured]):
             flags=anatomy.quality.flags,
             reliable=anatomy.quality.reliable,
         )
-        return self._with_changes(measured, label_ml(labels), found, first[0] if first else None)
+        return self._with_changes(measured, labels, unedited, found, first[0] if first else None)
 
     def _changes(self, results: Path, volume: Volume, anatomy: Anatomy) -> "Changes | None":
         from core.ct.anatomy.changes import changes
@@ -141,24 +152,37 @@ class Measure(Work[Measured]):
         return changes(volume_in(results / self.first.volume), before_anatomy, volume, anatomy, transform)
 
     def _with_changes(
-        self, measured: Measured, ml: np.ndarray, found: "Changes | None", first: Anatomy | None
+        self,
+        measured: Measured,
+        labels: Volume,
+        unedited: Volume,
+        found: "Changes | None",
+        first: Anatomy | None,
     ) -> Measured:
         """Volumes are counted in the map of labels, so that they are what a person sees there."""
+        ml, found_ml, lesions = label_ml(labels), label_ml(unedited), [DARKENED, BRIGHTENED]
         values: dict[str, Any] = {"cavity_ml": float(ml[CAVITY])}
         judged = found is not None and found.darkened_ml is not None
-        drawn = self.mask is not None and (judged or ml[DARKENED] + ml[BRIGHTENED] > 0)
-        if judged or drawn:
+        if judged or ml[lesions].any():
             values |= {"darkened_ml": float(ml[DARKENED]), "brightened_ml": float(ml[BRIGHTENED])}
         if found and first:
-            values["whole_fruit_change"] = found.whole_fruit_change
-        if found and first and not drawn:
+            is_edited = np.abs(ml - found_ml)[lesions].max() > SAME_ML
             doubted = judged and not first.quality.reliable and measured.reliable
+            flags = [*measured.flags, *found.flags, *[UNRELIABLE_BASELINE] * doubted]
+            if is_edited and not found.reliable:
+                flags.append(CORRECTED_SINCE)
+            unlike_ml = max(UNLIKE_ML, UNLIKE_SHARE * max(ml[DARKENED], found_ml[DARKENED]))
+            if judged and self.mask_has_lesions and abs(ml[DARKENED] - found_ml[DARKENED]) > unlike_ml:
+                flags.append(UNLIKE_FOUND.format(drawn=ml[DARKENED], found=found_ml[DARKENED]))
             values |= {
+                "whole_fruit_change": found.whole_fruit_change,
                 "detectable_change": found.detectable_change,
                 "detectable_ml": found.detectable_ml,
-                "flags": (*measured.flags, *found.flags, *((UNRELIABLE_BASELINE,) if doubted else ())),
+                "flags": tuple(flags),
                 # Where no change could be judged there is no number to distrust, and the others stand.
-                "reliable": measured.reliable and not doubted and (found.reliable or not judged),
+                "reliable": measured.reliable
+                and not doubted
+                and bool(found.reliable or is_edited or not judged),
             }
         return measured.model_copy(update=values)
 
@@ -173,8 +197,11 @@ def _listed_patches(labels: Volume, scan: Grid) -> tuple[ListedPatch, ...]:
     )
 
 
-def _vouched_for(anatomy: Anatomy, mask: Volume, volume: Volume) -> Anatomy:
+def _as_drawn(found: Anatomy, mask: Volume, volume: Volume) -> Anatomy:
     """A person has drawn the outline, which settles every doubt but that of a fruit beyond the scan."""
+    from core.ct.lesions.correcting import anatomy_of
+
+    anatomy = anatomy_of(mask, Grid.of(volume), found)
     low, high = (Grid.of(volume).index_to_mm.inverse() @ Grid.of(mask).index_to_mm).apply(
         np.array([(1, 1, 1), mask.shape[::-1]]) - 1
     )
@@ -184,8 +211,11 @@ def _vouched_for(anatomy: Anatomy, mask: Volume, volume: Volume) -> Anatomy:
         fruit_ml=anatomy.fruit_ml,
         flags=() if is_whole else (MASK_AT_EDGE,),
         reliable=is_whole,
+        fruit_count=1,
+        cut_off=not is_whole,
+        uncertain_ml=0.0,
     )
-    return replace(anatomy, quality=quality)
+    return replace(anatomy, quality=quality, unseen_mm=anatomy.unseen_mm[:0])
 
 
 def stored_mask(file: Path) -> Volume:

@@ -47,18 +47,21 @@ def _ct(plan: Plan) -> Iterator[str]:
         search = {"fast": "a robust Gauss-Newton search", "paper": "the CT paper's SimpleITK recipe"}
         yield (
             "Each apple's scans were registered to its reference scan by a similarity transform, found by "
-            f"{search[snapshot.settings.registration.method]}. Scans that fitted badly were left out unless "
-            "accepted."
+            f"{search[snapshot.settings.registration.method]}. Scans that fitted badly, or whose flesh had "
+            "another fruit's texture, were left out unless accepted."
         )
     if _has_results(plan, measure.STAGE):
         days = snapshot.settings.trial.tolerance_days
         undated = any(snapshot.timing(scan).stage is None for scan in scans)
         yield (
-            "Fruit, core, inner and outer flesh were segmented in each scan alone, and volumes measured "
-            "before registration. Darkened volume is against the fruit's own before-storage scan"
+            "Fruit, core, inner and outer flesh were segmented in each scan and checked against the fruit's "
+            "other scans, and volumes were measured before registration. A change of the whole fruit was "
+            "reported apart from lesions. Darkened volume is against the fruit's own before-storage scan"
             f"{', or its first scan where it has no storage dates' * undated}. A scan within "
             f"{days} day{'s' * (days != 1)} of removal or cutting counted as taken then."
         )
+        if corrected := sum(bool(measure.corrections_of(plan, scan)) for scan in scans):
+            yield f"The outlines or lesions of {corrected} of the scans were corrected by hand."
 
 
 def _calibration(plan: Plan, scans: dict[Scan, Reconstructed]) -> Iterator[str]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from core.ct.label_map import LABEL_NAMES, cropped, label_bytes, labels_on
+from core.ct.label_map import BRIGHTENED, DARKENED, LABEL_NAMES, cropped, label_bytes, label_ml, labels_on
 from core.ct.transform import Grid, Similarity
 from core.ct.volume import Volume
 from core.errors import InputError
@@ -67,7 +67,7 @@ class Masks(Exporting):
         self._check_place(scan, mask, found, str(path), registered=registered)
         if transform:
             mask = labels_on(mask, self._frame(scan, registered=False)[0], transform.inverse())
-        self._correct(scan, "imported mask", mask, f"from {path.name}")
+        self._correct(scan, _kind_of(plan, scan, mask), mask, f"from {path.name}")
         self._protect(path)
         return scan
 
@@ -88,7 +88,7 @@ class Masks(Exporting):
             raise InputError("Reject either a patch or the outline, one at a time.")
         if borrow and len(plan.snapshot.series[apple]) == 1:
             raise InputError(f"Apple {apple} has no other scan to borrow an outline from. Import a mask.")
-        if borrow and any(each.kind == "imported mask" for each in measure.corrections_of(plan, scan)):
+        if borrow and measure.imported_for(plan, scan):
             raise InputError(f"The scan of {scan.title} has an imported mask. Undo that first.")
         if patch is None:
             return self._correct(scan, "borrowed outline" if borrow else "rejected outline")
@@ -151,7 +151,8 @@ class Masks(Exporting):
         if disagreement_ml(mask, found, other) < CLEARLY_BETTER * disagreement_ml(mask, found, stated):
             advice = "Leave out --registered" if registered else "Add --registered"
             raise InputError(
-                f"{name}: it fits the scan of {scan.title} only when read the other way. {advice}."
+                f"{name}: it fits the scan of {scan.title} better when read the other way. {advice}, unless "
+                "it is another scan's mask."
             )
         overlap, covered = fruit_overlap(mask, found, stated)
         if overlap < LEAST_OVERLAP:
@@ -164,6 +165,14 @@ class Masks(Exporting):
                 f"{name}: covers only {covered:.0%} of the fruit in the scan of {scan.title}. A mask labels "
                 "the whole fruit, and not its lesions alone: start from the exported one."
             )
+
+
+def _kind_of(plan: Plan, scan: Scan, mask: Volume) -> CorrectionKind:
+    """The mask of a scan that was set aside showed no lesions, so their absence says nothing."""
+    step, earlier = measure.step_of(plan, scan), measure.imported_for(plan, scan)
+    showed_none = bool(earlier and earlier.kind == "imported outline") if step.pending else not step.result
+    has_lesions = label_ml(mask)[[DARKENED, BRIGHTENED]].any()
+    return "imported outline" if showed_none and not has_lesions else "imported mask"
 
 
 def _labels_of(plan: Plan, scan: Scan) -> Volume:

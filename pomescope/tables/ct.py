@@ -15,7 +15,7 @@ from pomescope.tables.building import typed_table
 SCAN = {"apple_id": "str", "scan_date": "object"}
 TIMING = {"stage": "str", "storage_days": "Int64", "shelf_days": "Int64"}
 CHECKS = {"flag": "str", "reliable": "bool", "corrected": "str"}
-CHANGES = ("darkened_ml", "brightened_ml", "whole_fruit_change")
+CHANGES = ("darkened_ml", "brightened_ml")
 MEASURES = (
     *("fruit_ml", "core_ml", "mean_density", "porosity", "darkened_ml", "brightened_ml", "cavity_ml"),
     *("tissue_ml", "whole_fruit_change", "detectable_change", "detectable_ml", "inner_ml", "outer_ml"),
@@ -83,7 +83,8 @@ def _measured(
             if found := measure.measurement_of(plan, scan):
                 about = _about(plan, scan) | vars(plan.snapshot.timing(scan)) | {"reliable": found.reliable}
                 if scan is baseline:
-                    own = {name: getattr(found, name) or 0.0 for name in CHANGES}
+                    own: dict[str, float | None] = {name: getattr(found, name) or 0.0 for name in CHANGES}
+                    own["whole_fruit_change"] = None if found.units == "grey" else 0.0
                     about |= own | {"compared_with": scan.scan_date}
                 elif baseline:
                     about["compared_with"] = baseline.scan_date

@@ -221,6 +221,43 @@ def test_a_rejected_outline_leaves_the_scan_out_until_it_has_a_mask(cli, tmp_pat
     assert measured(cli).darkened_ml == pytest.approx(before.darkened_ml, rel=0.05)
 
 
+def test_lesions_are_looked_for_within_the_outline_of_a_scan_that_was_set_aside(cli, tmp_path):
+    before = measured(cli)
+    cli("scans", "reject", "brown", AFTER)
+    assert measured(cli) is None
+    cli("export", "mask", "brown", AFTER, tmp_path / "mask.nii")
+    for _ in range(2):
+        cli("import", "mask", "brown", AFTER, tmp_path / "mask.nii")
+    after = measured(cli)
+    assert after.darkened_ml == pytest.approx(before.darkened_ml, rel=0.05)
+    assert after.corrected == "imported outline"
+
+
+def test_a_mask_keeps_the_flags_of_the_comparison_and_one_without_the_lesion_gains_one(cli, tmp_path):
+    before, image = measured(cli, "dim"), exported(cli, tmp_path / "mask.nii", "dim")
+    cli("import", "mask", "dim", AFTER, tmp_path / "mask.nii")
+    after = measured(cli, "dim")
+    assert (after.flag, after.detectable_ml) == (before.flag, pytest.approx(before.detectable_ml))
+    labels = sitk.GetArrayFromImage(image)
+    labels[labels == 4] = 2
+    cli("import", "mask", "dim", AFTER, save_like(labels, image, tmp_path / "edited.nii"))
+    after = measured(cli, "dim")
+    assert after.darkened_ml == 0
+    assert "The mask holds 0.0 mL" in after.flag
+
+
+def test_a_scan_borrows_from_the_mask_of_another(cli, tmp_path):
+    before = measured(cli)
+    cli("export", "mask", "brown", BEFORE, tmp_path / "mask.nii")
+    image = sitk.ReadImage(tmp_path / "mask.nii")
+    labels = sitk.GetArrayFromImage(image)
+    labels[np.flatnonzero(labels.any(axis=(1, 2)))[-10] :] = 0
+    cli("import", "mask", "brown", BEFORE, save_like(labels, image, tmp_path / "edited.nii"))
+    cli("scans", "reject", "brown", AFTER)
+    cli("scans", "reject", "brown", AFTER, "--borrow")
+    assert measured(cli).fruit_ml < 0.97 * before.fruit_ml
+
+
 def test_a_borrowed_outline_fits_the_fruit(cli):
     before = measured(cli)
     cli("scans", "reject", "brown", AFTER, "--borrow")
