@@ -16,8 +16,6 @@ EXTRAS = PROJECT["optional-dependencies"]
 PACKAGES = ("core", "dashboard", "db", "jobs", "pomescope")
 OPTIONAL = {"tomosipo", "triton"}
 """Only a GPU engine that the user chooses loads these, and it says how to install them."""
-KEPT_UNIMPORTED = {"scikit-image"}
-"""The library of choice for masks."""
 LOCKS = {
     "requirements.txt": PROJECT["dependencies"] + EXTRAS["procfile"],
     "requirements-dev.txt": PROJECT["dependencies"] + EXTRAS["procfile"] + EXTRAS["dev"],
@@ -57,7 +55,7 @@ def test_every_import_is_declared(imported):
 
 
 def test_every_dependency_is_imported(imported):
-    assert not names_of(PROJECT["dependencies"]).difference(KEPT_UNIMPORTED, *imported.values())
+    assert not names_of(PROJECT["dependencies"]).difference(*imported.values())
 
 
 @pytest.mark.parametrize("file", LOCKS)

@@ -103,7 +103,7 @@ def _leaves(name, value):
 def _statistics(values):
     """How many are finite, their size, their mean, a mean that notices order, and their roughness."""
     finite = np.isfinite(values)
-    values = np.where(finite, values, 0)
+    values = np.where(finite, values, 0) if len(values) else np.zeros(1)
     weights = np.cos(7 * np.linspace(0, 1, len(values)))
     size, roughness = (np.sqrt(np.mean(each**2)) for each in (values, values - np.roll(values, 1)))
     return [finite.sum(), size, values.mean(), np.mean(weights * values), roughness]
