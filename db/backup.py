@@ -34,7 +34,9 @@ def _copy_precious(study: StudyStore, copy: StudyStore) -> None:
     study.copy_database(copy.database)
     shutil.copyfile(study.settings_file, copy.settings_file)
     for folder in (study.photos, study.masks):
-        if folder.exists():
-            shutil.copytree(folder, copy.folder / folder.name, ignore=shutil.ignore_patterns(".draft-*"))
+        # Contents alone, so that the backup of a read-only study can be used.
+        for file in folder.glob("[!.]*"):
+            (copy.folder / folder.name).mkdir(exist_ok=True)
+            shutil.copyfile(file, copy.folder / folder.name / file.name)
     with copy.writing() as db:
         queue.forget_active_work(db)

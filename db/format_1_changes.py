@@ -55,6 +55,8 @@ def _take_back(rows: Rows, entry: Change) -> bool:
     if field.startswith("grade of "):
         images = _matching(rows, "thermal_images", file=field.removeprefix("grade of "))
         return len(images) == 1 and _set(images[0], "grade", old and int(old), new)
+    if field.startswith("scan of ") and new is None:  # The next import then takes it again.
+        return _delete(rows, "removed_files", _matching(rows, "removed_files", contents=old))
     if field == "calibration":
         return _use_calibration(rows, old)
     if field == "photograph" and old is None:

@@ -12,7 +12,7 @@ ANY_APPLE = ""
 @dataclass(frozen=True)
 class Removal:
     contents: str
-    """A scan's or thermal image's fingerprint, or a photograph's stored name."""
+    """A scan's or thermal image's fingerprint, a photograph's stored name, or a path from format 1."""
     only_as: str
     """A file that went with its apple may come back as another apple's. Otherwise `ANY_APPLE`."""
     change_id: int | None

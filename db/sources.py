@@ -17,7 +17,7 @@ class ImportedSource:
 def read_sources(db: Connection) -> list[ImportedSource]:
     """With the raw files of removed scans and images, which an undo may bring back."""
     removed = """
-        SELECT old_row ->> 'path', NULL FROM changed_rows
+        SELECT old_row ->> 'path', unnest([NULL, old_row ->> 'fingerprint']) FROM changed_rows
         WHERE table_name IN ('scans', 'thermal_images') AND new_row IS NULL
     """
     return select(db, ImportedSource, f"(SELECT * FROM sources UNION {removed})")

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from core.errors import InputError
 from db.snapshot import Snapshot
@@ -25,7 +25,7 @@ def check_destination(
     if _lies_in(place, snapshot.raw_paths) or _lies_in(place.parent, folders):
         raise InputError(f"{out} is among the study's raw data, which stays as it is. Write it elsewhere.")
     if place.is_file() and (contents := fingerprint([place])) not in _exports_of(snapshot.study):
-        if _is_source(place, contents, snapshot.sources):
+        if _was_imported(place, contents, snapshot):
             raise InputError(
                 f"{out} was imported into the study, and is never overwritten. Give another name."
             )
@@ -56,9 +56,14 @@ def _lies_in(place: Path, locations: Iterable[str]) -> bool:
     )
 
 
-def _is_source(file: Path, contents: str, sources: Collection[ImportedSource]) -> bool:
-    whole = [each.location for each in sources if PurePath(each.location).is_absolute()]
-    names = {PurePath(each.location).name for each in sources if each.location not in whole}
+def _was_imported(file: Path, contents: str, snapshot: Snapshot) -> bool:
+    """What has moved is known by its contents or, since it may have been edited too, by its name."""
+    sources = [*snapshot.sources, *(ImportedSource(scan.path, scan.fingerprint) for scan in snapshot.scans)]
+    sources += [ImportedSource(image.path, image.fingerprint) for image in snapshot.thermal_images]
+    places = {Path(each.location) for each in sources}
+    gone = {place.name for place in places if not (place.is_absolute() and place.exists())}
     return (
-        file.name in names or _lies_in(file, whole) or any(each.fingerprint == contents for each in sources)
+        any(each.fingerprint == contents for each in sources)
+        or _lies_in(file, (str(place) for place in places if place.is_absolute()))
+        or not gone.isdisjoint((file.name, file.parent.name))
     )

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 from core.ct.label_map import BRIGHTENED, CAVITY, CORE_TISSUE, DARKENED, LABEL_NAMES
 from core.figures.style import CATEGORY_COLOURS
 
-_BLUE, _ORANGE, _GREEN, _PINK, _, _RED, *_ = CATEGORY_COLOURS
+_BLUE, _ORANGE, _GREEN, _PINK, _, _RED = CATEGORY_COLOURS[:6]
 OUTLINED = {
     "fruit": (range(1, len(LABEL_NAMES)), _GREEN),
     "core": ([CORE_TISSUE], _BLUE),

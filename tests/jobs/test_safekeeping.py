@@ -77,6 +77,23 @@ def test_a_removed_scan_is_still_not_overwritten(cli, tmp_path):
     assert "was imported" in cli.refusal("export", "table", "apples", tmp_path / "a_2023-01-30.nii.gz")
 
 
+def test_what_has_moved_is_not_overwritten_though_it_is_renamed_or_edited(cli, tmp_path):
+    scan, sheet, moved = (
+        small_scan(tmp_path / "a_2023-01-30.nii.gz"),
+        tmp_path / "mine.csv",
+        tmp_path / "moved",
+    )
+    sheet.write_text("apple_id,browning_score\na,1\n")
+    cli("import", "sheet", sheet)
+    cli("import", "scans", scan)
+    moved.mkdir()
+    sheet.rename(moved / sheet.name).write_text("apple_id,browning_score\na,2\n")
+    for out in (moved / sheet.name, scan.rename(moved / "other.nii.gz")):
+        assert "was imported" in cli.refusal("export", "table", "apples", out)
+    cli("scans", "remove", "a", "2023-01-30")
+    assert "was imported" in cli.refusal("export", "table", "apples", moved / "other.nii.gz")
+
+
 def test_grades_do_not_replace_what_is_graded(cli, tmp_path):
     (tmp_path / "new").mkdir()
     (tmp_path / "new" / "image.csv").write_text("20,21\n")
@@ -141,6 +158,7 @@ def test_a_read_only_study_is_read_exported_reported_and_backed_up(measured, loc
     elsewhere("check")
     elsewhere("backup", tmp_path / "backup")
     assert Cli(tmp_path / "backup").table("apples") == measured.table("apples")
+    assert all(path.stat().st_mode & 0o200 for path in (tmp_path / "backup").rglob("*"))
     for change in (
         ("run",),
         ("calibrate", "--preset", "none"),

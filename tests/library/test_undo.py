@@ -4,6 +4,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import duckdb
 import pytest
 from PIL import Image
 
@@ -263,6 +264,28 @@ def test_scans_swapped_on_disk_are_followed_one_at_a_time(filled, raw):
         (2, "A1"),
         (3, "C3"),
     ]
+
+
+def test_a_new_file_where_a_moved_scan_lay_needs_its_apple_named(filled, raw):
+    filled("scans", "move", "A1", DAY, "--to", "B2")
+    file = raw / "scans" / DAY / "A1.nii"
+    tiny_volume(file, 9)
+    assert "--apple" in filled.refusal("import", "scans", raw / "scans")
+    filled("import", "scans", file, "--apple", "A1")
+    assert sorted(scan.apple_id for scan in filled.plan().snapshot.scans) == ["A1", "B2", "B2", "C3"]
+
+
+def test_a_scan_removed_in_format_1_stays_out_until_that_is_undone(raw, tmp_path):
+    cli, file = Cli(tmp_path / "study"), raw / "scans" / DAY / "A1.nii"
+    shutil.unpack_archive(Path(__file__).parents[1] / "db" / "formats" / "1.zip", cli.folder)
+    with duckdb.connect(cli.folder / "study.duckdb") as db:
+        db.execute(
+            "INSERT INTO changes VALUES (now(), 'A1', ?, ?, NULL, 'dashboard')", [f"scan of {DAY}", str(file)]
+        )
+    assert "Left out" in cli("import", "scans", file).err
+    cli("undo")
+    cli("import", "scans", file)
+    assert "A1" in cli.plan().snapshot.series
 
 
 def test_what_was_given_by_a_flag_stands_against_the_tree(filled, raw):

@@ -1,5 +1,7 @@
 """Importing thermal images."""
 
+from typing import Any
+
 import streamlit as st
 
 from dashboard.navigation import link_to
@@ -16,7 +18,7 @@ def show(study: Study) -> None:
         "Sheet of grades (optional)", key="labels-path", help="With file, grade, apple_id and date."
     )
     with st.expander("More options"):
-        options = {
+        options: dict[str, Any] = {
             "unit": unit_input(),
             "date_order": date_order_input(),
             "skip_bad": st.checkbox("Import the readable images even if others are not"),

@@ -32,6 +32,7 @@ CREATE TABLE removed_files (
 
 ALTER TABLE scans ADD COLUMN apple_given BOOLEAN DEFAULT false;
 ALTER TABLE scans ADD COLUMN date_given BOOLEAN DEFAULT false;
+UPDATE scans SET apple_given = NOT contains(lower(path), lower(ltrim(filed_as, '0')));
 ALTER TABLE thermal_images ADD COLUMN filed_as VARCHAR;
 UPDATE thermal_images SET filed_as = apple_id;
 
@@ -59,3 +60,9 @@ ALTER TABLE numbered_changes RENAME TO changes;
 INSERT INTO history (change_id, changed_at, action, source)
 SELECT change_id, min(changed_at), if(source IN ('dashboard', 'command line', 'Python'), 'correct', 'import'), source
 FROM changes GROUP BY change_id, source;
+
+-- Of a removed scan, format 1 kept only the path.
+INSERT INTO removed_files
+SELECT old_value, '', max(change_id) FROM changes
+WHERE field LIKE 'scan of %' AND new_value IS NULL AND old_value NOT IN (SELECT path FROM scans)
+GROUP BY old_value;

@@ -36,7 +36,7 @@ class EarlierCorrections:
         """Whether a person removed this file, or its apple. If so, the notes will say it."""
         causes = [
             removal.change_id
-            for removal in self._removals.get(contents, ())
+            for removal in self._removals.get(contents, []) + self._removals.get(str(path), [])
             if removal.only_as == ANY_APPLE or apple_id in (None, self.present_id(removal.only_as))
         ]
         if apple_id in self._former:

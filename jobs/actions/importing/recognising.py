@@ -31,7 +31,7 @@ class Recognised:
 
 
 def recognise(
-    found: Sequence[Sighting], held: Mapping[int, Sighting], verify: Callable[[int], None]
+    found: Sequence[Sighting], held: Mapping[int, Sighting], verify: Callable[[int], object]
 ) -> Recognised:
     """`verify` raises unless the study's file is as it was imported. It reads, so it is asked last."""
     by_contents = defaultdict(list)

@@ -86,7 +86,7 @@ class _Filing:
                 elif self.earlier.leaves_out(raw.path, raw.fingerprint, apple_id):
                     continue
                 elif position in known.rewritten:
-                    self._update(self.scans[known.rewritten[position]], found)
+                    self._rewrite(self.scans[known.rewritten[position]], found)
                 elif position in known.copies:
                     self._take_copy(self.scans[known.copies[position]], found)
                 elif position not in known.repeated:
@@ -149,6 +149,19 @@ class _Filing:
             self._copies.append(
                 f"{found.raw.path}: left out, as a copy of the scan of {original.title}. If it belongs here "
                 "instead, delete the other copy and import again."
+            )
+
+    def _rewrite(self, old: Scan, found: SurveyedScan) -> None:
+        """Other files where a moved scan lay are either that scan saved again, or the apple's true one."""
+        named = self.earlier.present_id(found.name)
+        if old.apple_id == named or old.apple_id == self.earlier.present_id(old.filed_as):
+            self._update(old, found)
+        elif self._options.apple_id:
+            self._add(found)
+        else:
+            raise InputError(
+                f"its contents are new, and the scan that lay there was moved to apple {old.apple_id}. "
+                "Import it alone with --apple, to say whose it is."
             )
 
     def _update(self, old: Scan, found: SurveyedScan) -> None:
