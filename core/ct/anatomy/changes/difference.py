@@ -134,9 +134,7 @@ class _Difference:
         smooth = sense.mean(change)
         ringing = np.sqrt(sense.mean(self._mapped(self._rings.sum(axis=0) ** 2)))
         bar = np.maximum(sense.least_change + DETAIL_LEAVES * pair.detail, RINGS_LEAVE * ringing)
-        darker, brighter = (
-            patches(sign * change, sign * smooth, sense, bar, pair.voxel_mm) for sign in (-1, 1)
-        )
+        darker, brighter = (patches(sign * change, sign * smooth, sense, bar, pair) for sign in (-1, 1))
         return Interpretation(
             brighter.astype(np.int8) - darker, smooth, ringing, self._gain.copy(), self._dome, sense, sound
         )

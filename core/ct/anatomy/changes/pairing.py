@@ -51,6 +51,8 @@ class Pair:
     old: np.ndarray
     new: np.ndarray
     voxel_mm: float
+    blur: float
+    """That of both scans, in voxels."""
     same_scale: bool
     """Whether the two scans' values mean the same. If not, each has its own flesh at 1."""
     tissue: np.ndarray
@@ -101,6 +103,7 @@ def paired(
         old=old,
         new=new,
         voxel_mm=grid.voxel_mm,
+        blur=blur,
         same_scale=same_scale,
         tissue=fruit & ~new_air,
         seen=seen,

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
+from core.ct.anatomy.changes.pairing import Pair
 from core.ct.anatomy.changes.sensitivity import Sensitivity
 from core.ct.anatomy.changes.smoothing import MeanOver
 from core.ct.morphology import bounding_box, parts_within
@@ -21,18 +22,16 @@ FINEST_BLUR = 0.55
 """In voxels."""
 AMPLE_SUPPORT = 0.8
 """With less of its neighbourhood seen, a voxel's mean is noisier, and a slope looks level."""
-HARMLESS_BLUR_MM = 1.0
-"""It takes about 0.1 mL from a ball of 2 mL."""
 
 
 def patches(
-    change: np.ndarray, smooth: np.ndarray, sense: Sensitivity, bar: np.ndarray, voxel_mm: float
+    change: np.ndarray, smooth: np.ndarray, sense: Sensitivity, bar: np.ndarray, pair: Pair
 ) -> np.ndarray:
     """Marks the seen voxels in which `change` is raised.
 
     `smooth` is that change under the blur of `sense`. Somewhere in a patch, it passes `bar`.
     """
-    mean, noise, least = sense.mean, sense.noise, sense.least_change
+    mean, noise, least, voxel_mm = sense.mean, sense.noise, sense.least_change, pair.voxel_mm
     found = np.zeros_like(mean.mask)
     confidence = np.sqrt(np.minimum(mean.support / AMPLE_SUPPORT, 1))
     high = mean.mask & (smooth * confidence > bar)
@@ -52,9 +51,8 @@ def patches(
     within = MeanOver(seen, float(np.clip(blur, FINEST_BLUR, mean.width)))
     fine = within(change)
     heights = _heights(tops, smooth, fine)
-    if within.width * voxel_mm > HARMLESS_BLUR_MM:
-        # Blur draws a convex edge inwards. Adding the blurred remainder back undoes that.
-        fine += min(within.width * voxel_mm / HARMLESS_BLUR_MM - 1, 1) * within(change - fine)
+    # Blur, the scans' and ours, draws a convex edge inwards. Adding back what it takes undoes that.
+    fine += fine - MeanOver(seen, float(np.hypot(within.width, pair.blur)))(fine)
     edges = np.maximum(heights / 2, least + (heights - least) * (FADE_IN / 2 - 1) / (FADE_IN - 1))
     edge = edges.astype(np.float32)[_nearest(tops)]
     if smooth[seen].min() < -least / 2:

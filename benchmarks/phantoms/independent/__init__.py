@@ -1,0 +1,1 @@
+"""Phantoms of stored apples, written without sight of the code that measures them."""
