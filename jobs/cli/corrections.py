@@ -24,12 +24,12 @@ def set_score(
     score: Annotated[int, typer.Argument(metavar="SCORE")],
     rater: Rater = None,
 ) -> None:
-    """Give an apple a browning score. Without --rater it is the unnamed rater's.
+    """Give an apple a browning score. Without --rater it is its only rater's, or else the unnamed rater's.
 
     Example: pomescope scores set B12 3 --rater Anna
     """
     study = study_of(context)
-    study.set_score(apple, score, rater=rater or "")
+    study.set_score(apple, score, rater=rater)
     held = study.apples.by_id[apple]
     counted = (
         f" Of its {len(held.scores)} raters' scores, {held.browning_score} counts."

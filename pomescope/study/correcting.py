@@ -24,16 +24,16 @@ from pomescope.study.handle import Handle
 
 class Correcting(Handle):
     @checked
-    def set_score(self, apple: str, score: StrictInt | None, *, rater: str = "") -> None:
-        """Gives `apple` a browning `score` from 1 to 4, by a named or the unnamed `rater`.
+    def set_score(self, apple: str, score: StrictInt | None, *, rater: str | None = None) -> None:
+        """Gives `apple` a browning `score` from 1 to 4, by a `rater`. A score of None removes it.
 
-        None removes it.
+        Without a `rater` it is that of the apple's only rater, or else of the unnamed one, who is "".
         """
         if score is not None and score not in SCORES:
             raise InputError(f"Apple {apple}: {score} is no browning score. They run from 1 to 4.")
         with self._changing("remove a score" if score is None else "score") as db:
             held = find_apple(read_apples(db), apple)
-            scores = {**held.scores, " ".join(rater.split()): score}
+            scores = {**held.scores, _usual_rater(held) if rater is None else " ".join(rater.split()): score}
             given = {name: value for name, value in scores.items() if value is not None}
             save_apples(db, [replace(held, scores=given)], source=self._interface)
 
@@ -46,9 +46,7 @@ class Correcting(Handle):
             if not held.scores:
                 raise InputError(f"Apple {apple} has no score.")
             if len(names) != 1:
-                raise InputError(
-                    f"Apple {apple} was scored by {_quoted(held.scores)}. Name one with --rater."
-                )
+                raise _which_rater(held)
             save_apples(db, [_without_rater(held, names[0])], source=self._interface)
         return held.scores[names[0]]
 
@@ -187,6 +185,18 @@ class Correcting(Handle):
             held = find_image(read_snapshot(self._store, db), image)
             delete_image(db, held, source=self._interface)
         return held
+
+
+def _usual_rater(apple: Apple) -> str:
+    if "" in apple.scores or not apple.scores:
+        return ""
+    if len(apple.scores) > 1:
+        raise _which_rater(apple)
+    return next(iter(apple.scores))
+
+
+def _which_rater(apple: Apple) -> InputError:
+    return InputError(f"Apple {apple.apple_id} was scored by {_quoted(apple.scores)}. Name one with --rater.")
 
 
 def _without_rater(apple: Apple, rater: str) -> Apple:

@@ -230,3 +230,10 @@ def test_groups_of_numbers_are_in_the_order_of_their_size(cli, load):
     sizes = group_sizes(grouped_apples(cli.plan(), "Dose"))
     assert list(sizes) == ["-2", "-1", "0.25", "0.5", "2", "10", "not given"]
     assert sizes["2"] == 2
+
+
+def test_a_score_without_a_rater_corrects_the_only_rater_and_asks_among_several(cli, load):
+    load("a.csv", "id,Score Anna,Score Ben\na,1,\nb,1,2\n")
+    cli("scores", "set", "a", 3)
+    assert "--rater" in cli.refusal("scores", "set", "b", 3)
+    assert scores(cli) == {"a": {"Anna": 3}, "b": {"Anna": 1, "Ben": 2}}

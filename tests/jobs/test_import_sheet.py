@@ -23,7 +23,7 @@ def test_a_sheet_as_people_keep_it(cli):
 @pytest.mark.parametrize("ending", [".csv", ".xlsx"])
 def test_the_exported_apples_import_again_unchanged(cli, tmp_path, ending):
     cli.sheet(SHEET)
-    cli.typing.set_score("8", 3)
+    cli.typing.set_score("8", 3, rater="")
     cli.typing.exclude("8", "-rot, at the stem")
     cli("export", "table", "apples", tmp_path / f"out{ending}")
     assert "0 added, 0 updated, 2 unchanged" in cli("import", "sheet", tmp_path / f"out{ending}").out
