@@ -75,11 +75,15 @@ def read_former_apples(db: Connection) -> dict[str, FormerApple]:
     return {former.former_id: former for former in select(db, FormerApple, "former_apples")}
 
 
-def first_ids(db: Connection) -> dict[str, str]:
-    """For each apple that a person has renamed, the id that it had at first."""
-    renamings = f"changes WHERE field = 'apple_id' AND change_id IN ({IN_FORCE}) ORDER BY rowid DESC"
+def first_ids(db: Connection, *, after: int = 0) -> dict[str, str]:
+    """For each apple that a person has renamed, the id that it had at first, or `after` that change."""
+    renamings = f"""
+        changes WHERE field = 'apple_id' AND change_id > ? AND change_id IN ({IN_FORCE}) ORDER BY rowid DESC
+    """
     entries = [
-        entry for entry in select(db, Change, renamings) if entry.is_renaming and is_typed(entry.source)
+        entry
+        for entry in select(db, Change, renamings, [after])
+        if entry.is_renaming and is_typed(entry.source)
     ]
     return {str(entry.apple_id): str(entry.old_value) for entry in entries}
 

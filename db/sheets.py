@@ -17,10 +17,14 @@ class ImportedSheet:
     read_from: str | None
     """The file's whole path."""
     columns: list[str]
-    filled: Mapping[str, list[str]]
-    """The fields that each row fills, by its id as the sheet writes it."""
+    filled: Mapping[str, Mapping[str, str]]
+    """What each row says of the fields that it fills, by its id as the sheet writes it."""
     replaces: list[int]
     """Its earlier versions."""
+    id_from: list[str]
+    """The headers of the columns that were joined into its ids."""
+    last_change: int
+    """The study's latest change when it was last imported."""
     change_id: int | None = None
     """The import, if it changed anything."""
 
@@ -28,15 +32,15 @@ class ImportedSheet:
 def read_sheets(db: Connection) -> list[ImportedSheet]:
     """Oldest first, without those whose import was undone."""
     rows = db.execute(f"""
-        SELECT sheet_id, source, read_from, columns, filled, replaces, change_id FROM sheets
+        SELECT sheet_id, source, read_from, last_change, change_id, columns, filled, replaces, id_from
+        FROM sheets
         WHERE change_id IS NULL OR change_id IN ({IN_FORCE}) ORDER BY sheet_id
     """)
-    return [
-        ImportedSheet(
-            sheet_id, source, path, json.loads(columns), json.loads(filled), json.loads(old), change
-        )
-        for sheet_id, source, path, columns, filled, old, change in rows.fetchall()
-    ]
+    sheets = []
+    for sheet_id, source, path, last, change, *texts in rows.fetchall():
+        columns, filled, old, id_from = map(json.loads, texts)
+        sheets.append(ImportedSheet(sheet_id, source, path, columns, filled, old, id_from, last, change))
+    return sheets
 
 
 def save_sheet(db: Connection, sheet: ImportedSheet) -> None:

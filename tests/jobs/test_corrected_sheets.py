@@ -114,9 +114,9 @@ def test_a_correction_outlasts_the_renaming_of_its_column(cli, load):
     assert scores(cli) == {"a": {"": 3}, "b": {"Anna": 2}}
 
 
-@pytest.mark.parametrize(("answer", "expected"), [("ana.csv", {"Anna": 4}), ("none", {"Ana": 1, "Anna": 4})])
+@pytest.mark.parametrize(("answer", "expected"), [("ana.csv", {"Anna": 4}), ("none", {"Ana": 4, "Anna": 4})])
 def test_a_column_that_may_be_renamed_or_a_second_raters_is_asked_about(cli, load, answer, expected):
-    load("ana.csv", "id,Tree,Score Ana\na,1,1\n")
+    load("ana.csv", "id,Tree,Score Ana\na,1,4\n")
     with pytest.raises(InputError, match=r'--replaces "ana.csv".*--replaces none'):
         load("anna.csv", "id,Tree,Score Anna\na,1,4\n")
     load("anna.csv", "id,Tree,Score Anna\na,1,4\n", replaces=answer)
@@ -237,3 +237,78 @@ def test_a_score_without_a_rater_corrects_the_only_rater_and_asks_among_several(
     cli("scores", "set", "a", 3)
     assert "--rater" in cli.refusal("scores", "set", "b", 3)
     assert scores(cli) == {"a": {"Anna": 3}, "b": {"Anna": 1, "Ben": 2}}
+
+
+@pytest.mark.parametrize("names", [("anna/scores.csv", "ben/scores.csv"), ("anna.csv", "ben.csv")])
+def test_raters_who_fill_in_one_template_both_count_unless_told_otherwise(cli, load, names):
+    texts = [f"id,Score {rater},Date scored\na,{n},2023-01-30\n" for rater, n in (("Anna", 1), ("Ben", 3))]
+    for name, text in [*zip(names, texts, strict=True)] * 2:
+        assert load(name, text, drop_missing=True).dropped == []
+    assert scores(cli) == {"a": {"Anna": 1, "Ben": 3}}
+    load(names[1], texts[1], replaces=names[0].split("/")[-1])
+    assert scores(cli) == {"a": {"Ben": 3}}
+
+
+def test_a_column_is_renamed_only_once(cli, load):
+    load("a.csv", "id,Score\na,1\nb,2\n")
+    load("a.csv", "id,Score Anna\na,1\nb,2\n")
+    cli.typing.set_score("a", 3, rater="")
+    load("second.csv", "id,Score\nb,4\n", replaces="none")
+    assert load("a.csv", "id,Score Anna\na,1\nb,2\n").unchanged == 2
+    assert scores(cli) == {"a": {"Anna": 1, "": 3}, "b": {"Anna": 2, "": 4}}
+
+
+@pytest.mark.parametrize(
+    ("anna", "ben", "score"), [("Anna B", "Ben K", 1), ("Anna B", "Ben K", 4), ("Z", "Y", 1)]
+)
+def test_columns_that_are_renamed_together_leave_each_rater_one_vote(cli, load, anna, ben, score):
+    load("a.csv", f"id,Score Anna,Score Ben\na,{score},4\n")
+    cli.typing.set_score("a", 3, rater="Ben")
+    for _ in range(2):
+        load("a.csv", f"id,Score {anna},Score {ben}\na,{score},4\n")
+        assert scores(cli) == {"a": {anna: score, "Ben": 3}}
+    load("a.csv", f"id,Score {anna},Score {ben}\na,{score},2\n")
+    assert scores(cli) == {"a": {anna: score, ben: 2}}
+
+
+def test_forgetting_the_columns_of_the_id_adds_no_twins(cli, load):
+    text = "Orchard,Tree,Apple,Score\nA,1,1,1\nA,1,2,2\n"
+    load("a.csv", text, id_from=["Orchard", "Tree", "Apple"])
+    with pytest.raises(InputError, match='with --id-from "Orchard" --id-from "Tree" --id-from "Apple"'):
+        load("a.csv", text)
+    assert load("a.csv", text, id_from=["orchard", "tree", "apple"]).unchanged == 2
+    assert list(scores(cli)) == ["A-1-1", "A-1-2"]
+
+
+def test_an_unchanged_row_does_not_follow_its_id_to_another_fruit(cli, load):
+    text = "id,Score\nA1,1\nA2,4\n"
+    load("a.csv", text)
+    for old, new in (("A1", "X"), ("A2", "A1"), ("X", "A2")):
+        cli.library.rename_apple(old, new)
+    with pytest.raises(InputError, match="A2 was renamed to A1"):
+        load("a.csv", text)
+    assert load("a.csv", "id,Score\nA2,1\nA1,4\n", dry_run=True).unchanged == 2
+    assert scores(cli) == {"A1": {"": 4}, "A2": {"": 1}}
+    load("a.csv", text, replaces="none")
+    assert load("a.csv", text).unchanged == 2
+    assert scores(cli) == {"A1": {"": 1}, "A2": {"": 4}}
+
+
+def test_the_row_of_a_removed_apple_does_not_go_to_the_one_that_took_its_id(cli, load):
+    load("a.csv", "id,Score\nA1,1\nA2,4\n")
+    cli.library.remove_apple("A2")
+    cli.library.rename_apple("A1", "A2")
+    with pytest.raises(InputError, match="A1 was renamed to A2"):
+        load("a.csv", "id,Score\nA1,1\nA2,4\n")
+    load("a.csv", "id,Score\nA1,1\n")
+    assert scores(cli) == {"A2": {"": 1}}
+
+
+def test_a_cell_counts_again_once_it_has_agreed_with_the_correction(cli, load):
+    load("a.csv", "id,Score\na,2\nb,2\n")
+    cli.typing.set_score("a", 3)
+    cli.typing.set_score("b", 3)
+    load("a.csv", "id,Score\na,3\nb,3\n")
+    cli.typing.set_score("b", 4)
+    load("a.csv", "id,Score\na,2\nb,3\n")
+    assert scores(cli) == {"a": {"": 2}, "b": {"": 4}}

@@ -65,6 +65,7 @@ class AppleSheet:
     columns: tuple[Column, ...]
     notes: tuple[str, ...]
     simulated: bool
+    id_from: tuple[str, ...] = ()
 
     @property
     def headed(self) -> list[str]:
@@ -167,7 +168,9 @@ def read_apple_sheet(
         place = f"{sheet.source}, row {apple.row}"
         problems += [f"{place}: {problem}" for problem in date_order_problems(apple.apple_id, apple.fields)]
     flags = [apple.fields.pop("simulated", False) for apple in apples]
-    read = AppleSheet(sheet.source, path.resolve(), tuple(apples), sheet.columns, sheet.notes, any(flags))
+    read = AppleSheet(
+        sheet.source, path.resolve(), tuple(apples), sheet.columns, sheet.notes, any(flags), tuple(id_from)
+    )
     if problems:
         raise FaultyRows(*problems, readable=read)
     return read

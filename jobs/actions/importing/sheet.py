@@ -8,6 +8,7 @@ from typing import Any
 
 from core.errors import InputError
 from core.formats.sheets.apple_sheet import AppleRow, AppleSheet, FaultyRows, date_order_problems
+from core.formats.sheets.header import loosely
 from core.formats.sheets.own_numbers import only_respelled
 from core.formats.sheets.refusal import counted_by_column
 from core.trial import Apple, scan_problem
@@ -15,6 +16,7 @@ from core.wording import listed, shortened
 from db.apples import (
     changes_between,
     current_ids,
+    first_ids,
     mark_simulated,
     read_apples,
     remove_apple,
@@ -33,8 +35,8 @@ from db.thermal import read_images
 from jobs.actions.importing.report import ADDED_SHOWN, ImportReport
 from jobs.actions.importing.sheet_ids import match_ids
 from jobs.actions.importing.sheet_losses import (
+    cells_by_apple,
     described,
-    fields_by_apple,
     find_losses,
     held_values,
     values_of,
@@ -113,7 +115,9 @@ def add_sheet(
         {rater for apple in stored.values() for rater in apple.scores},
         {header for apple in stored.values() for header in apple.extra},
     )
-    ids = match_ids([row.apple_id for row in sheet.rows], stored, current, fields_by_apple(imported))
+    ids = match_ids([row.apple_id for row in sheet.rows], stored, current, cells_by_apple(imported))
+    if not replaces and stored.keys().isdisjoint(ids.meant.values()):
+        _check_id_columns(sheet, imported)
     stored = {ids.renamed.get(apple_id, apple_id): apple for apple_id, apple in stored.items()}
     typed = {
         (ids.renamed.get(apple_id or "", apple_id), field): entry
@@ -150,6 +154,9 @@ def add_sheet(
     for scan in scans:
         scan_dates[ids.renamed.get(scan.apple_id, scan.apple_id)].add(scan.scan_date)
     problems = [f"{sheet.source}: {problem}" for problem in ids.problems]
+    as_written = {each.sheet_id: each for each in imported}
+    for last in versions.earlier[-1:]:
+        problems += _rows_of_other_fruit(db, record, as_written[last.sheet_id], stored, apples)
     problems += _contradictions(sheet.source, rows, apples, scan_dates)
     if problems:
         raise InputError(*problems)
@@ -189,6 +196,41 @@ def _contradictions(
             yield f"{source}, row {row.row}: {problem}"
 
 
+def _check_id_columns(sheet: AppleSheet, imported: list[ImportedSheet]) -> None:
+    """Ids that are made from other columns than before would give every apple a twin."""
+    headers = {loosely(column.header) for column in sheet.columns}
+    for last in [each for each in imported if each.source == sheet.source][-1:]:
+        before, now = ([loosely(header) for header in each.id_from] for each in (last, sheet))
+        if before != now and (headers.issuperset(before) if before else last.read_from == str(sheet.path)):
+            flags = " ".join(f'--id-from "{header}"' for header in last.id_from)
+            raise InputError(
+                f"{sheet.source} was last imported {f'with {flags}' if flags else 'without --id-from'}, and "
+                "other ids would add its apples a second time. Import it in the same way or, if these are "
+                f"other apples, give --replaces {NO_SHEET}."
+            )
+
+
+def _rows_of_other_fruit(
+    db: Connection,
+    new: ImportedSheet,
+    last: ImportedSheet,
+    stored: Mapping[str, Apple],
+    updated: Mapping[str, Apple],
+) -> Iterator[str]:
+    """Where an id has passed to another fruit since the `last` import, an unchanged cell is not about it."""
+    for apple_id, former in first_ids(db, after=last.last_change).items():
+        unchanged = new.filled.get(apple_id, {}).items() & last.filled.get(apple_id, {}).items()
+        if former == apple_id or apple_id not in stored or not unchanged:
+            continue
+        held, given = held_values(stored[apple_id]), held_values(updated[apple_id])
+        if any(held.get(field) != given.get(field) for field, _ in unchanged):
+            yield (
+                f"{new.source}: apple {former} was renamed to {apple_id}, but the row of {apple_id} still "
+                "describes the fruit that had this id before. Correct the ids in the sheet or, if the row "
+                f"is right for the renamed apple, give --replaces {NO_SHEET}."
+            )
+
+
 def _corrected_ids(db: Connection) -> dict[str, str | None]:
     """An apple that went with its row, and not by a person's word, comes back with it."""
     removed_by = {
@@ -221,22 +263,25 @@ def _by_apple(rows: Iterable[AppleRow], meant: Mapping[str, str | None]) -> dict
 
 
 def _record_of(db: Connection, sheet: AppleSheet, imported: list[ImportedSheet]) -> ImportedSheet:
-    """That of the last import of this name, if the same cells are filled."""
-    filled = {row.apple_id: sorted(_given(row)) for row in sheet.rows}
+    """It keeps the number of the last import of this name, if that said the same."""
+    filled = {row.apple_id: {name: str(value) for name, value in _given(row).items()} for row in sheet.rows}
     columns = sorted({*sheet.headed, *map(score_field, sheet.raters)}.union(*filled.values()))
+    number, last_change = next_id(db, "sheets", "sheet_id"), next_id(db, "history", "change_id") - 1
+    record = ImportedSheet(
+        number, sheet.source, str(sheet.path), columns, filled, [], list(sheet.id_from), last_change
+    )
     for last in [each for each in imported if each.source == sheet.source][-1:]:
         if (last.columns, last.filled) == (columns, filled):
-            return replace(last, read_from=str(sheet.path))
-    return ImportedSheet(
-        next_id(db, "sheets", "sheet_id"), sheet.source, str(sheet.path), columns, filled, []
-    )
+            return replace(record, sheet_id=last.sheet_id, change_id=last.change_id)
+    return record
 
 
 def _under_ids(sheet: ImportedSheet, meant: Mapping[str, str | None]) -> ImportedSheet:
-    filled: dict[str, list[str]] = defaultdict(list)
-    for written, fields in sheet.filled.items():
+    """As in `_by_apple`, an apple's own row has the last word."""
+    filled: dict[str, dict[str, str]] = defaultdict(dict)
+    for written in sorted(sheet.filled, key=lambda written: meant[written] == written):
         if apple_id := meant[written]:
-            filled[apple_id] += fields
+            filled[apple_id].update(sheet.filled[written])
     return replace(sheet, filled=dict(filled))
 
 
@@ -250,26 +295,48 @@ def _updated(
 ) -> dict[str, Apple]:
     """The apples of the rows. A score under a new header takes the place of that under the old one."""
     successors = renamed_scores(new, versions.earlier)
-    before, elsewhere = fields_by_apple(versions.earlier), fields_by_apple(versions.others)
+    before, elsewhere = cells_by_apple(versions.earlier), cells_by_apple(versions.others)
+    carried = {gone: _carried_over(gone, versions.earlier, stored) for gone in successors}
     apples = {}
     standing: list[str] = []
     for apple_id, row in rows.items():
-        old, given = stored.get(apple_id, Apple(apple_id)), _given(row)
+        old, given, said = stored.get(apple_id, Apple(apple_id)), _given(row), before.get(apple_id, {})
         # A rater who has another sheet still counts. The unnamed one is nobody in particular.
-        own = before.get(apple_id, set()) - (elsewhere.get(apple_id, set()) - {score_field("")})
-        renamed = {gone: come & given.keys() for gone, come in successors.items() if gone in own}
-        # A cell that still says what a person later corrected does not undo the correction.
+        own = said.keys() - (elsewhere.get(apple_id, {}).keys() - {score_field("")})
+        # A score that a person typed into an empty place never came from the sheet.
+        own -= {gone for gone in successors if (entry := typed.get((apple_id, gone))) and not entry.old_value}
+        renamed = {
+            gone: come
+            for gone, come in successors.items()
+            if gone in own and come in given and apple_id not in carried[gone]
+        }
         held, outdated = values_of(vars(old), old.scores, old.extra), set()
-        for field, cells in ({name: {name} for name in given} | renamed).items():
+        for field, name in ({name: name for name in given} | renamed).items():
             correction = typed.get((apple_id, field))
-            for name in cells:
-                if correction and correction.old_value == str(given[name]) and held.get(field) != given[name]:
-                    outdated.add(name)
-                    standing.append(_stands(row, correction, held.get(field)))
-        replaced = [gone for gone, come in renamed.items() if come and not come & outdated]
+            last_said = said.get(name, said.get(field))
+            if correction and _is_outdated(given[name], last_said, held.get(field), correction):
+                outdated.add(name)
+                standing.append(_stands(row, correction, held.get(field)))
+        replaced = [gone for gone, come in renamed.items() if come not in outdated]
         apples[apple_id] = _merged(without(old, replaced), row, outdated)
     notes += shortened(standing, rest="corrections stand.")
     return apples
+
+
+def _carried_over(gone: str, earlier: list[ImportedSheet], stored: Mapping[str, Apple]) -> set[str]:
+    """The apples whose score an earlier import has already moved from that column to its successor."""
+    last = earlier[-1]
+    come = renamed_scores(last, [each for each in earlier if each.sheet_id in last.replaces]).get(gone)
+    return {
+        apple_id
+        for apple_id, cells in last.filled.items()
+        if come in cells and apple_id in stored and come in held_values(stored[apple_id])
+    }
+
+
+def _is_outdated(given: object, last_said: str | None, held: object, correction: Change) -> bool:
+    """A cell that still says what a person typed over does not undo that. Once the two agreed, it counts."""
+    return given != held and last_said != str(held) and str(given) in (last_said, correction.old_value)
 
 
 def _stands(row: AppleRow, correction: Change, value: object) -> str:
@@ -308,7 +375,7 @@ def _version_notes(
     if replaces:
         return
     sources = [each.source for each in reversed(versions.earlier) if each.source != new.source]
-    if sources and (has_losses or any(renamed_scores(new, versions.earlier).values())):
+    if sources and (has_losses or renamed_scores(new, versions.earlier)):
         yield (
             f"{new.source} is taken for a new version of {listed(list(dict.fromkeys(sources)))}. If it is a "
             f"separate sheet, undo any import of it, and give --replaces {NO_SHEET}."

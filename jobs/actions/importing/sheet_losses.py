@@ -44,11 +44,12 @@ def without(apple: Apple, fields: Collection[str]) -> Apple:
     )
 
 
-def fields_by_apple(sheets: Iterable[ImportedSheet]) -> dict[str, set[str]]:
-    filled: dict[str, set[str]] = {}
+def cells_by_apple(sheets: Iterable[ImportedSheet]) -> dict[str, dict[str, str]]:
+    """The last that any of the sheets said of each field."""
+    filled: dict[str, dict[str, str]] = {}
     for sheet in sheets:
-        for apple_id, fields in sheet.filled.items():
-            filled.setdefault(apple_id, set()).update(fields)
+        for apple_id, cells in sheet.filled.items():
+            filled.setdefault(apple_id, {}).update(cells)
     return filled
 
 
@@ -60,13 +61,13 @@ def find_losses(
     with_files: Container[str | None],
 ) -> list[Loss]:
     """What a person typed is never among them, nor what another sheet holds."""
-    before, still = fields_by_apple(versions.earlier), fields_by_apple([new, *versions.others])
+    before, still = cells_by_apple(versions.earlier), cells_by_apple([new, *versions.others])
     losses = []
     for apple in apples:
         apple_id, held = apple.apple_id, held_values(apple)
         if apple_id not in before:
             continue
-        gone = before[apple_id] - still.get(apple_id, set())
+        gone = before[apple_id].keys() - still.get(apple_id, {})
         if (apple_id, "exclusion_reason") in typed:
             gone.discard("excluded")
         lost = {name: value for name, value in held.items() if name in gone and (apple_id, name) not in typed}

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import product
 from typing import Literal
 
 from core.errors import InputError
@@ -23,6 +25,7 @@ class Versions:
     """The imported sheets as they relate to a new one. Rows go by the apples' present ids."""
 
     earlier: list[ImportedSheet]
+    """Oldest first, except that the last import of the very same file comes last."""
     others: list[ImportedSheet]
     """The latest versions of the study's other sheets."""
 
@@ -38,13 +41,16 @@ def find_versions(
     if replaces == NO_SHEET:
         earlier = set()
     elif replaces:
-        earlier = _with_predecessors(_named(imported, replaces) + _itself(new, imported))
+        earlier = _with_predecessors(_named(new, imported, replaces) + _itself(new, imported))
     else:
         earlier = _recognised(new, imported, _renamed_columns(new, imported, given, held))
     unrelated = [each for each in imported if not earlier & {each.sheet_id, *each.replaces}]
     outdated = {sheet_id for each in unrelated for sheet_id in each.replaces}
+    itself = [each.sheet_id for each in _itself(new, imported)]
     return Versions(
-        [each for each in imported if each.sheet_id in earlier],
+        sorted(
+            (each for each in imported if each.sheet_id in earlier), key=lambda each: each.sheet_id in itself
+        ),
         [each for each in unrelated if each.sheet_id not in outdated],
     )
 
@@ -54,19 +60,48 @@ def quoted(source: str) -> str:
     return f"'{source}'" if '"' in source else f'"{source}"'
 
 
-def renamed_scores(new: ImportedSheet, earlier: Iterable[ImportedSheet]) -> dict[str, set[str]]:
-    """For each score column that is gone, those that have come since it was last there."""
+def renamed_scores(new: ImportedSheet, earlier: Iterable[ImportedSheet]) -> dict[str, str]:
+    """For each score column that is gone, the one that has taken its place since it was last there."""
     now = scores_among(new.columns)
-    return {gone: now.difference(old.columns) for old in earlier for gone in scores_among(old.columns) - now}
+    last_with = {gone: old for old in earlier for gone in scores_among(old.columns) - now}
+    successors = {gone: _paired_scores(old, new).get(gone) for gone, old in last_with.items()}
+    return {gone: come for gone, come in successors.items() if come}
 
 
-def _named(imported: Sequence[ImportedSheet], name: str) -> list[ImportedSheet]:
+def _paired_scores(old: ImportedSheet, new: ImportedSheet) -> dict[str, str]:
+    """Lost columns to new ones, one to one. Those most alike in their scores and names pair first."""
+
+    def likeness(pair: tuple[str, str]) -> float:
+        one, other = (field.removeprefix("score by ") for field in pair)
+        return _agreement(old, new, *pair) + SequenceMatcher(None, one, other).ratio()
+
+    before, now = scores_among(old.columns), scores_among(new.columns)
+    pairs: dict[str, str] = {}
+    for gone, come in sorted(product(sorted(before - now), sorted(now - before)), key=likeness, reverse=True):
+        if gone not in pairs and come not in pairs.values():
+            pairs[gone] = come
+    return pairs
+
+
+def _agreement(old: ImportedSheet, new: ImportedSheet, gone: str, come: str) -> float:
+    """The share of equal scores among the apples that have both."""
+    equal = [
+        cells[come] == old.filled[apple_id][gone]
+        for apple_id, cells in new.filled.items()
+        if come in cells and gone in old.filled.get(apple_id, {})
+    ]
+    return sum(equal) / max(len(equal), 1)
+
+
+def _named(new: ImportedSheet, imported: Sequence[ImportedSheet], name: str) -> list[ImportedSheet]:
     for matches in (
         [each for each in imported if each.source == name],
         [each for each in imported if each.source.startswith(f"{name}, worksheet")],
     ):
         if len({each.source for each in matches}) == 1:
-            return matches[-1:]
+            # Files in several folders can share a name, and the sheet's own versions need no naming.
+            own = _with_predecessors(_itself(new, imported))
+            return [each for each in matches if each.sheet_id not in own][-1:]
     choices = listed([NO_SHEET, *dict.fromkeys(each.source for each in reversed(imported))], most=10)
     raise InputError(
         f'"{name}" is no sheet that was imported, so it cannot be replaced. Choose from {choices}.'
@@ -109,6 +144,7 @@ def _verdict(
     """A version keeps most apples and columns. One that loses columns and gains others is another sheet.
 
     Where one score column has made way for another, it is "renamed" if two more things speak for that.
+    Raters fill in copies of one template, so a sheet of other named raters alone is theirs.
     """
     now = set(new.columns)
     before = {renamed.get(column, column) for column in old.columns}
@@ -124,6 +160,9 @@ def _verdict(
     mixed = not same_name and lost - swapped and gained - swapped
     if not swapped:
         return "other" if mixed else "same"
+    if score_field("") not in swapped and not scores_among(kept):
+        copied = all(_agreement(old, new, *pair) == 1 for pair in _paired_scores(old, new).items())
+        return "doubtful" if copied and (same_name or kept) else "other"
     signs = same_name + bool(kept) + (score_field("") in swapped)
     return "other" if not signs else "doubtful" if signs == 1 or mixed else "renamed"
 
