@@ -22,14 +22,24 @@ class Meant:
         return self.facts.get(("became", written), written)
 
     def import_sheet(self, scores):
-        """A twin's row only counts where the row of the apple that it was merged into is not there."""
-        rows = sorted(scores, key=lambda written: self.apple_called(written) == written)
-        for apple, score in {self.apple_called(written): scores[written] for written in rows}.items():
+        """What was typed over only stands while the sheet has not agreed with it."""
+        said = self._by_apple(self.all("said"))
+        for apple, score in self._by_apple(scores).items():
             if apple:
                 self.facts["apple", apple] = True
-                if score not in (self.facts.get(("typed over", apple)), self.facts.get(("score", apple))):
+                held = self.facts.get(("score", apple))
+                stands = ("typed over", apple) in self.facts and said.get(apple, ...) != held
+                if score != held and not (
+                    stands and score in (self.facts["typed over", apple], said.get(apple))
+                ):
                     self.facts["score", apple] = score
                     self.facts.pop(("typed over", apple), None)
+        self.facts |= {("said", written): score for written, score in scores.items()}
+
+    def _by_apple(self, scores):
+        """A twin's row only counts where the row of the apple that it was merged into is not there."""
+        rows = sorted(scores, key=lambda written: self.apple_called(written) == written)
+        return {self.apple_called(written): scores[written] for written in rows}
 
     def import_scans(self, places):
         for file, (written, day) in places.items():
