@@ -31,7 +31,11 @@ def test_a_study_of_every_format_opens_whole(version, tmp_path):
     assert snapshot.accepted_checks == {"registration 1 a b"}
     assert [(fold.training, fold.test) for fold in snapshot.folds] == [(("007",), ("8",))]
     assert snapshot.heatmap_requests == [HeatmapRequest("ct-detection", "007", 2)]
-    assert len(cli.table("changes")) == 21
+    assert len(cli.table("changes")) == (21 if version == 1 else 25)
+    if version >= 2:
+        assert [each.kind for each in snapshot.corrections[1]] == ["rejected outline"]
+        cli("undo", 9)
+        assert cli.plan().snapshot.apples["9"].scores == {"first": 4}
     assert [damage_to(cli.study.results / key, "everything") for key in snapshot.results] == [None]
     cli("run", "reconstruct")
     cli("export", "volume", "007", "2022-11-02", tmp_path / "volume.nii")
