@@ -16,7 +16,7 @@ import numpy as np
 from benchmarks.registration_pairs import apple_pair, moved_copy, noisy
 from core.ct.reconstruction.pipeline import reconstruct
 from core.ct.registration.identity import signature_of
-from core.ct.registration.labels import Candidate, Claim, checked_labels
+from core.ct.registration.labels import Claim, PossibleApple, checked_labels
 from core.ct.registration.preparation import prepare
 from core.ct.registration.series import register, registered
 from core.ct.volume import Volume
@@ -59,7 +59,7 @@ def labels(count: int, *, asked: int = 16) -> None:
 
     ids = [str(seed) for seed in range(FIRST_SEED, FIRST_SEED + count)]
     known = {
-        apple: Candidate(signature_of(prepare(preview(apple))), partial(preview, apple)) for apple in ids
+        apple: PossibleApple(signature_of(prepare(preview(apple))), partial(preview, apple)) for apple in ids
     }
     claims = []
     for apple, filed_under in zip(ids[:asked], ids[-asked:], strict=True):

@@ -10,7 +10,7 @@ from functools import partial
 
 from benchmarks.phantoms import generator
 from benchmarks.phantoms.conditions import Conditions
-from core.ct.registration.labels import Candidate, CheckedLabel, Claim, checked_labels
+from core.ct.registration.labels import CheckedLabel, Claim, PossibleApple, checked_labels
 from core.ct.registration.series import register_series
 from core.ct.volume import Volume
 
@@ -45,7 +45,7 @@ def checked(fruit: Sequence[Scans], shown: Sequence[int]) -> list[CheckedLabel]:
         series = register_series([first, later])
         evidence = series.registrations[1].evidence
         assert series.signature and evidence
-        apples[str(number)] = Candidate(series.signature, partial(replace, first))
+        apples[str(number)] = PossibleApple(series.signature, partial(replace, first))
         claims.append(Claim(str(number), evidence, partial(replace, later)))
     return checked_labels(apples, claims)
 

@@ -108,14 +108,16 @@ class CheckLabels(Work[CheckedLabels]):
 
     def run(self, workspace: Workspace) -> CheckedLabels:
         from core.ct.registration.identity import Signature
-        from core.ct.registration.labels import Candidate, CheckedLabel, Claim, checked_labels
+        from core.ct.registration.labels import CheckedLabel, Claim, PossibleApple, checked_labels
         from core.ct.registration.verdict import verdict_on
 
         results, apples = workspace.results, {}
         for apple_id, (registration, volume) in self.references.items():
             if (file := results / registration / SIGNATURE).exists():
                 with np.load(file) as arrays:
-                    apples[apple_id] = Candidate(Signature(**arrays), partial(preview_in, results / volume))
+                    apples[apple_id] = PossibleApple(
+                        Signature(**arrays), partial(preview_in, results / volume)
+                    )
         claims = [
             Claim(apple_id, evidence, partial(preview_in, results / volume))
             for apple_id, volume, evidence in self.pairs.values()

@@ -28,7 +28,7 @@ DUPLICATE_MATCH = 0.5
 
 
 @dataclass(frozen=True)
-class Candidate:
+class PossibleApple:
     signature: Signature
     load: Callable[[], Volume]
     """Gives its reference scan, or a preview of it."""
@@ -51,7 +51,7 @@ class CheckedLabel:
 
 
 def checked_labels(
-    apples: Mapping[str, Candidate], claims: Sequence[Claim], *, progress: Progress = no_progress
+    apples: Mapping[str, PossibleApple], claims: Sequence[Claim], *, progress: Progress = no_progress
 ) -> list[CheckedLabel]:
     """Judges each claim. The time grows with the number of flagged scans, and hardly with that of apples."""
     if not claims:
@@ -84,7 +84,7 @@ def _checked(verdict: PairVerdict, match: tuple[str, Evidence] | None) -> Checke
 
 
 class _Study:
-    def __init__(self, apples: Mapping[str, Candidate], claims: Sequence[Claim]) -> None:
+    def __init__(self, apples: Mapping[str, PossibleApple], claims: Sequence[Claim]) -> None:
         self._apples, self._claims = apples, claims
         self._signatures = Signatures({apple_id: apple.signature for apple_id, apple in apples.items()})
         self._reference = lru_cache(SHORTLIST)(lambda apple_id: prepare(apples[apple_id].load()))

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.swaps import CASES, checked, scans_of, shifted
 from core.ct.registration.identity import SHORTLIST, Signatures, signature_of
-from core.ct.registration.labels import MOST_SAMPLED, Candidate, Claim, checked_labels
+from core.ct.registration.labels import MOST_SAMPLED, Claim, PossibleApple, checked_labels
 from core.ct.registration.preparation import prepare
 from core.ct.registration.series import register_series
 
@@ -45,7 +45,7 @@ def test_a_large_sound_study_is_only_sampled(fruit):
         loaded.append(fruit[len(loaded) % len(fruit)][0])
         return loaded[-1]
 
-    apples = {str(number): Candidate(series.signature, load) for number in range(1260)}
+    apples = {str(number): PossibleApple(series.signature, load) for number in range(1260)}
     labels = checked_labels(
         apples, [Claim(apple, series.registrations[1].evidence, load) for apple in apples]
     )
