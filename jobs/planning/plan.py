@@ -105,6 +105,7 @@ class Plan:
             if step.state in ("to do", "waiting") and (stage.name, step.subject) in self._once_computed
             else step.state
             for step in self.steps(stage).values()
+            if not (step.result and step.job and step.job.work.is_preparation)
         )
 
     def stale_count(self, stage: Stage) -> int:

@@ -63,6 +63,8 @@ class Work(BaseModel, Generic[Found]):
 
     version: ClassVar[int] = 1
     """Raised when the code gives different results, which makes the stored ones stale."""
+    is_preparation: ClassVar[bool] = False
+    """It serves another job of its stage, so once done it is not counted among the results."""
     not_in_key: ClassVar[dict[str, Any]] = {}
     """Fields that do not change the result, such as where raw files lie. As in pydantic's `exclude`."""
 

@@ -1,6 +1,7 @@
 """Each scan's anatomy from that scan alone, which is all that a network, or a graded fruit, has to go on."""
 
 from pathlib import Path
+from typing import ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -22,6 +23,8 @@ class Outlined(Summary):
 
 
 class Outline(Work[Outlined]):
+    is_preparation: ClassVar[bool] = True
+
     volume: ResultKey
     voxels: int
 

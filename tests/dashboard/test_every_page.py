@@ -122,7 +122,7 @@ def messages_with_advice():
                 "".join(p.value if isinstance(p, ast.Constant) else "x" for p in n.values) for n in joined
             ]
             texts += [str(n.value) for n in nodes if isinstance(n, ast.Constant) and n not in parts]
-            yield from filter(ADVICE.search, texts)
+            yield from (text for text in texts if " " in text and ADVICE.search(text))
 
 
 ADVICE = re.compile(r"(^| )--[a-z]|`pomescope")

@@ -25,7 +25,7 @@ def test_from_no_study_to_a_slice(page, serve, tmp_path):
 
     go_to(page, "Jobs")
     page.get_by_role("button", name="Run", exact=True).click()
-    expect(page.get_by_text("4 done", exact=True)).to_be_visible()
+    expect(page.get_by_text("5 done", exact=True)).to_be_visible()
 
     go_to(page, "Apple")
     expect(page.get_by_role("heading", name="Apple 007")).to_be_visible()

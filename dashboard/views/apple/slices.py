@@ -18,7 +18,7 @@ from pomescope.topics.slices import AXES, PLANES, Axis
 
 def show(study: Study, apple: Apple) -> None:
     if (chosen := choose_scan(study, apple)) and chosen.reconstruction:
-        if flags := [*chosen.flags, *filter(None, [chosen.left_out])]:
+        if flags := list(dict.fromkeys(filter(None, [*chosen.flags, chosen.left_out]))):
             st.warning(as_list(flags))
         _viewer(study, chosen, chosen.reconstruction.voxel_mm)
         corrections.show(study, chosen)
