@@ -89,7 +89,7 @@ def test_with_mixed_units_the_figure_and_the_report_keep_the_majority(cli, tmp_p
     cli.sheet("apple_id,storage_start,storage_end\n" + "".join(f"{a},2023-01-01,2023-01-30\n" for a in "abc"))
     study = cli.library
     for apple, units in zip("abc", ("density", "density", "grey"), strict=True):
-        study.import_scans(small_scan(tmp_path / f"{apple}_2023-01-30.nii.gz"), units=units)
+        study.import_scans(small_scan(tmp_path / f"{apple}_2023-01-30.nii.gz", seed=ord(apple)), units=units)
     study.run("measure")
     profiles = study.trends.radial_profiles()
     assert set(profiles.data.n_apples) == {2}
@@ -133,7 +133,7 @@ def test_a_mistake_is_named(measured_original, mistake, said):
 def test_a_failed_job_raises_after_the_others_are_done(cli, tmp_path):
     study = cli.library
     for apple in "ab":
-        study.import_scans(small_scan(tmp_path / f"{apple}_2023-01-30.nii.gz"))
+        study.import_scans(small_scan(tmp_path / f"{apple}_2023-01-30.nii.gz", seed=ord(apple)))
     (tmp_path / "a_2023-01-30.nii.gz").unlink()
     with pytest.raises(pomescope.JobsFailed, match=r"apple a.*is not there") as failure:
         study.run("reconstruct")
