@@ -46,6 +46,10 @@ class Apple:
         """The raters' lower median, which is always a score that somebody gave."""
         return median_low(self.scores.values()) if self.scores else None
 
+    def score(self, outcome: str) -> float | None:
+        """Gives the apple's score for the outcome of that name, or None if it has none."""
+        return self.browning_score if outcome == "browning_score" else None
+
     @property
     def storage_weeks(self) -> int | None:
         """Whole weeks from the start of storage to removal, or None unless both dates are known."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from core.learning.splits import Fold
+from core.outcomes import BROWNING, Outcome
 from core.thermal.grades import GRADE_NAMES
 from core.trial import Apple, Timing, timing_of
 from db.apples import current_ids, first_ids, has_simulated_sheet, read_apples
@@ -56,6 +57,19 @@ class Snapshot:
     def simulated(self) -> bool:
         marks = [scan.simulated for scan in self.scans] + [image.simulated for image in self.thermal_images]
         return self.simulated_sheet or any(marks)
+
+    @cached_property
+    def outcomes(self) -> dict[str, Outcome]:
+        return self.settings.all_outcomes()
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        """The one that is meant where none is named: the first that any apple has a score for."""
+        apples = self.apples.values()
+        scored = (
+            each for each in self.outcomes.values() if any(a.score(each.name) is not None for a in apples)
+        )
+        return next(scored, self.outcomes[BROWNING.name])
 
     @cached_property
     def series(self) -> dict[str, list[Scan]]:

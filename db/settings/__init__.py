@@ -2,25 +2,28 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import tomlkit
 from filelock import FileLock
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 from tomlkit.exceptions import TOMLKitError
 
 from core.errors import InputError
 from core.files import written_whole
 from core.formats.text import read_text
+from core.outcomes import BROWNING, Outcome
 from db.settings.ct import ReconstructSettings, RegisterSettings, TrialSettings
 from db.settings.executor import LocalSettings, SlurmSettings
 from db.settings.learning import ExplainSettings, LearningSettings, SplitSettings
+from db.settings.outcomes import OutcomeSettings
 from db.settings.section import Section
 from db.settings.thermal import ThermalSettings
 
 
 class Settings(Section):
     trial: TrialSettings = Field(default_factory=TrialSettings)
+    outcomes: dict[str, OutcomeSettings] = Field(default_factory=dict)
     reconstruct: ReconstructSettings = Field(default_factory=ReconstructSettings)
     registration: RegisterSettings = Field(default_factory=RegisterSettings)
     learning: LearningSettings = Field(default_factory=LearningSettings)
@@ -29,6 +32,16 @@ class Settings(Section):
     thermal: ThermalSettings = Field(default_factory=ThermalSettings)
     local: LocalSettings = Field(default_factory=LocalSettings)
     slurm: SlurmSettings = Field(default_factory=SlurmSettings)
+
+    @model_validator(mode="after")
+    def _make_sense(self) -> Self:
+        self.all_outcomes()
+        return self
+
+    def all_outcomes(self) -> dict[str, Outcome]:
+        """The declared ones by name, after `browning_score`, which every study has."""
+        declared = {name: Outcome(name, **scale.model_dump()) for name, scale in self.outcomes.items()}
+        return {BROWNING.name: BROWNING} | declared
 
 
 def read_settings(path: Path) -> Settings:
@@ -57,6 +70,8 @@ def write_default_settings(path: Path) -> None:
     document = tomlkit.document()
     document.add(tomlkit.comment("Changing a setting makes the results that depend on it stale."))
     for name, section in Settings():
+        if not isinstance(section, Section):
+            continue
         table = document.setdefault(name, tomlkit.table())
         for key, value in section.model_dump(mode="json").items():
             if value not in (None, [], {}):
