@@ -1,10 +1,12 @@
-"""An apple's storage history and browning score, and where a scan falls in it."""
+"""An apple's storage history and scores, and where a scan falls in it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from statistics import median_low
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
+
+from core.outcomes import BROWNING
 
 StorageStage = Literal["before storage", "in storage", "at removal", "shelf life"]
 STORAGE_STAGES: tuple[StorageStage, ...] = get_args(StorageStage)
@@ -22,6 +24,13 @@ def weeks_of(days: float) -> int:
     return round(days / DAYS_PER_WEEK)
 
 
+class Rating(NamedTuple):
+    """What a score is of, and who gave it. The unnamed rater is ""."""
+
+    outcome: str
+    rater: str = ""
+
+
 @dataclass(frozen=True)
 class Apple:
     apple_id: str
@@ -36,19 +45,41 @@ class Apple:
     cut_date: date | None = None
     excluded: bool = False
     exclusion_reason: str | None = None
-    scores: Mapping[str, int] = field(default_factory=dict)
-    """Browning scores from 1 to 4 by rater. The unnamed rater is ""."""
+    scores: Mapping[str, float] = field(default_factory=dict)
+    """Browning scores by rater. The unnamed rater is ""."""
     extra: Mapping[str, str] = field(default_factory=dict)
     """The user's own columns."""
+    other_scores: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """Those of the other outcomes, by outcome and then by rater."""
 
     @property
-    def browning_score(self) -> int | None:
-        """The raters' lower median, which is always a score that somebody gave."""
-        return median_low(self.scores.values()) if self.scores else None
+    def browning_score(self) -> float | None:
+        return self.score(BROWNING.name)
 
     def score(self, outcome: str) -> float | None:
-        """Gives the apple's score for the outcome of that name, or None if it has none."""
-        return self.browning_score if outcome == "browning_score" else None
+        """Gives the raters' lower median, which is always a score that somebody gave, or None."""
+        given = self.scores_by_rater(outcome)
+        return median_low(given.values()) if given else None
+
+    def scores_by_rater(self, outcome: str) -> Mapping[str, float]:
+        return self.scores if outcome == BROWNING.name else self.other_scores.get(outcome, {})
+
+    @property
+    def ratings(self) -> dict[Rating, float]:
+        """Every score that it was given, for any outcome."""
+        by_outcome = {BROWNING.name: self.scores, **self.other_scores}
+        return {
+            Rating(outcome, rater): score
+            for outcome, by_rater in by_outcome.items()
+            for rater, score in by_rater.items()
+        }
+
+    def with_ratings(self, ratings: Mapping[Rating, float]) -> "Apple":
+        """The apple with these scores in place of all that it has."""
+        by_outcome: dict[str, dict[str, float]] = {}
+        for (outcome, rater), score in ratings.items():
+            by_outcome.setdefault(outcome, {})[rater] = score
+        return replace(self, scores=by_outcome.pop(BROWNING.name, {}), other_scores=by_outcome)
 
     @property
     def storage_weeks(self) -> int | None:

@@ -1,12 +1,14 @@
 """The apples of a study."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any
 
 from core.name_order import natural_order
-from core.trial import Apple
+from core.outcomes import BROWNING
+from core.trial import Apple, Rating
 from db.changes import IN_FORCE, MERGED, OPEN_CHANGE, Change, change, is_typed, record_changes
 from db.photos import delete_photo, read_photos
 from db.records import Connection, select, upsert
@@ -14,7 +16,8 @@ from db.scans import delete_scan, read_scans
 from db.splits import inherit_places
 from db.thermal import delete_image, read_images
 
-PLAIN_FIELDS = tuple(column.name for column in fields(Apple) if column.name not in ("scores", "extra"))
+_JSON_FIELDS = ("scores", "extra", "other_scores")
+PLAIN_FIELDS = tuple(column.name for column in fields(Apple) if column.name not in _JSON_FIELDS)
 NAMING_AN_APPLE = (
     ("scans", "apple_id"),
     ("thermal_images", "apple_id"),
@@ -34,12 +37,16 @@ class FormerApple:
 
 def read_apples(db: Connection) -> dict[str, Apple]:
     """By id, in the order people count in: 2 before 10."""
-    rows = db.execute(f"SELECT scores, extra, {', '.join(PLAIN_FIELDS)} FROM apples").fetchall()
+    rows = db.execute(f"SELECT {', '.join(_JSON_FIELDS + PLAIN_FIELDS)} FROM apples").fetchall()
     apples = [
         Apple(
-            **dict(zip(PLAIN_FIELDS, plain, strict=True)), scores=json.loads(scores), extra=json.loads(extra)
+            **dict(zip(PLAIN_FIELDS, plain, strict=True)),
+            scores=json.loads(scores),
+            extra=json.loads(extra),
+            # An undo can leave an outcome without a rater.
+            other_scores={name: given for name, given in json.loads(others).items() if given},
         )
-        for scores, extra, *plain in rows
+        for scores, extra, others, *plain in rows
     ]
     return {
         apple.apple_id: apple for apple in sorted(apples, key=lambda apple: natural_order(apple.apple_id))
@@ -158,9 +165,16 @@ def has_simulated_sheet(db: Connection) -> bool:
     return bool(db.execute("SELECT 1 FROM simulated_sheets").fetchall())
 
 
-def score_field(rater: str) -> str:
-    """A score's name in the record of changes."""
-    return f"score by {rater}" if rater else "score"
+def score_field(rating: Rating) -> str:
+    """A score's name in the record of changes: `score`, `score by Anna` or `score of cavities by Anna`."""
+    what = "score" if rating.outcome == BROWNING.name else f"score of {rating.outcome}"
+    return f"{what} by {rating.rater}" if rating.rater else what
+
+
+def rating_in(field: str) -> Rating | None:
+    """The inverse of `score_field`, and None for a field that is no score."""
+    named = re.fullmatch(r"score(?: of (\S+))?(?: by (.+))?", field)
+    return Rating(named[1] or BROWNING.name, named[2] or "") if named else None
 
 
 def changes_between(old: Apple | None, new: Apple, source: str) -> list[Change]:
@@ -174,5 +188,5 @@ def changes_between(old: Apple | None, new: Apple, source: str) -> list[Change]:
 
 
 def _values(apple: Apple) -> dict[str, Any]:
-    scores = {score_field(rater): score for rater, score in apple.scores.items()}
+    scores = {score_field(rating): score for rating, score in apple.ratings.items()}
     return {**apple.extra, **{name: getattr(apple, name) for name in PLAIN_FIELDS}, **scores}

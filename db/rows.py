@@ -73,8 +73,8 @@ def differing_cells(old: Mapping[str, Any], new: Mapping[str, Any]) -> set[tuple
     cells: set[tuple[str, ...]] = set()
     for column in old.keys() | new.keys():
         before, after = old.get(column), new.get(column)
-        if isinstance(before, dict) and isinstance(after, dict):
-            cells |= {(column, *inner) for inner in differing_cells(before, after)}
+        if isinstance(before, dict) or isinstance(after, dict):
+            cells |= {(column, *inner) for inner in differing_cells(before or {}, after or {})}
         elif before != after:
             cells.add((column,))
     return cells

@@ -18,6 +18,7 @@ from db.queue import JobRecord, read_jobs, read_requests
 from db.records import Connection
 from db.results import Result, read_results
 from db.scans import Scan, read_scans
+from db.scores import counting_scores
 from db.settings import Settings, read_settings
 from db.sources import ImportedSource, read_sources
 from db.splits import read_folds
@@ -30,6 +31,8 @@ class Snapshot:
     study: StudyStore
     settings: Settings
     apples: dict[str, Apple]
+    score_flags: list[str]
+    """Why some stored scores do not count, and are not among the apples' here."""
     first_ids: dict[str, str]
     """Of the apples that a person has renamed."""
     former_ids: dict[str, str | None]
@@ -64,12 +67,12 @@ class Snapshot:
 
     @cached_property
     def outcome(self) -> Outcome:
-        """The one that is meant where none is named: the first that any apple has a score for."""
+        """The one that is meant where none is named: the first with scores, or else the first declared."""
         apples = self.apples.values()
         scored = (
             each for each in self.outcomes.values() if any(a.score(each.name) is not None for a in apples)
         )
-        return next(scored, self.outcomes[BROWNING.name])
+        return next(scored, self.outcomes[next(iter(self.settings.outcomes), BROWNING.name)])
 
     @cached_property
     def series(self) -> dict[str, list[Scan]]:
@@ -109,10 +112,12 @@ def read_snapshot(study: StudyStore, db: Connection) -> Snapshot:
     corrections: dict[int, list[Correction]] = {}
     for correction in read_corrections(db):
         corrections.setdefault(correction.scan_id, []).append(correction)
+    scored = counting_scores(read_apples(db), settings.all_outcomes())
     return Snapshot(
         study=study,
         settings=settings,
-        apples=read_apples(db),
+        apples=scored.apples,
+        score_flags=scored.flags,
         first_ids=first_ids(db),
         former_ids=current_ids(db),
         simulated_sheet=has_simulated_sheet(db),

@@ -78,8 +78,8 @@ def _cells_restored(held: Row, old: Row, new: Row) -> Row:
     row: dict[str, Any] = {}
     for column in old | held:
         now, before, after = held.get(column), old.get(column), new.get(column)
-        if isinstance(now, dict) and isinstance(before, dict) and isinstance(after, dict):
-            row[column] = _cells_restored(now, before, after)
+        if any(isinstance(cell, dict) for cell in (now, before, after)):
+            row[column] = _cells_restored(now or {}, before or {}, after or {})
         elif column in (source := old if now == after else held):
             row[column] = source[column]
     return row

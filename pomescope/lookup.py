@@ -3,6 +3,7 @@
 from pathlib import Path, PureWindowsPath
 
 from core.errors import InputError
+from core.outcomes import Outcome
 from core.trial import Apple
 from core.wording import listed
 from db.scans import Scan
@@ -17,6 +18,16 @@ def find_apple(apples: dict[str, Apple], apple_id: str) -> Apple:
     if apple_id not in apples:
         raise InputError(f"The study has no apple {apple_id}. The `apples` table lists their ids.")
     return apples[apple_id]
+
+
+def find_outcome(snapshot: Snapshot, name: str | None) -> Outcome:
+    """Finds the study's usual one, unless another is named."""
+    if name is not None and name not in snapshot.outcomes:
+        raise InputError(
+            f"The study has no outcome {name}. Choose from {', '.join(snapshot.outcomes)}, or declare it "
+            "with `pomescope outcomes set`."
+        )
+    return snapshot.outcome if name is None else snapshot.outcomes[name]
 
 
 def find_scan(snapshot: Snapshot, apple_id: str, date: Day, scan_id: int | None = None) -> Scan:

@@ -59,7 +59,7 @@ class Status:
         apples = snapshot.apples.values()
         return {
             "apples": len(apples),
-            "scored": sum(bool(apple.scores) for apple in apples),
+            "scored": sum(bool(apple.ratings) for apple in apples),
             "excluded": sum(apple.excluded for apple in apples),
             "scans": len(snapshot.scans),
             "thermal images": len(snapshot.thermal_images),
@@ -119,6 +119,11 @@ class Status:
         return [Note(kind, stage, named, reason) for (kind, stage, reason), named in titles.items()]
 
     @property
+    def score_flags(self) -> list[str]:
+        """Why some stored scores do not count, as after a change of their scale."""
+        return list(self._plan.snapshot.score_flags)
+
+    @property
     def disk_forecast(self) -> str | None:
         """What a large run will take of the disk."""
         disk_gb = sum(step.job.work.demand().disk_gb for _, step in self._steps if step.pending and step.job)
@@ -156,6 +161,7 @@ class Status:
         if snapshot.simulated:
             lines.append(SIMULATED_NOTICE)
         lines += aligned([*self.holdings.items(), *self.states.items()])
+        lines += self.score_flags
         return "\n".join([*lines, *map(str, self.notes), f"Next: {step.advice} (pomescope {step.command})"])
 
 

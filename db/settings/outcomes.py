@@ -7,3 +7,5 @@ class OutcomeSettings(Section):
     low: int
     high: int
     disordered_from: float
+    step: float | None = None
+    words: tuple[str, ...] = ()

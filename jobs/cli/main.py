@@ -23,6 +23,7 @@ from jobs.cli import (
     queue,
     running,
     scans,
+    scoring,
     study,
     upkeep,
 )
@@ -67,8 +68,9 @@ app.command()(running.worker)
 app.add_typer(queue.app, name="jobs")
 app.add_typer(apples.app, name="apples")
 app.add_typer(scans.app, name="scans")
-app.add_typer(corrections.scores, name="scores")
-app.add_typer(corrections.raters, name="raters")
+app.add_typer(scoring.outcomes, name="outcomes")
+app.add_typer(scoring.scores, name="scores")
+app.add_typer(scoring.raters, name="raters")
 app.add_typer(corrections.thermal, name="thermal")
 app.add_typer(corrections.photos, name="photos")
 app.add_typer(changes.app, name="changes")

@@ -7,6 +7,7 @@ from pomescope.study.grading import Grading
 from pomescope.study.importing import Importing
 from pomescope.study.masks import Masks
 from pomescope.study.queueing import Queueing
+from pomescope.study.scoring import Scoring
 from pomescope.study.settings import Configuring
 from pomescope.study.topics import Topics
 from pomescope.study.undoing import Undoing
@@ -16,6 +17,7 @@ from pomescope.study.upkeep import Upkeep
 class Study(
     Importing,
     Configuring,
+    Scoring,
     Correcting,
     Relabelling,
     Undoing,

@@ -59,7 +59,7 @@ class Relabelling(Handle):
         """
         if apple == into:
             raise InputError(f"Apple {apple} cannot be merged into itself.")
-        with self._changing(f"merge apples: {apple} into {into}") as db:
+        with self._changing(f"merge apples: {apple} into {into}", scores=True) as db:
             apples = read_apples(db)
             twin, heir = find_apple(apples, apple), find_apple(apples, into)
             merged = _filled(heir, twin)
@@ -92,9 +92,8 @@ class Relabelling(Handle):
 def _filled(heir: Apple, twin: Apple) -> Apple:
     lacking = [name for name in PLAIN_FIELDS if getattr(heir, name) is None and name != "exclusion_reason"]
     return replace(
-        heir,
+        heir.with_ratings(twin.ratings | heir.ratings),
         **{name: getattr(twin, name) for name in lacking},
-        scores={**twin.scores, **heir.scores},
         extra={**twin.extra, **heir.extra},
     )
 

@@ -1,12 +1,11 @@
 """Corrections that people make to a study. Each is recorded as one change, which can be undone."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from pydantic import StrictInt
 
 from core.errors import InputError
-from core.trial import SCORES, Apple, scan_problem
+from core.trial import scan_problem
 from core.wording import listed
 from db.apples import read_apples, save_apples
 from db.changes import change, record_changes
@@ -23,46 +22,6 @@ from pomescope.study.handle import Handle
 
 
 class Correcting(Handle):
-    @checked
-    def set_score(self, apple: str, score: StrictInt | None, *, rater: str | None = None) -> None:
-        """Gives `apple` a browning `score` from 1 to 4, by a `rater`. A score of None removes it.
-
-        Without a `rater` it is that of the apple's only rater, or else of the unnamed one, who is "".
-        """
-        if score is not None and score not in SCORES:
-            raise InputError(f"Apple {apple}: {score} is no browning score. They run from 1 to 4.")
-        with self._changing("remove a score" if score is None else "score") as db:
-            held = find_apple(read_apples(db), apple)
-            scores = {**held.scores, _usual_rater(held) if rater is None else " ".join(rater.split()): score}
-            given = {name: value for name, value in scores.items() if value is not None}
-            save_apples(db, [replace(held, scores=given)], source=self._interface)
-
-    @checked
-    def remove_score(self, apple: str, *, rater: str | None = None) -> int:
-        """Removes the score that `rater` gave `apple`, and returns it. Its only score needs no `rater`."""
-        with self._changing("remove a score") as db:
-            held = find_apple(read_apples(db), apple)
-            names = [name for name in held.scores if rater is None or name == " ".join(rater.split())]
-            if not held.scores:
-                raise InputError(f"Apple {apple} has no score.")
-            if len(names) != 1:
-                raise _which_rater(held)
-            save_apples(db, [_without_rater(held, names[0])], source=self._interface)
-        return held.scores[names[0]]
-
-    @checked
-    def remove_rater(self, rater: str) -> int:
-        """Removes every score by `rater`, and returns how many. The unnamed rater is ""."""
-        name = " ".join(rater.split())
-        with self._changing("remove a rater") as db:
-            apples = read_apples(db).values()
-            scored = [apple for apple in apples if name in apple.scores]
-            if not scored:
-                raters = _quoted(sorted({each for apple in apples for each in apple.scores}))
-                raise InputError(f'The study has no scores by "{name}". Its raters: {raters or "none"}.')
-            save_apples(db, [_without_rater(apple, name) for apple in scored], source=self._interface)
-        return len(scored)
-
     @checked
     def exclude(self, apple: str, reason: str) -> None:
         """Leaves `apple` out of all results, for a `reason` that the report shows."""
@@ -185,26 +144,6 @@ class Correcting(Handle):
             held = find_image(read_snapshot(self._store, db), image)
             delete_image(db, held, source=self._interface)
         return held
-
-
-def _usual_rater(apple: Apple) -> str:
-    if "" in apple.scores or not apple.scores:
-        return ""
-    if len(apple.scores) > 1:
-        raise _which_rater(apple)
-    return next(iter(apple.scores))
-
-
-def _which_rater(apple: Apple) -> InputError:
-    return InputError(f"Apple {apple.apple_id} was scored by {_quoted(apple.scores)}. Name one with --rater.")
-
-
-def _without_rater(apple: Apple, rater: str) -> Apple:
-    return replace(apple, scores={name: score for name, score in apple.scores.items() if name != rater})
-
-
-def _quoted(raters: Iterable[str]) -> str:
-    return listed([f'"{rater}"' for rater in raters], most=10)
 
 
 def _of_that_day(snapshot: Snapshot, apple_id: str, scan: Scan) -> list[Scan]:

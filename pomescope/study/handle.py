@@ -12,6 +12,8 @@ from core.progress import Progress, no_progress
 from db.changes import Interface
 from db.history import recorded
 from db.records import Connection
+from db.scores import store_own_scores
+from db.settings import read_settings
 from db.snapshot import Snapshot, take_snapshot
 from db.sources import remember_sources
 from db.study import StudyStore
@@ -74,10 +76,13 @@ class Handle:
         return object() if is_recent else revision
 
     @contextmanager
-    def _changing(self, action: str) -> Iterator[Connection]:
-        """One transaction, recorded as one change that can be undone."""
-        with self._store.writing() as db, recorded(db, action, self._interface):
-            yield db
+    def _changing(self, action: str, *, scores: bool = False) -> Iterator[Connection]:
+        """One transaction, recorded as one change that can be undone. Say if it reads or writes `scores`."""
+        with self._store.writing() as db:
+            if scores:
+                store_own_scores(db, read_settings(self._store.settings_file).all_outcomes())
+            with recorded(db, action, self._interface):
+                yield db
 
     def _carry_out(self, action: Action[Found, Recorded]) -> Recorded:
         self._store.require_writable()

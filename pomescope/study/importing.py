@@ -77,7 +77,7 @@ class Importing(Handle):
         """Returns the rows of `file`, or of one `worksheet` in it, and what each column is taken for."""
         from core.formats.sheets.apple_sheet import preview_apple_sheet
 
-        return preview_apple_sheet(as_path(file), worksheet=worksheet)
+        return preview_apple_sheet(as_path(file), worksheet=worksheet, outcomes=self._snapshot.outcomes)
 
     @checked
     def import_scans(

@@ -7,10 +7,11 @@ import pandas as pd
 
 from core.errors import NothingToShow
 from core.figures.timeline import timeline_figure
+from core.outcomes import Outcome
 from core.trial import Apple
 from db.photos import Photo
 from pomescope.arguments import checked
-from pomescope.lookup import find_apple
+from pomescope.lookup import find_apple, find_outcome
 from pomescope.tables import study, thermal
 from pomescope.topics.topic import Exhibit, Listing, Topic
 
@@ -22,14 +23,19 @@ class Apples(Topic):
     def by_id(self) -> dict[str, Apple]:
         """Every apple, in the order in which people count."""
         return {
-            apple_id: replace(apple, scores=dict(apple.scores), extra=dict(apple.extra))
+            apple_id: replace(apple.with_ratings(apple.ratings), extra=dict(apple.extra))
             for apple_id, apple in self._snapshot.apples.items()
         }
 
     @property
     def raters(self) -> list[str]:
         """Everybody who has given a score. The unnamed rater is ""."""
-        return sorted({rater for apple in self._snapshot.apples.values() for rater in apple.scores})
+        return sorted({rater for apple in self._snapshot.apples.values() for _, rater in apple.ratings})
+
+    @checked
+    def outcome(self, name: str | None = None) -> Outcome:
+        """Returns the outcome of that `name`, or the one that is meant where none is named."""
+        return find_outcome(self._snapshot, name)
 
     def agreement(self) -> Listing:
         """Returns how well each pair of raters agrees."""

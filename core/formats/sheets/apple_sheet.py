@@ -1,43 +1,36 @@
-"""The scientist's sheet of apples, storage conditions and browning scores."""
+"""The scientist's sheet of apples, storage conditions and scores."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 from itertools import combinations
 from pathlib import Path
-from statistics import median_low
 from typing import Any
 
 from core.errors import InputError
 from core.formats.dates import DateOrder
-from core.formats.sheets.apple_columns import (
-    DATE_COLUMNS,
-    KNOWN_COLUMNS,
-    RATER_PREFIX,
-    SCORE,
-    rater_of,
-    stated_scale,
-    surely_names_a_rater,
-    with_raters,
-)
+from core.formats.sheets.apple_columns import DATE_COLUMNS, KNOWN_COLUMNS, SCORE
 from core.formats.sheets.apple_values import (
     QUANTITIES,
     CellError,
     header_unit,
     parse_quantity,
-    parse_score,
     parse_switch,
 )
 from core.formats.sheets.cells import DateCell
-from core.formats.sheets.header import IGNORE, Column
+from core.formats.sheets.header import IGNORE, Column, loosely
 from core.formats.sheets.joined_ids import advice_on_joining, with_joined_ids
 from core.formats.sheets.reader import NO_MAPPING, Sheet, parse_number, read_sheet
 from core.formats.sheets.rows import Row
-from core.trial import SCORES
+from core.formats.sheets.score_columns import Outcomes, ScoreColumn, names_another_outcome, with_ratings
+from core.formats.sheets.sheet_scores import read_scores
+from core.outcomes import BROWNING
+from core.trial import Rating
 from core.wording import listed
 
+PAPERS_OUTCOMES: Outcomes = {BROWNING.name: BROWNING}
 _OXYGEN_IN_AIR = 0.21
 _EVENTS = dict(
     zip(DATE_COLUMNS, ("harvest", "the start of storage", "the end of storage", "the cut"), strict=True)
@@ -51,7 +44,7 @@ class AppleRow:
     row: int
     apple_id: str
     fields: dict[str, Any]
-    scores: dict[str, int]
+    ratings: dict[Rating, float]
     extra: dict[str, str]
 
 
@@ -68,33 +61,43 @@ class AppleSheet:
     id_from: tuple[str, ...] = ()
 
     @property
+    def score_columns(self) -> list[ScoreColumn]:
+        return [column for column in self.columns if isinstance(column, ScoreColumn)]
+
+    @property
     def headed(self) -> list[str]:
         """The fields and own columns that have a header, filled or not. Scores are not among them."""
         unkept = ("apple_id", "rater", "simulated", IGNORE)
-        kept = [column for column in self.columns if column.name not in unkept and rater_of(column) is None]
+        kept = [
+            each for each in self.columns if each.name not in unkept and not isinstance(each, ScoreColumn)
+        ]
         return [column.name or column.header for column in kept]
 
     @property
-    def raters(self) -> set[str]:
-        """Those who gave a score or, before anybody has, those who have a column."""
-        headed = {rater for column in self.columns if (rater := rater_of(column)) is not None}
-        scoring = {rater for row in self.rows for rater in row.scores}
-        return scoring | (headed - {""}) if scoring else headed
+    def ratings(self) -> set[Rating]:
+        """For each outcome, the raters who gave a score or, before anybody has, those who have a column."""
+        given = {rating for row in self.rows for rating in row.ratings}
+        scored = {rating.outcome for rating in given}
+        headed = (column.rating for column in self.score_columns)
+        return given | {rating for rating in headed if rating.rater or rating.outcome not in scored}
 
     def spelled_like(self, raters: Set[str], headers: Set[str]) -> "AppleSheet":
         """With those raters and own columns in place of any that differ from them only in case."""
-        rater, header = _spelling(raters, self.raters), _spelling(headers, self.headed)
+        rater = _spelling(raters, {rating.rater for rating in self.ratings})
+        header = _spelling(headers, self.headed)
         rows = [
             replace(
                 row,
-                scores={rater(name): score for name, score in row.scores.items()},
+                ratings={
+                    Rating(outcome, rater(name)): score for (outcome, name), score in row.ratings.items()
+                },
                 extra={header(name): text for name, text in row.extra.items()},
             )
             for row in self.rows
         ]
         columns = [
-            replace(column, name=RATER_PREFIX + rater(name))
-            if (name := rater_of(column))
+            column.by(rater(column.rating.rater))
+            if isinstance(column, ScoreColumn) and column.rating.rater
             else replace(column, header=column.header if column.name else header(column.header))
             for column in self.columns
         ]
@@ -120,11 +123,26 @@ def preview_apple_sheet(
     mapping: Mapping[str, str] = NO_MAPPING,
     worksheet: str | None = None,
     id_from: Sequence[str] = (),
+    outcomes: Outcomes = PAPERS_OUTCOMES,
 ) -> Sheet:
     """Reads headers, what each is taken for, and the cells as text, even of a sheet that would be refused."""
-    repeatable = [SCORE, "apple_id"] if id_from else [SCORE]
-    sheet = read_sheet(path, KNOWN_COLUMNS, mapping=mapping, worksheet=worksheet, repeatable=repeatable)
-    sheet = replace(sheet, columns=with_raters(sheet.columns))
+    # The vocabulary takes any outcome for the score, and `with_ratings` then tells them apart.
+    as_score = {
+        header: SCORE for header, target in mapping.items() if names_another_outcome(target, outcomes)
+    }
+    sheet = read_sheet(
+        path,
+        dict(KNOWN_COLUMNS) | {name: () for name in outcomes if name != SCORE},
+        mapping={**mapping, **as_score},
+        worksheet=worksheet,
+        repeatable=[*outcomes, "apple_id"] if id_from else list(outcomes),
+        worded=list(outcomes),
+    )
+    targets = {loosely(header): mapping[header] for header in as_score}
+    columns = [
+        replace(each, mapped_to=targets.get(loosely(each.header), each.mapped_to)) for each in sheet.columns
+    ]
+    sheet = replace(sheet, columns=with_ratings(columns, outcomes))
     return with_joined_ids(sheet, id_from) if id_from else sheet
 
 
@@ -135,12 +153,15 @@ def read_apple_sheet(
     date_order: DateOrder | None = None,
     worksheet: str | None = None,
     id_from: Sequence[str] = (),
+    outcomes: Outcomes = PAPERS_OUTCOMES,
 ) -> AppleSheet:
     """Reads one row per apple, or raises `InputError` with every problem.
 
     `mapping` is from header to column. `id_from` has the headers of the columns that make up the id.
     """
-    sheet = preview_apple_sheet(path, mapping=mapping, worksheet=worksheet, id_from=id_from)
+    sheet = preview_apple_sheet(
+        path, mapping=mapping, worksheet=worksheet, id_from=id_from, outcomes=outcomes
+    )
     problems = sheet.column_problems(required=[] if id_from else ["apple_id"])
     if not id_from and all(column.name != "apple_id" for column in sheet.columns):
         raise InputError(*problems, advice_on_joining(sheet))
@@ -151,10 +172,11 @@ def read_apple_sheet(
     parsers = _parsers(sheet, problems)
     dates, date_problems = sheet.dates(DATE_COLUMNS, date_order)
     entries = [_entry(sheet, row, parsers, dates, problems) for row in sheet.rows]
-    problems += date_problems
+    scores = read_scores(sheet, outcomes)
+    problems += date_problems + scores.problems
     by_apple = defaultdict(list)
-    for entry in _with_scores_by_rater(sheet, entries, problems):
-        by_apple[entry.apple_id].append(entry)
+    for entry, ratings in zip(entries, scores.by_row, strict=True):
+        by_apple[entry.apple_id].append(replace(entry, ratings=ratings))
     by_apple.pop("", None)
     clashes: dict[str, str] = {}
     apples = [_merged(sheet, rows, clashes) for rows in by_apple.values()]
@@ -168,8 +190,9 @@ def read_apple_sheet(
         place = f"{sheet.source}, row {apple.row}"
         problems += [f"{place}: {problem}" for problem in date_order_problems(apple.apple_id, apple.fields)]
     flags = [apple.fields.pop("simulated", False) for apple in apples]
+    notes = (*sheet.notes, *scores.notes)
     read = AppleSheet(
-        sheet.source, path.resolve(), tuple(apples), sheet.columns, sheet.notes, any(flags), tuple(id_from)
+        sheet.source, path.resolve(), tuple(apples), sheet.columns, notes, any(flags), tuple(id_from)
     )
     if problems:
         raise FaultyRows(*problems, readable=read)
@@ -198,7 +221,7 @@ Parser = Callable[[str], Any]
 
 
 def _parsers(sheet: Sheet, problems: list[str]) -> dict[Column, Parser]:
-    """How to read each column, other than ids, dates and the user's own."""
+    """How to read each column, other than ids, dates, scores and the user's own."""
     parsers: dict[Column, Parser] = {}
     for column in sheet.columns:
         try:
@@ -212,9 +235,6 @@ def _parsers(sheet: Sheet, problems: list[str]) -> dict[Column, Parser]:
                 parsers[column] = parse_switch
             elif column.name in ("cultivar", "orchard", "exclusion_reason"):
                 parsers[column] = str
-            elif rater_of(column) is not None:
-                _check_score_column(column, parsers)
-                parsers[column] = parse_score
         except CellError as error:
             problems.append(f'{sheet.source}: column "{column.header}" {error}')
     return parsers
@@ -229,15 +249,6 @@ def _refuse_hidden_percentages(sheet: Sheet, column: Column) -> None:
         )
 
 
-def _check_score_column(column: Column, earlier: Mapping[Column, Parser]) -> None:
-    keep = f'keep the column as your own: --map "{column.header}=extra".'
-    if stated_scale(column.header) not in (None, (SCORES[0], SCORES[-1])):
-        raise CellError(f"is on another scale than {SCORES[0]} to {SCORES[-1]}. Convert it, or {keep}")
-    for other in earlier:
-        if other.name == column.name:
-            raise CellError(f'and "{other.header}" both look like the score. Name their raters, or {keep}')
-
-
 def _entry(
     sheet: Sheet,
     row: Row,
@@ -245,7 +256,7 @@ def _entry(
     dates: Mapping[tuple[int, str], date],
     problems: list[str],
 ) -> AppleRow:
-    """One row of the sheet, with its scores still under their columns' names."""
+    """One row of the sheet, without its scores."""
     apple_id = row.cells.get("apple_id", "")
     if not apple_id:
         found = next(iter(row.by_header.values()), "")
@@ -260,11 +271,10 @@ def _entry(
     fields: dict[str, Any] = {
         name: dates[row.number, name] for name in DATE_COLUMNS if (row.number, name) in dates
     }
-    scores: dict[str, int] = {}
     for column, parse in parsers.items():
         if text := row.by_header.get(column.header):
             try:
-                (fields if rater_of(column) is None else scores)[str(column.name)] = parse(text)
+                fields[str(column.name)] = parse(text)
             except CellError as error:
                 whose = f" for apple {apple_id}" if apple_id else ""
                 problems.append(f'{sheet.place(row)}, column "{column.header}": "{text}"{whose} {error}')
@@ -273,46 +283,14 @@ def _entry(
         for c in sheet.columns
         if not c.name and c.header in row.by_header
     }
-    return AppleRow(row.number, " ".join(apple_id.split()), fields, scores, extra)
-
-
-def _with_scores_by_rater(sheet: Sheet, entries: list[AppleRow], problems: list[str]) -> Iterator[AppleRow]:
-    """Keys scores by rater, and drops a column that only sums up the raters', which is no further opinion."""
-    named = [{name: score for name, score in entry.scores.items() if name != SCORE} for entry in entries]
-    summed = [
-        entry.scores[SCORE] == median_low(scores.values()) if scores and SCORE in entry.scores else None
-        for entry, scores in zip(entries, named, strict=True)
-    ]
-    headers = [column.header for column in sheet.columns if rater_of(column) is not None]
-    exported = SCORE in headers and any(header.startswith(RATER_PREFIX) for header in headers)
-    is_summary = exported or (len(headers) > 2 and False not in summed)
-    if not is_summary and False in summed:
-        problems += [
-            f'{sheet.source}: column "{column.header}" could be a second rater\'s browning score, or '
-            f'a score of something else. Say which: --map "{column.header}={column.name}" or '
-            f'--map "{column.header}=extra".'
-            for column in sheet.columns
-            if rater_of(column) and not surely_names_a_rater(column)
-        ]
-    for row, entry, scores, agrees in zip(sheet.rows, entries, named, summed, strict=True):
-        by_rater = {name.removeprefix(RATER_PREFIX): score for name, score in scores.items()}
-        if is_summary and agrees is False:
-            problems.append(
-                f'{sheet.place(row, SCORE)}: "{entry.scores[SCORE]}" for apple {entry.apple_id} is '
-                "not the lower "
-                f"median of the raters' scores, {median_low(scores.values())}. Change those, "
-                "or empty this cell."
-            )
-        elif SCORE in entry.scores and not (is_summary and agrees):
-            by_rater[str(row.cells.get("rater", ""))] = entry.scores[SCORE]
-        yield replace(entry, scores=by_rater)
+    return AppleRow(row.number, " ".join(apple_id.split()), fields, {}, extra)
 
 
 def _merged(sheet: Sheet, rows: list[AppleRow], clashes: dict[str, str]) -> AppleRow:
     """An apple's rows as one. The first cell that they fill differently goes into `clashes`, by id."""
 
-    def agreed(part: str, label: Callable[[str], str]) -> dict[str, Any]:
-        first: dict[str, tuple[int, Any]] = {}
+    def agreed(part: str, label: Callable[[Any], str]) -> dict[Any, Any]:
+        first: dict[Any, tuple[int, Any]] = {}
         for row in rows:
             for name, value in getattr(row, part).items():
                 number, earlier = first.setdefault(name, (row.row, value))
@@ -325,12 +303,19 @@ def _merged(sheet: Sheet, rows: list[AppleRow], clashes: dict[str, str]) -> Appl
         return {name: value for name, (_, value) in first.items()}
 
     fields = agreed("fields", str)
-    scores = agreed("scores", lambda rater: f"{rater}'s score" if rater else "the score")
+    scores = agreed("ratings", _in_words)
     if "exclusion_reason" in fields:
         fields.setdefault("excluded", True)
-    by_raters = len(scores) > 1 and any(column.name == "rater" for column in sheet.columns)
+    by_raters = len({rater for _, rater in scores}) > 1 and any(
+        column.name == "rater" for column in sheet.columns
+    )
     extra = _comments_joined(rows) if by_raters else agreed("extra", lambda header: f'"{header}"')
     return AppleRow(rows[0].row, rows[0].apple_id, fields, scores, extra)
+
+
+def _in_words(rating: Rating) -> str:
+    whose = f"{rating.rater}'s score" if rating.rater else "the score"
+    return whose if rating.outcome == SCORE else f"{whose} of {rating.outcome}"
 
 
 def _comments_joined(rows: list[AppleRow]) -> dict[str, str]:

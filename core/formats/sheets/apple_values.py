@@ -1,4 +1,4 @@
-"""The cells of an apple sheet as scores, switches and storage conditions in our units."""
+"""The cells of an apple sheet as switches and storage conditions in our units."""
 
 import re
 import unicodedata
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from core.formats.sheets.header import split_brackets, words
 from core.formats.sheets.reader import parse_number
-from core.trial import SCORES
 
 _LONGEST_VALUE = 100
 
@@ -78,16 +77,6 @@ _GAS = Quantity(
     high_without_unit=102,
 )
 QUANTITIES = {"temperature_c": _TEMPERATURE, "o2_kpa": _GAS, "co2_kpa": _GAS}
-
-
-def parse_score(text: str) -> int:
-    """Parses a whole number from 1 to 4, perhaps with its meaning after it, as in `3 (moderate)`."""
-    number = parse_number(re.sub(r"^(\d) *[-–=:(] *[^\W\d]\D*$", r"\1", text))
-    if number not in SCORES:
-        raise CellError(
-            f"is not a browning score. Give a whole number from {SCORES[0]} (none) to {SCORES[-1]}."
-        )
-    return int(number or 0)
 
 
 def parse_switch(text: str) -> bool:

@@ -16,7 +16,8 @@ HEADERS_LISTED = 30
 
 _BRACKETS = re.compile(r"[(\[]([^)\]]*)[)\]]")
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|[°º] ?[CF]|k?Pa|%|ppm|[mk]?g|[mc]m|ml|days|weeks|1 ?- ?4|[dmy]+[-/.][dmy]+[-/.][dmy]+",
+    r"[(\[].*[)\]]|[°º] ?[CF]|k?Pa|%|ppm|[mk]?g|[mc]m|ml|days|weeks|[01] ?- ?\d{1,3}|"
+    r"[dmy]+[-/.][dmy]+[-/.][dmy]+",
     re.IGNORECASE,
 )
 _LONGEST_HEADER = 200

@@ -128,13 +128,15 @@ def read_sheet(
     mapping: Mapping[str, str] = NO_MAPPING,
     worksheet: str | None = None,
     repeatable: Collection[str] = (),
+    worded: Collection[str] = (),
 ) -> Sheet:
     """Finds the table in a file. Raises only when there is none; `Sheet.column_problems` has the rest.
 
     `known` gives each column's other spellings, best first; its first column identifies a row. A spelling is
     lower-case words, or a regular expression for them. Case, accents, punctuation, spacing and anything in
     brackets are disregarded. `mapping` sends a header to a known column, to `extra` or to `ignore`. Only
-    `repeatable` columns may occur more than once.
+    `repeatable` columns may occur more than once. In `worded` ones, a word such as "none" is left for the
+    caller to judge.
     """
     vocabulary = Vocabulary(known, mapping, repeatable)
     found = [header for grid in read_grids(path) if (header := find_header(grid, vocabulary))]
@@ -153,7 +155,13 @@ def read_sheet(
     if others := [name for name in worksheets if name != header.grid.worksheet]:
         notes.append(f"{source} was read; other worksheets ({', '.join(others)}) were not.")
     columns = _told_apart(columns)
-    rows = tidy_rows(body, dict(zip(positions, columns, strict=True)), vocabulary.key, is_text=not worksheets)
+    rows = tidy_rows(
+        body,
+        dict(zip(positions, columns, strict=True)),
+        vocabulary.key,
+        is_text=not worksheets,
+        worded=worded,
+    )
     return Sheet(
         source,
         tuple(columns),

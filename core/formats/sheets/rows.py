@@ -1,7 +1,7 @@
 """The data rows among the lines under a table's header."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from core.formats.sheets.cells import Line, as_shown
@@ -89,12 +89,15 @@ def data_lines(lines: list[Line], header: Header, vocabulary: Vocabulary) -> tup
     return body, left_out
 
 
-def tidy_rows(body: list[Line], columns: Mapping[int, Column], key: str, *, is_text: bool) -> tuple[Row, ...]:
+def tidy_rows(
+    body: list[Line], columns: Mapping[int, Column], key: str, *, is_text: bool, worded: Collection[str]
+) -> tuple[Row, ...]:
     # A workbook's numbers come with points, whatever its author typed elsewhere.
     values = (cells[x] for _, cells in body for x, column in columns.items() if column.name != key)
     mark = decimal_mark(values) if is_text else None
     cells_of = {
-        column: _tidied([cells[x] for _, cells in body], column, key, mark) for x, column in columns.items()
+        column: _tidied([cells[x] for _, cells in body], column, key, mark, worded)
+        for x, column in columns.items()
     }
     rows = []
     for index, (number, _) in enumerate(body):
@@ -138,9 +141,11 @@ def _shows_ids(column: Column, cells: list[str], shown: list[str]) -> bool:
     return padded or told_apart or names_an_id(column.header) or column.name is not None
 
 
-def _tidied(cells: list[str], column: Column, key: str, mark: str | None) -> list[str]:
+def _tidied(
+    cells: list[str], column: Column, key: str, mark: str | None, worded: Collection[str]
+) -> list[str]:
     """A column with missing values blank, and without what a locale or data frame did to its numbers."""
-    missing = MISSING if column.name in (None, key) else MISSING_IN_KNOWN_COLUMNS
+    missing = MISSING if column.name in (None, key, *worded) else MISSING_IN_KNOWN_COLUMNS
     cells = ["" if cell.casefold() in missing else cell for cell in cells]
     shown = list(map(as_shown, cells))
     if column.name in (key, "apple_id") or (

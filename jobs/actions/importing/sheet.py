@@ -4,13 +4,21 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from typing import Any
 
 from core.errors import InputError
-from core.formats.sheets.apple_sheet import AppleRow, AppleSheet, FaultyRows, date_order_problems
+from core.formats.sheets.apple_sheet import (
+    PAPERS_OUTCOMES,
+    AppleRow,
+    AppleSheet,
+    FaultyRows,
+    date_order_problems,
+)
 from core.formats.sheets.header import loosely
 from core.formats.sheets.own_numbers import only_respelled
 from core.formats.sheets.refusal import counted_by_column
+from core.formats.sheets.score_columns import Outcomes
 from core.trial import Apple, scan_problem
 from core.wording import listed, shortened
 from db.apples import (
@@ -29,6 +37,8 @@ from db.history import recorded
 from db.photos import read_photos
 from db.records import Connection, next_id
 from db.scans import read_scans
+from db.scores import store_own_scores, with_own_scores
+from db.settings import read_settings
 from db.sheets import ImportedSheet, read_sheets, save_sheet
 from db.study import StudyStore
 from db.thermal import read_images
@@ -42,13 +52,16 @@ from jobs.actions.importing.sheet_losses import (
     values_of,
     without,
 )
+from jobs.actions.importing.sheet_own_scores import with_scores_named
 from jobs.actions.importing.sheet_versions import (
     NO_SHEET,
     Versions,
+    by_nobody,
     find_versions,
+    outcomes_among,
     quoted,
     renamed_scores,
-    scores_among,
+    scores_of,
 )
 
 Corrections = Mapping[tuple[str | None, str], Change]
@@ -80,23 +93,28 @@ class SheetReport(ImportReport):
 
 def import_sheet(
     study: StudyStore,
-    read: Callable[[], AppleSheet],
+    read: Callable[..., AppleSheet],
     *,
     dry_run: bool,
     drop_missing: bool = False,
     replaces: str | None = None,
 ) -> SheetReport:
-    """Lists what is wrong within the sheet together with what contradicts the study."""
+    """Lists what is wrong within the sheet together with what contradicts the study.
+
+    `read` takes the study's `outcomes`.
+    """
+    outcomes = read_settings(study.settings_file).all_outcomes()
+    add = partial(add_sheet, outcomes=outcomes, drop_missing=drop_missing, replaces=replaces)
     try:
-        sheet = read()
+        sheet = read(outcomes=outcomes)
         with study.writing() as db:
-            return add_sheet(db, sheet, dry_run=dry_run, drop_missing=drop_missing, replaces=replaces)
+            return add(db, sheet, dry_run=dry_run)
     except InputError as error:
         problems = error.problems
         if isinstance(error, FaultyRows):
             try:
                 with study.reading() as db:
-                    add_sheet(db, error.readable, dry_run=True, drop_missing=drop_missing, replaces=replaces)
+                    add(db, error.readable, dry_run=True)
             except InputError as more:
                 problems += more.problems
         raise InputError(*counted_by_column(problems)) from error
@@ -107,13 +125,15 @@ def add_sheet(
     sheet: AppleSheet,
     *,
     dry_run: bool,
+    outcomes: Outcomes = PAPERS_OUTCOMES,
     drop_missing: bool = False,
     replaces: str | None = None,
 ) -> SheetReport:
-    stored, current, imported = read_apples(db), _corrected_ids(db), read_sheets(db)
+    stored, current = with_own_scores(read_apples(db), outcomes).apples, _corrected_ids(db)
+    own_headers = {header for apple in stored.values() for header in apple.extra}
+    imported = [with_scores_named(each, own_headers, outcomes) for each in read_sheets(db)]
     sheet = sheet.spelled_like(
-        {rater for apple in stored.values() for rater in apple.scores},
-        {header for apple in stored.values() for header in apple.extra},
+        {rater for apple in stored.values() for _, rater in apple.ratings}, own_headers
     )
     ids = match_ids([row.apple_id for row in sheet.rows], stored, current, cells_by_apple(imported))
     if not replaces and stored.keys().isdisjoint(ids.meant.values()):
@@ -136,7 +156,11 @@ def add_sheet(
     )
     report = SheetReport(what="apples", dry_run=dry_run, notes=[*_column_notes(sheet), *ids.notes])
     apples = stored | _updated(stored, rows, new, versions, typed, report.notes)
+    # A column that was kept as the user's own, and is now read as scores, is not kept twice.
+    as_scores = {column.header for column in sheet.score_columns}
     for apple_id in rows:
+        own = {header: text for header, text in apples[apple_id].extra.items() if header not in as_scores}
+        apples[apple_id] = replace(apples[apple_id], extra=own)
         _count(report, stored.get(apple_id), apples[apple_id])
 
     scans = read_scans(db)
@@ -162,6 +186,7 @@ def add_sheet(
         raise InputError(*problems)
 
     if not dry_run:
+        store_own_scores(db, outcomes)
         earlier = [each.sheet_id for each in versions.earlier if each.sheet_id != record.sheet_id]
         removed = [loss.apple_id for loss in dropped if loss.whole]
         _save(db, replace(record, replaces=earlier), ids.renamed, apples.values(), removed)
@@ -243,7 +268,7 @@ def _corrected_ids(db: Connection) -> dict[str, str | None]:
 
 
 def _given(row: AppleRow) -> dict[str, object]:
-    return values_of(row.fields, row.scores, row.extra)
+    return values_of(row.fields, row.ratings, row.extra)
 
 
 def _by_apple(rows: Iterable[AppleRow], meant: Mapping[str, str | None]) -> dict[str, AppleRow]:
@@ -256,7 +281,7 @@ def _by_apple(rows: Iterable[AppleRow], meant: Mapping[str, str | None]) -> dict
                 row.row,
                 apple_id,
                 other.fields | row.fields,
-                other.scores | row.scores,
+                other.ratings | row.ratings,
                 other.extra | row.extra,
             )
     return dict(sorted(found.items(), key=lambda entry: entry[1].row))
@@ -265,7 +290,7 @@ def _by_apple(rows: Iterable[AppleRow], meant: Mapping[str, str | None]) -> dict
 def _record_of(db: Connection, sheet: AppleSheet, imported: list[ImportedSheet]) -> ImportedSheet:
     """It keeps the number of the last import of this name, if that said the same."""
     filled = {row.apple_id: {name: str(value) for name, value in _given(row).items()} for row in sheet.rows}
-    columns = sorted({*sheet.headed, *map(score_field, sheet.raters)}.union(*filled.values()))
+    columns = sorted({*sheet.headed, *map(score_field, sheet.ratings)}.union(*filled.values()))
     number, last_change = next_id(db, "sheets", "sheet_id"), next_id(db, "history", "change_id") - 1
     record = ImportedSheet(
         number, sheet.source, str(sheet.path), columns, filled, [], list(sheet.id_from), last_change
@@ -302,7 +327,7 @@ def _updated(
     for apple_id, row in rows.items():
         old, given, said = stored.get(apple_id, Apple(apple_id)), _given(row), before.get(apple_id, {})
         # A rater who has another sheet still counts. The unnamed one is nobody in particular.
-        own = said.keys() - (elsewhere.get(apple_id, {}).keys() - {score_field("")})
+        own = said.keys() - (elsewhere.get(apple_id, {}).keys() - by_nobody(said))
         # A score that a person typed into an empty place never came from the sheet.
         own -= {gone for gone in successors if (entry := typed.get((apple_id, gone))) and not entry.old_value}
         renamed = {
@@ -310,7 +335,7 @@ def _updated(
             for gone, come in successors.items()
             if gone in own and come in given and apple_id not in carried[gone]
         }
-        held, outdated = values_of(vars(old), old.scores, old.extra), set()
+        held, outdated = values_of(vars(old), old.ratings, old.extra), set()
         for field, name in ({name: name for name in given} | renamed).items():
             correction = typed.get((apple_id, field))
             last_said = said.get(name, said.get(field))
@@ -348,14 +373,13 @@ def _stands(row: AppleRow, correction: Change, value: object) -> str:
 
 
 def _merged(old: Apple, row: AppleRow, outdated: Collection[str]) -> Apple:
-    def news(cells: Mapping[str, Any], field: Callable[[str], str] = str) -> dict[str, Any]:
+    def news(cells: Mapping[Any, Any], field: Callable[[Any], str] = str) -> dict[Any, Any]:
         return {name: value for name, value in cells.items() if field(name) not in outdated}
 
     extra = {name: text for name, text in row.extra.items() if not only_respelled(old.extra.get(name), text)}
     new = replace(
-        old,
+        old.with_ratings(old.ratings | news(row.ratings, score_field)),
         apple_id=row.apple_id,
-        scores={**old.scores, **news(row.scores, score_field)},
         extra={**old.extra, **news(extra)},
         **news(row.fields),
     )
@@ -380,13 +404,13 @@ def _version_notes(
             f"{new.source} is taken for a new version of {listed(list(dict.fromkeys(sources)))}. If it is a "
             f"separate sheet, undo any import of it, and give --replaces {NO_SHEET}."
         )
+    unknown = set(new.columns).difference(*(each.columns for each in (*versions.earlier, *versions.others)))
     scored = [
         each
         for each in versions.others
-        if scores_among(each.columns) and each.filled.keys() & new.filled.keys()
+        if outcomes_among(each.columns) & outcomes_among(unknown) and each.filled.keys() & new.filled.keys()
     ]
-    known = {column for each in (*versions.earlier, *versions.others) for column in each.columns}
-    if scored and (added := scores_among(new.columns) - known):
+    if scored and (added := scores_of(outcomes_among(scored[-1].columns), unknown)):
         yield (
             f"The {listed(sorted(added))} counts beside the scores of {scored[-1].source}. If it takes their "
             f"place, give --replaces {quoted(scored[-1].source)}."

@@ -5,7 +5,7 @@ from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from core.trial import Apple
+from core.trial import Apple, Rating
 from core.wording import listed
 from db.apples import PLAIN_FIELDS, score_field
 from db.sheets import ImportedSheet
@@ -24,21 +24,21 @@ class Loss:
 
 
 def values_of(
-    fields: Mapping[str, Any], scores: Mapping[str, int], extra: Mapping[str, str]
+    fields: Mapping[str, Any], ratings: Mapping[Rating, float], extra: Mapping[str, str]
 ) -> dict[str, object]:
     """By their names in the record of changes."""
-    return {**extra, **fields, **{score_field(rater): score for rater, score in scores.items()}}
+    return {**extra, **fields, **{score_field(rating): score for rating, score in ratings.items()}}
 
 
 def held_values(apple: Apple) -> dict[str, object]:
     fields = {name: value for name in PLAIN_FIELDS[1:] if (value := getattr(apple, name)) != _EMPTY[name]}
-    return values_of(fields, apple.scores, apple.extra)
+    return values_of(fields, apple.ratings, apple.extra)
 
 
 def without(apple: Apple, fields: Collection[str]) -> Apple:
+    kept = {rating: score for rating, score in apple.ratings.items() if score_field(rating) not in fields}
     return replace(
-        apple,
-        scores={rater: score for rater, score in apple.scores.items() if score_field(rater) not in fields},
+        apple.with_ratings(kept),
         extra={name: text for name, text in apple.extra.items() if name not in fields},
         **{name: _EMPTY[name] for name in PLAIN_FIELDS[1:] if name in fields},
     )

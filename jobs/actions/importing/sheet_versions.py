@@ -1,6 +1,5 @@
 """Whether a sheet corrects one that was imported before, or stands beside it."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import Literal
 
 from core.errors import InputError
 from core.wording import listed
-from db.apples import score_field
+from db.apples import rating_in
 from db.sheets import ImportedSheet
 
 NO_SHEET = "none"
@@ -31,7 +30,20 @@ class Versions:
 
 
 def scores_among(fields: Iterable[str]) -> set[str]:
-    return {field for field in fields if re.fullmatch("score( by .+)?", field)}
+    return {field for field in fields if rating_in(field)}
+
+
+def outcomes_among(fields: Iterable[str]) -> set[str]:
+    return {rating.outcome for rating in map(rating_in, fields) if rating}
+
+
+def scores_of(outcomes: Collection[str], fields: Iterable[str]) -> set[str]:
+    return {field for field in fields if (rating := rating_in(field)) and rating.outcome in outcomes}
+
+
+def by_nobody(fields: Iterable[str]) -> set[str]:
+    """The scores of the unnamed rater."""
+    return {field for field in fields if (rating := rating_in(field)) and not rating.rater}
 
 
 def find_versions(
@@ -69,16 +81,16 @@ def renamed_scores(new: ImportedSheet, earlier: Iterable[ImportedSheet]) -> dict
 
 
 def _paired_scores(old: ImportedSheet, new: ImportedSheet) -> dict[str, str]:
-    """Lost columns to new ones, one to one. Those most alike in their scores and names pair first."""
+    """Each lost column to a new one of its outcome. Those most alike in scores and names pair first."""
 
     def likeness(pair: tuple[str, str]) -> float:
-        one, other = (field.removeprefix("score by ") for field in pair)
+        one, other = (field.split(" by ", 1)[-1] for field in pair)
         return _agreement(old, new, *pair) + SequenceMatcher(None, one, other).ratio()
 
     before, now = scores_among(old.columns), scores_among(new.columns)
     pairs: dict[str, str] = {}
     for gone, come in sorted(product(sorted(before - now), sorted(now - before)), key=likeness, reverse=True):
-        if gone not in pairs and come not in pairs.values():
+        if gone not in pairs and come not in pairs.values() and len(outcomes_among([gone, come])) == 1:
             pairs[gone] = come
     return pairs
 
@@ -149,7 +161,8 @@ def _verdict(
     now = set(new.columns)
     before = {renamed.get(column, column) for column in old.columns}
     lost, gained, kept = before - now, now - before, before & now
-    swapped = scores_among(lost | gained) if scores_among(lost) and scores_among(gained) else set()
+    outcomes = outcomes_among(lost) & outcomes_among(gained)
+    swapped = scores_of(outcomes, lost | gained)
     staying = len(kept) + min(len(swapped & lost), len(swapped & gained))
     shared = len(old.filled.keys() & new.filled.keys())
     same_name = old.source == new.source
@@ -160,10 +173,10 @@ def _verdict(
     mixed = not same_name and lost - swapped and gained - swapped
     if not swapped:
         return "other" if mixed else "same"
-    if score_field("") not in swapped and not scores_among(kept):
+    if not by_nobody(swapped) and not scores_of(outcomes, kept):
         copied = all(_agreement(old, new, *pair) == 1 for pair in _paired_scores(old, new).items())
         return "doubtful" if copied and (same_name or kept) else "other"
-    signs = same_name + bool(kept) + (score_field("") in swapped)
+    signs = same_name + bool(kept) + bool(by_nobody(swapped))
     return "other" if not signs else "doubtful" if signs == 1 or mixed else "renamed"
 
 

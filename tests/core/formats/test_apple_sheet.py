@@ -24,8 +24,12 @@ def read(tmp_path):
     return read
 
 
+def browning(row):
+    return {rater: score for (outcome, rater), score in row.ratings.items() if outcome == "browning_score"}
+
+
 def contents(sheet):
-    return [(row.apple_id, row.fields, row.scores, row.extra) for row in sheet.rows]
+    return [(row.apple_id, row.fields, browning(row), row.extra) for row in sheet.rows]
 
 
 def workbook(path, edit=lambda sheet: None, **worksheets):
@@ -112,7 +116,7 @@ def test_rival_worksheets_need_a_choice(tmp_path):
     with pytest.raises(InputError, match="--worksheet"):
         read_apple_sheet(path)
     assert preview_apple_sheet(path).worksheets == ("A", "B")
-    assert read_apple_sheet(path, worksheet="b").rows[0].scores == {"": 3}
+    assert browning(read_apple_sheet(path, worksheet="b").rows[0]) == {"": 3}
 
 
 @pytest.mark.parametrize(
@@ -191,7 +195,7 @@ def test_raters_as_columns_or_as_rows(read):
     wide = read("id,Score (Anna),Browning score Ben,Score notes,Browning (%)\n1,2,3,dry,40\n2,,4,,\n")
     long = read("id,Rater,Score,Score notes\n1,Anna,2,dry\n1,Ben,3,patchy\n2,Ben,4,\n")
     for sheet in (wide, long):
-        assert [row.scores for row in sheet.rows] == [{"Anna": 2, "Ben": 3}, {"Ben": 4}]
+        assert [browning(row) for row in sheet.rows] == [{"Anna": 2, "Ben": 3}, {"Ben": 4}]
     assert wide.rows[0].extra == {"Score notes": "dry", "Browning (%)": "40"}
     assert long.rows[0].extra == {"Score notes": "dry; patchy"}
 
@@ -267,16 +271,16 @@ def test_damaged_and_oversized_files_are_refused(read, tmp_path, monkeypatch):
 @pytest.mark.parametrize("other", ["Score bitter pit", "Browning depth", "Score week 0", "Score confidence"])
 def test_a_score_of_something_else_is_no_rater(read, other):
     (row,) = read(f"id,Browning score,{other}\n1,4,1\n").rows
-    assert (row.scores, row.extra) == ({"": 4}, {other: "1"})
+    assert (browning(row), row.extra) == ({"": 4}, {other: "1"})
 
 
 def test_a_header_that_may_be_no_rater_must_be_mapped(read):
     text = "id,Browning score,Score russet\n1,4,1\n"
     with pytest.raises(InputError, match="Score russet=extra"):
         read(text)
-    assert read(text, mapping={"Score russet": "extra"}).rows[0].scores == {"": 4}
-    assert read(text, mapping={"Score russet": "score_russet"}).rows[0].scores == {"": 4, "russet": 1}
-    assert read("id,Score,Score 2\n1,4,1\n").rows[0].scores == {"": 4, "2": 1}
+    assert browning(read(text, mapping={"Score russet": "extra"}).rows[0]) == {"": 4}
+    assert browning(read(text, mapping={"Score russet": "score_russet"}).rows[0]) == {"": 4, "russet": 1}
+    assert browning(read("id,Score,Score 2\n1,4,1\n").rows[0]) == {"": 4, "2": 1}
 
 
 def test_ids_are_read_as_shown_and_measurements_in_full(tmp_path):
