@@ -23,7 +23,10 @@ Pair = tuple[np.ndarray, np.ndarray]
 
 
 def compare(model: Model, pairs: list[Pair]) -> None:
-    plain, scorer = Regressor(model.card.recipe).eval(), Scorer(load_network(model, CPU), CPU)
+    plain, scorer = (
+        Regressor(model.card.recipe, pads_as_tensorflow=model.card.pads_as_tensorflow).eval(),
+        Scorer(load_network(model, CPU), CPU),
+    )
     plain.load_state_dict({name: torch.tensor(array) for name, array in model.tensors.items()})
     seconds, heatmaps, distances = np.zeros(2), [], []
     for number, (image, baseline) in enumerate([pairs[0], *pairs]):

@@ -35,8 +35,8 @@ from core.learning.network import Regressor, load_network
 from core.learning.precision import HalfPrecision
 from core.learning.prediction import score_images
 from core.learning.recipe import MODALITIES, PAPER, Modality, Recipe
-from core.learning.training.augmentation import warp_with_albumentations, with_noise
-from core.learning.training.loop import start_network, train
+from core.learning.training.augmentation import PAPER_VARIATION, warp_with_albumentations, with_noise
+from core.learning.training.loop import train, untrained_network
 from core.parallel import core_count
 from core.simulation.fruit import Browning, make_fruit
 from core.simulation.rendering import Scene
@@ -95,16 +95,15 @@ def our_training(examples: Sequence[Example], recipe: Recipe, folder: Path) -> t
 
 def paper_training(examples: Sequence[Example], recipe: Recipe, steps: int) -> float:
     """Images a second in a plain float32 loop. Albumentations gets every core, and nothing is validated."""
-    network, device, rng = Regressor(recipe), best_device(), np.random.default_rng(0)
-    start_network(network, recipe, "ct", examples)
+    network, device, rng = untrained_network(recipe, "ct", examples), best_device(), np.random.default_rng(0)
     optimiser = torch.optim.AdamW(network.to(device).parameters(), recipe.rate)
-    sampler = Sampler(examples, batch=recipe.batch, seed=0)
+    sampler, variation = Sampler(examples, batch=recipe.batch, seed=0), PAPER_VARIATION["ct"]
 
     def run() -> None:
         for step in range(steps):
             images, scores = sampler.draw(step, rng)
-            batch = torch.tensor(warp_with_albumentations(images, "ct", rng), device=device)[:, None]
-            outputs = network(with_noise(batch, network.deviation, rng))
+            batch = torch.tensor(warp_with_albumentations(images, variation, rng), device=device)[:, None]
+            outputs = network(with_noise(batch, variation, rng))
             optimiser.zero_grad()
             torch.nn.functional.l1_loss(outputs, torch.tensor(scores, device=device)).backward()
             optimiser.step()
@@ -115,7 +114,7 @@ def paper_training(examples: Sequence[Example], recipe: Recipe, steps: int) -> f
 def compare_attribution(model: Model, examples: Sequence[Example], *, steps: int, repeats: int) -> None:
     device, recipe, peers = best_device(), model.card.recipe, {}
     pair = [image.astype(np.float32) for image in spread_images([examples[-1], examples[0]], most=1)]
-    plain = Regressor(recipe).eval().requires_grad_(False)
+    plain = Regressor(recipe, pads_as_tensorflow=model.card.pads_as_tensorflow).eval().requires_grad_(False)
     plain.load_state_dict({name: torch.tensor(array) for name, array in model.tensors.items()})
     tensors = [torch.tensor(image, device=device)[None, None] for image in pair]
     captum = partial(IntegratedGradients(plain.to(device)).attribute, *tensors, n_steps=steps)

@@ -42,6 +42,17 @@ class Outcome:
         """The unrounded output from which `as_score` calls a fruit disordered."""
         return float(np.ceil(self.disordered_from) - 0.5 if self.is_stepped else self.disordered_from)
 
+    @property
+    def bands(self) -> tuple[float, ...]:
+        """The lowest score of each class of fruit: every step, or the cut-off and the quarters above it."""
+        if self.is_stepped:
+            return tuple(range(self.low, self.high + 1))
+        quarters = (self.low + self.span * number / 4 for number in (1, 2, 3))
+        return self.low, self.disordered_from, *(mark for mark in quarters if mark > self.disordered_from)
+
+    def band_of(self, scores: ArrayLike) -> np.ndarray:
+        return np.array(self.bands)[np.searchsorted(self.bands[1:], scores, side="right")]
+
     def is_disordered(self, scores: ArrayLike) -> np.ndarray:
         return np.asarray(scores) >= self.disordered_from
 

@@ -20,7 +20,7 @@ from db.results import Result, read_results
 from db.scans import Scan, read_scans
 from db.settings import Settings, read_settings
 from db.sources import ImportedSource, read_sources
-from db.splits import read_folds
+from db.splits import kept_to_holdout, read_folds
 from db.study import StudyStore
 from db.thermal import ThermalImage, read_grade_names, read_images
 
@@ -106,6 +106,11 @@ class Snapshot:
 def read_snapshot(study: StudyStore, db: Connection) -> Snapshot:
     present = set(os.listdir(study.results) if study.results.exists() else ())  # noqa: PTH208
     settings = read_settings(study.settings_file)
+    if "kind" not in settings.split.model_fields_set and kept_to_holdout(db, settings.split.seed):
+        # Settings that name no split must not move a study's test apples.
+        settings = settings.model_copy(
+            update={"split": settings.split.model_copy(update={"kind": "holdout"})}
+        )
     corrections: dict[int, list[Correction]] = {}
     for correction in read_corrections(db):
         corrections.setdefault(correction.scan_id, []).append(correction)

@@ -26,6 +26,11 @@ def read_folds(db: Connection, splitting: Splitting) -> list[Fold]:
     return [Fold(name, *(tuple(sorted(apples[side])) for side in SIDES)) for name, apples in sides.items()]
 
 
+def kept_to_holdout(db: Connection, seed: int) -> bool:
+    """Whether the apples have been dealt for the paper's single split, and never into folds."""
+    return bool(_places(db, Splitting("holdout", seed=seed))) and not _places(db, Splitting(seed=seed))
+
+
 def remember_folds(db: Connection, splitting: Splitting, folds: Sequence[Fold]) -> None:
     """An apple that is out of the folds for now, say because it is excluded, keeps its place."""
     old = {(place.fold, place.apple_id): place for place in _places(db, splitting)}

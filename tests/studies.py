@@ -19,6 +19,12 @@ from jobs.planning.plan import Plan
 
 COMMAND = Path(sys.executable).with_name("pomescope")
 TINY_NETWORKS = """
+[split]
+kind = "holdout"  # a fifth of the networks
+
+[learning]
+every_moment = false
+
 [learning.recipe]
 weights = "none"
 image_size = 32

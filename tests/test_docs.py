@@ -126,7 +126,7 @@ def test_the_figures_are_listed_with_their_options():
 
 def test_every_setting_is_documented():
     for name, section in Settings():
-        for key in type(section).model_fields:
+        for key in getattr(type(section), "model_fields", ()):
             assert f"`{name}.{key}`" in text_of("settings.md") or (
                 name == "slurm" and key in text_of("cluster.md")
             ), key

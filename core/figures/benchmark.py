@@ -5,18 +5,21 @@ from typing import Literal
 
 import pandas as pd
 import plotly.graph_objects as go
+from plotly.colors import sample_colorscale
+from plotly.subplots import make_subplots
 
 from core.figures.style import CATEGORY_COLOURS, SEQUENTIAL_SCALE, plot_text
+from core.learning.evaluation.earliness import ScanMoment
 from core.learning.evaluation.simple_predictors import SIMPLE_PREDICTORS
-from core.trial import SCORES
+from core.outcomes import Outcome
 
 Metric = Literal["mae", "accuracy"]
-METRIC_TITLES = {"mae": "MAE (score steps)", "accuracy": "Brown or healthy, share right"}
+METRIC_TITLES = {"mae": "Mean absolute error", "accuracy": "Sound or disordered, share right"}
 PREDICTOR_NAMES = {"network": "network"} | SIMPLE_PREDICTORS
 
 
 def matrix_figure(
-    benchmark: pd.DataFrame, *, modality: str, level: str = "apple", metric: Metric = "mae"
+    benchmark: pd.DataFrame, outcome: Outcome, *, modality: str, level: str = "apple", metric: Metric = "mae"
 ) -> go.Figure:
     """Draws the networks' metric by the task trained on and the task tested on.
 
@@ -37,7 +40,7 @@ def matrix_figure(
         text=labels,
         texttemplate="%{text}",
         zmin=0,
-        zmax=1.5 if metric == "mae" else 1,
+        zmax=outcome.span / 2 if metric == "mae" else 1,
         colorscale=SEQUENTIAL_SCALE,
         reversescale=metric == "mae",
         colorbar={"title": {"text": f"{METRIC_TITLES[metric]}, per {level}", "side": "right"}},
@@ -65,63 +68,86 @@ def matrix_figure(
 
 def stage_figure(
     benchmark: pd.DataFrame,
-    tasks: Sequence[str],
+    moments: Sequence[ScanMoment],
     *,
     modality: str,
     level: str = "apple",
     metric: Metric = "mae",
     paper: pd.DataFrame | None = None,
 ) -> go.Figure:
-    """Draws how early browning can be told, by each task's own network and the simple predictors.
+    """Draws each moment's own network and the simple predictors, over weeks of storage and then shelf days.
 
-    `tasks` run early to late.
+    Fruit leave storage at different times, so the two periods have an axis each. `moments` run early to late.
     """
-    rows, figure = _own_task(benchmark, modality, level, tasks), go.Figure()
-    shown = rows.drop_duplicates("tested_on")
-    places = {task: place for place, task in enumerate(shown["tested_on"])}
-    for number, (predictor, name) in enumerate(PREDICTOR_NAMES.items()):
-        own = rows[rows["predictor"] == predictor]
-        figure.add_scatter(
-            x=own["tested_on"].map(places) + 0.04 * (number - 1.5),
-            y=own[metric],
-            error_y={
-                "array": own[f"{metric}_high"] - own[metric],
-                "arrayminus": own[metric] - own[f"{metric}_low"],
-                "thickness": 1,
-            },
-            name=name,
-            mode="lines+markers",
-            line={"color": CATEGORY_COLOURS[number], "dash": "solid" if predictor == "network" else "dot"},
-            hovertemplate="%{y:.2f}",
-        )
-    if paper is not None and len(published := _own_task(paper, modality, level, list(places))):
-        figure.add_scatter(
-            x=published["tested_on"].map(places),
-            y=published[metric],
-            name=published["source"].iloc[0],
-            mode="markers",
-            marker={"symbol": "star", "size": 12, "color": CATEGORY_COLOURS[6]},
-        )
-    ticks = [f"{plot_text(task)}<br>{n} apples" for task, n in zip(places, shown["n_apples"], strict=True)]
-    return figure.update_layout(
-        xaxis={
-            "title": "Stage of the scan",
-            "tickvals": list(places.values()),
-            "ticktext": ticks,
-            "zeroline": False,
+    periods = {
+        "Weeks in storage": {m.task: m.storage_weeks for m in moments if m.shelf_days is None},
+        "Days of shelf life, from removal": {
+            m.task: m.shelf_days for m in moments if m.shelf_days is not None
         },
-        yaxis={"title": f"{METRIC_TITLES[metric]}, per {level}, with 95% interval", "rangemode": "tozero"},
-    )
+    }
+    periods = {title: places for title, places in periods.items() if places}
+    figure, named = make_subplots(1, len(periods), shared_yaxes=True, horizontal_spacing=0.03), set()
+    for column, (title, places) in enumerate(periods.items(), 1):
+        rows, width = _own_task(benchmark, modality, level, list(places)), max(*places.values(), 4)
+        for number, (predictor, name) in enumerate(PREDICTOR_NAMES.items()):
+            own = rows[rows["predictor"] == predictor]
+            figure.add_scatter(
+                x=own["tested_on"].map(places) + 0.015 * width * (number - 2),
+                y=own[metric],
+                error_y={
+                    "array": own[f"{metric}_high"] - own[metric],
+                    "arrayminus": own[metric] - own[f"{metric}_low"],
+                    "thickness": 1,
+                    "width": 0,
+                },
+                name=name,
+                legendgroup=name,
+                legendrank=number,
+                showlegend=name not in named,
+                mode="lines+markers",
+                line={
+                    "color": CATEGORY_COLOURS[number],
+                    "dash": "solid" if predictor == "network" else "dot",
+                },
+                text=own["tested_on"].map(plot_text),
+                hovertemplate="%{text}: %{y:.2f}",
+                row=1,
+                col=column,
+            )
+            if len(own):
+                named.add(name)
+        if paper is not None and len(published := _own_task(paper, modality, level, list(places))):
+            figure.add_scatter(
+                x=published["tested_on"].map(places),
+                y=published[metric],
+                name=published["source"].iloc[0],
+                mode="markers",
+                marker={"symbol": "star", "size": 12, "color": CATEGORY_COLOURS[6]},
+                row=1,
+                col=column,
+            )
+        apples = rows.groupby(rows["tested_on"].map(places))["n_apples"].max()
+        ticks = [f"{place:.0f}<br>{count} apples" for place, count in apples.items()]
+        span = [min(places.values()) - 0.12 * width, max(places.values()) + 0.12 * width]
+        figure.update_xaxes(
+            title=title, tickvals=apples.index, ticktext=ticks, range=span, zeroline=False, col=column
+        )
+    figure.update_yaxes(rangemode="tozero", tickformat=".0%" if metric == "accuracy" else None)
+    return figure.update_layout(yaxis_title=f"{METRIC_TITLES[metric]}, per {level}")
 
 
-def shares_figure(shares: pd.DataFrame, *, modality: str, level: str = "image") -> go.Figure:
+def shares_figure(
+    shares: pd.DataFrame, outcome: Outcome, *, modality: str, level: str = "image"
+) -> go.Figure:
     """Draws the share given each score in each cell, as in the CT paper's Table 4."""
     rows, figure = _rows(shares, modality, level), go.Figure()
-    for score, colour in zip(SCORES, CATEGORY_COLOURS, strict=False):
-        own = rows[rows["predicted_score"] == score]
+    colours = sample_colorscale(SEQUENTIAL_SCALE, len(outcome.bands))
+    for band, colour in zip(outcome.bands, colours, strict=True):
+        own = rows[rows["predicted_score"] == band]
         cells = zip(own["trained_on"], own["tested_on"], strict=True)
         names = [plot_text(f"{trained} network on {tested} scans") for trained, tested in cells]
-        figure.add_bar(y=names, x=own["share"], orientation="h", name=f"score {score}", marker_color=colour)
+        name = f"{'score' if outcome.is_stepped else 'from'} {band:g}"
+        figure.add_bar(y=names, x=own["share"], orientation="h", name=name, marker_color=colour)
     return figure.update_layout(
         barmode="stack",
         legend_traceorder="normal",

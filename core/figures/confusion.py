@@ -1,6 +1,7 @@
 """A confusion matrix whose cells can be clicked."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from core.figures.style import SEQUENTIAL_SCALE, plot_text
 
 
 def confusion_figure(
-    cells: pd.DataFrame, *, names: Mapping[int, str], quantity: str = "grade", count: str = "n_images"
+    cells: pd.DataFrame, *, names: Mapping[Any, str], quantity: str = "grade", count: str = "n_images"
 ) -> go.Figure:
     """Draws one model and split, from the columns `quantity`, `predicted_<quantity>` and `count`.
 
@@ -44,7 +45,7 @@ def confusion_figure(
     )
     axis = {
         "tickvals": list(range(len(classes))),
-        "ticktext": [plot_text(f"{value} {names.get(value, '')}".strip()) for value in classes],
+        "ticktext": [plot_text(f"{value:g} {names.get(value, '')}".strip()) for value in classes],
         "showgrid": False,
         "zeroline": False,
         "fixedrange": True,

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, with_config
 
 from core.learning.inputs.prepared import Detector, Source
 from core.learning.recipe import Framing, Modality, Recipe
+from core.outcomes import BROWNING, Outcome
 from core.trial import StorageStage
 
 
@@ -29,7 +30,7 @@ class ModelCard:
     validation_apples: tuple[str, ...]
     best_step: int
     validation_mae: float
-    """Per image, of the output clipped to the scale and not rounded."""
+    """Per image, of the output as it is."""
     threshold: float
     """The suggested output from which to discard fruit, chosen on the validation apples."""
     sources: tuple[Source, ...]
@@ -42,6 +43,9 @@ class ModelCard:
     """The greatest among the training and validation images."""
     detector: Detector | None = None
     """The commonest, for measured radiographs."""
+    outcome: Outcome = BROWNING
+    pads_as_tensorflow: bool = False
+    """As the weights that it started from expect."""
     simulated: bool = False
     provenance: dict[str, str] = field(default_factory=dict)
     """Free text by topic, such as the study's name and the libraries' versions."""

@@ -1,19 +1,21 @@
-"""The regression network: prepared images in, browning scores out."""
+"""The regression network: prepared images in, scores out."""
 
 import copy
 from collections import OrderedDict
+from functools import partial
 from itertools import pairwise
 
 import torch
 import torchvision
 from torch import nn
+from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from core.errors import InputError
 from core.learning.devices import memory_advice
 from core.learning.model import Model
 from core.learning.recipe import Backbone, Recipe
-from core.trial import HEALTHY, WORST
+from core.outcomes import BROWNING, Outcome
 
 WINDOW_WIDTH, WINDOW_SHARE = 0.2, 0.75
 """Half of the window, relative to the flesh's level; and its weight against the plain image."""
@@ -36,15 +38,22 @@ class Regressor(nn.Module):
     usual_axes: torch.Tensor
     """Their principal components there."""
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(
+        self, recipe: Recipe, outcome: Outcome = BROWNING, *, pads_as_tensorflow: bool = False
+    ) -> None:
         super().__init__()
+        self.outcome, self.pads_as_tensorflow = outcome, pads_as_tensorflow
         self.body = _body(recipe.backbone)
         convolutions = [layer for layer in self.body.modules() if isinstance(layer, nn.Conv2d)]
         stem = convolutions[0]
         stem.in_channels, stem.weight = 1, nn.Parameter(stem.weight.detach().sum(1, keepdim=True))
         for convolution in convolutions:
-            if convolution.padding != (0, 0):
+            if pads_as_tensorflow and convolution.stride != (1, 1):
+                convolution.padding = (0, 0)
+                convolution.register_forward_pre_hook(partial(_padded_as_tensorflow, padding=recipe.padding))
+            elif convolution.padding != (0, 0):
                 convolution.padding_mode = recipe.padding
+        self.dropout = nn.Dropout(recipe.dropout)
         self.head = nn.Linear(convolutions[-1].out_channels, 1)
         self.register_buffer("mean", torch.tensor(0.0))
         self.register_buffer("deviation", torch.tensor(1.0))
@@ -60,7 +69,8 @@ class Regressor(nn.Module):
 
     def score(self, features: torch.Tensor) -> torch.Tensor:
         # Written out, so that mixed precision does not round the scores.
-        return HEALTHY + (WORST - HEALTHY) * ((features * self.head.weight).sum(1) + self.head.bias)
+        share = (self.dropout(features) * self.head.weight).sum(1) + self.head.bias
+        return self.outcome.low + self.outcome.span * share
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
         return self.score(self.features(images))
@@ -85,7 +95,9 @@ class Regressor(nn.Module):
 def load_network(model: Model, device: torch.device) -> Regressor:
     """Builds a network to score or attribute with: in evaluation mode, folded, without weight gradients."""
     with torch.device("meta"):
-        network = Regressor(model.card.recipe)
+        network = Regressor(
+            model.card.recipe, model.card.outcome, pads_as_tensorflow=model.card.pads_as_tensorflow
+        )
     expected = network.state_dict()
     if {name: tuple(tensor.shape) for name, tensor in expected.items()} != {
         name: array.shape for name, array in model.tensors.items()
@@ -112,6 +124,16 @@ def folded(network: Regressor) -> Regressor:
                 setattr(parent, first, fuse_conv_bn_eval(convolution, norm))
                 setattr(parent, second, nn.Identity())
     return network.requires_grad_(False)
+
+
+def _padded_as_tensorflow(
+    convolution: nn.Conv2d, inputs: tuple[torch.Tensor], *, padding: str
+) -> torch.Tensor:
+    """Its "same" padding adds only what the stride needs, and an odd pixel goes at the far side."""
+    (images,), kernel, stride = inputs, convolution.kernel_size[0], convolution.stride[0]
+    needs = [max(kernel - 1 - (side - 1) % stride, 0) for side in images.shape[:1:-1]]
+    sides = [part for need in needs for part in (need // 2, need - need // 2)]
+    return functional.pad(images, sides, "constant" if padding == "zeros" else padding)
 
 
 def _body(backbone: Backbone) -> nn.Sequential:

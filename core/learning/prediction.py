@@ -16,8 +16,8 @@ from core.learning.network import Regressor, load_network
 from core.learning.precision import HalfPrecision
 from core.progress import Progress, no_progress
 
-SCORE_TOLERANCE = 0.01
-"""In score steps: how far float16 may move an output."""
+SCALE_TOLERANCE = 1 / 300
+"""As a share of the scale: how far float16 may move an output."""
 
 
 def predict(model: Model, caches: Sequence[Path], progress: Progress = no_progress) -> list[np.ndarray]:
@@ -49,7 +49,10 @@ def batched_features(
     """Yields `[image, feature]` a batch at a time, so that memory holds no more."""
 
     def agree(found: torch.Tensor, exact: torch.Tensor) -> bool:
-        return bool((network.score(found) - network.score(exact)).abs().max() <= SCORE_TOLERANCE)
+        return bool(
+            (network.score(found) - network.score(exact)).abs().max()
+            <= SCALE_TOLERANCE * network.outcome.span
+        )
 
     device, waiting = network.mean.device, iter(images)
     for first in waiting:

@@ -11,9 +11,6 @@ Preset = Literal["quick", "standard", "paper"]
 PRESETS: tuple[Preset, ...] = get_args(Preset)
 Backbone = Literal["efficientnet_v2_s", "resnet18", "resnet18_half", "resnet34", "resnet50"]
 
-RADIOGRAPH_HEIGHT = 0.625
-"""Of the width: the CT paper cuts about a fifth from a radiograph's top and from its bottom."""
-
 _CHOICES = {
     "backbone": get_args(Backbone),
     "schedule": ("one cycle", "constant"),
@@ -29,6 +26,9 @@ _RANGES = {
     "batch": (2, 1024),
     "rate": (1e-9, 10),
     "weight_decay": (0, 10),
+    "dropout": (0, 0.9),
+    "cut_top": (0, 0.4),
+    "cut_bottom": (0, 0.4),
     "validate_every": (1, 10_000_000),
     "validation_images": (1, 2000),
     "seed": (0, 2**32 - 1),
@@ -43,11 +43,17 @@ class Framing:
     image_size: int
     field_mm: float
     images_per_scan: int
+    cut_top: float = 0.0
+    cut_bottom: float = 0.0
 
     @property
     def shape(self) -> tuple[int, int]:
-        height = RADIOGRAPH_HEIGHT if self.modality == "radiograph" else 1
-        return round(height * self.image_size), self.image_size
+        return round((1 - self.cut_top - self.cut_bottom) * self.image_size), self.image_size
+
+    @property
+    def rise_pixels(self) -> float:
+        """How far the image's middle lies above the fruit's."""
+        return (self.cut_bottom - self.cut_top) / 2 * self.image_size
 
     @property
     def pixel_mm(self) -> float:
@@ -62,11 +68,16 @@ class Recipe:
     image_size: int = 128
     """Pixels across `field_mm`, which is the same for every fruit."""
     field_mm: float = 96.0
+    cut_top: float = 0.1875
+    cut_bottom: float = 0.1875
+    """The shares of a square radiograph that are left out, with the stem and the holder."""
     images_per_scan: int = 32
     steps: int = 1200
     batch: int = 16
     rate: float = 1e-3
     weight_decay: float = 0.05
+    dropout: float = 0.0
+    """Before the output layer."""
     schedule: Literal["one cycle", "constant"] = "one cycle"
     precision: Literal["mixed", "float32"] = "mixed"
     """"mixed" trains in bfloat16 where the hardware has it, and on a GPU scores and explains in float16."""
@@ -96,7 +107,8 @@ class Recipe:
             raise InputError(*problems)
 
     def framing(self, modality: Modality) -> Framing:
-        return Framing(modality, self.image_size, self.field_mm, self.images_per_scan)
+        cuts = (self.cut_top, self.cut_bottom) if modality == "radiograph" else (0.0, 0.0)
+        return Framing(modality, self.image_size, self.field_mm, self.images_per_scan, *cuts)
 
 
 @dataclass(frozen=True)
@@ -111,10 +123,13 @@ QUICK = Recipe(
 PAPER = Recipe(
     image_size=690,
     field_mm=91.0,
+    cut_top=131 / 690,
+    cut_bottom=152 / 690,
     images_per_scan=123,
     steps=45_000,  # 20,000 epochs of its 45 training apples
     batch=20,
     rate=1e-5,
+    dropout=0.2,
     schedule="constant",
     precision="float32",
     padding="replicate",
@@ -130,7 +145,7 @@ PAPER = Recipe(
 def resolve_preset(name: str, hardware: Hardware) -> dict[Modality, Recipe]:
     """Returns the recipe that a preset stands for. Only "standard" depends on the hardware."""
     if name == "paper":
-        views = replace(PAPER, images_per_scan=480, batch=22, rate=2e-5, weight_decay=0.13, padding="zeros")
+        views = replace(PAPER, images_per_scan=480, batch=22, rate=2e-5, weight_decay=0.13)
         return {"ct": PAPER, "radiograph": views}
     if name not in PRESETS:
         raise InputError(f"There is no preset {name!r}. Choose from {', '.join(PRESETS)}.")

@@ -16,13 +16,13 @@ INNER_SHARES = {"validation": 0.2, "training": 0.8}
 FEWEST = {"training": 4, "validation": 1, "test": 1}
 MOST_FOLDS = 50
 
-_Stratum = tuple[tuple[str, ...], int, int]
-"""The tasks that an apple is in, its score, and its weeks of storage."""
+_Stratum = tuple[tuple[str, ...], float, int]
+"""The tasks that an apple is in, its score or band of scores, and its weeks of storage."""
 
 
 @dataclass(frozen=True)
 class Splitting:
-    kind: Literal["holdout", "k-fold", "leave out"] = "holdout"
+    kind: Literal["holdout", "k-fold", "leave out"] = "k-fold"
     folds: int = 5
     """For "k-fold"."""
     column: str = "orchard"
@@ -101,8 +101,8 @@ def why_untrainable(selection: Selection, fold: Fold) -> str | None:
         )
     elif len(scores) == 1:
         problem = (
-            f"All training apples of the {name} task have one score, {scores.pop()}, so there is nothing to "
-            "learn. Add apples with other scores."
+            f"All training apples of the {name} task have one score, {scores.pop():g}, so there is "
+            "nothing to learn. Add apples with other scores."
         )
     else:
         return None
@@ -110,8 +110,13 @@ def why_untrainable(selection: Selection, fold: Fold) -> str | None:
 
 
 def _stratum(apple: Apple, selections: Sequence[Selection]) -> _Stratum:
-    tasks = tuple(sorted(chosen.task.name for chosen in selections if apple.apple_id in chosen.scans))
-    return tasks, apple.browning_score or 0, -1 if apple.storage_weeks is None else apple.storage_weeks
+    own = sorted(
+        (each for each in selections if apple.apple_id in each.scans), key=lambda each: each.task.name
+    )
+    # Of several outcomes, the one that most of its tasks learn.
+    bands = Counter(float(each.outcome.band_of(each.scores[apple.apple_id])) for each in own)
+    band, weeks = max(bands, key=bands.__getitem__, default=0), apple.storage_weeks
+    return tuple(each.task.name for each in own), band, -1 if weeks is None else weeks
 
 
 def _fold(name: str, sides: Mapping[str, str]) -> Fold:

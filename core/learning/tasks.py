@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from core.errors import InputError
+from core.outcomes import BROWNING, Outcome
 from core.trial import Apple, Timing
 
 Moment = Literal["before storage", "in storage", "at removal", "shelf life", "at cutting", "pooled"]
@@ -26,6 +27,10 @@ class Task:
     min_storage_days: int = 63
     shelf_days: int | None = None
     """Only apples that were cut after this much shelf life, so that the scores mean one thing."""
+    outcome: str | None = None
+    """What it learns. Without it, the study's default outcome."""
+    automatic: bool = False
+    """Added because the study has scans from that moment. Its network meets no other task's scans."""
 
     def __post_init__(self) -> None:
         if self.moment not in MOMENTS:
@@ -43,11 +48,6 @@ class Task:
         return self.moment == "pooled"
 
     @property
-    def order(self) -> tuple[int, float]:
-        """Sorts tasks from early to late."""
-        return MOMENTS.index(self.moment), float("inf") if self.day is None else self.day
-
-    @property
     def when(self) -> str:
         if self.is_pooled:
             return "at any known stage"
@@ -63,9 +63,10 @@ PAPER_TASKS = (DETECTION, PREDICTION)
 @dataclass(frozen=True)
 class Selection:
     task: Task
+    outcome: Outcome
     scans: dict[str, tuple[int, ...]]
     """Ids by apple."""
-    scores: dict[str, int]
+    scores: dict[str, float]
     left_out: Counter[str]
     """How many apples each rule excluded."""
 
@@ -75,18 +76,23 @@ class Selection:
         return f"Apples left out: {counts}." if counts else ""
 
 
-def select(task: Task, apples: Iterable[Apple], timings: Mapping[str, Mapping[int, Timing]]) -> Selection:
+def select(
+    task: Task,
+    apples: Iterable[Apple],
+    timings: Mapping[str, Mapping[int, Timing]],
+    outcome: Outcome = BROWNING,
+) -> Selection:
     """Picks a task's scans.
 
     `timings` holds the usable ones, by apple and then by scan id in order of date.
     """
-    selection = Selection(task, {}, {}, Counter())
+    selection = Selection(task, outcome, {}, {}, Counter())
     for apple in apples:
-        score, scans = apple.browning_score, scans_for(task, timings.get(apple.apple_id, {}))
+        score, scans = apple.score(outcome.name), scans_for(task, timings.get(apple.apple_id, {}))
         if apple.excluded:
             selection.left_out["marked as excluded"] += 1
         elif score is None:
-            selection.left_out["without a browning_score"] += 1
+            selection.left_out[f"without a {outcome.name}"] += 1
         elif rule := _broken_rule(task, apple):
             selection.left_out[rule] += 1
         elif not scans:

@@ -24,7 +24,14 @@ def bounded_mean(values: np.ndarray, *, most: float, seed: int = 0) -> Interval:
 
 
 def sign_flip_p(gains: np.ndarray) -> float:
-    """Computes the exact chance of so large a sum of these whole numbers, if each had its sign at random."""
+    """Computes the exact chance of so large a sum, if each gain had its sign at random.
+
+    Gains that are not small whole numbers are first rounded to `MOST_LEVELS` sizes.
+    """
+    largest = np.abs(gains).max(initial=0)
+    if largest > MOST_LEVELS or (gains % 1).any():
+        gains = np.rint(gains * MOST_LEVELS / largest)
+    gains = gains.astype(int)
     sizes, chances = np.abs(gains[gains != 0]), np.ones(1)
     for size in sizes:
         chances = (np.pad(chances, (size, 0)) + np.pad(chances, (0, size))) / 2

@@ -35,7 +35,13 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _make_sense(self) -> Self:
-        self.all_outcomes()
+        outcomes = self.all_outcomes()
+        for task in self.learning.all_tasks():
+            if task.outcome is not None and task.outcome not in outcomes:
+                raise InputError(
+                    f"learning.tasks.{task.name}.outcome is {task.outcome!r}. Choose from "
+                    f"{', '.join(outcomes)}, or declare it under [outcomes]."
+                )
         return self
 
     def all_outcomes(self) -> dict[str, Outcome]:

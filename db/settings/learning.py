@@ -22,11 +22,15 @@ class TaskSettings(Section):
     day: int | None = Field(default=None, ge=0)
     min_storage_days: int | None = Field(default=None, ge=0)
     shelf_days: Annotated[int, Field(ge=0)] | Literal["any"] | None = None
+    outcome: str | None = None
 
 
 class LearningSettings(Section):
     preset: Preset = Field(default="standard", description='"quick", "standard" or "paper"')
     modalities: tuple[Modality, ...] = Field(default=MODALITIES, min_length=1)
+    every_moment: bool = Field(
+        default=True, description="a network for each moment that the study has scans for"
+    )
     sized_for_cores: int | None = Field(default=None, ge=1)
     sized_for_gpu_gb: float = Field(default=0, ge=0, description="noted at the first training")
     weights_fingerprint: str | None = None
@@ -65,6 +69,8 @@ class LearningSettings(Section):
             values: dict[str, Any] = {
                 key: None if value == "any" else value for key, value in own if value is not None
             }
+            if "-fold-" in name:
+                raise InputError(f"learning.tasks.{name} would be taken for a fold. Name it without -fold-.")
             if name not in tasks and own.moment is None:
                 raise InputError(f'learning.tasks.{name} needs a moment, such as moment = "before storage".')
             tasks[name] = replace(tasks[name], **values) if name in tasks else Task(name, **values)
@@ -73,7 +79,7 @@ class LearningSettings(Section):
 
 class SplitSettings(Section):
     kind: Literal["holdout", "k-fold", "leave out"] = Field(
-        default="holdout", description='"holdout" (60/20/20), "k-fold" or "leave out"'
+        default="k-fold", description='"k-fold", "holdout" (the paper\'s 60/20/20) or "leave out"'
     )
     folds: int = Field(default=5, ge=2, le=MOST_FOLDS, description="for k-fold")
     column: str = Field(default="orchard", description='for leave out: a column of the sheet, or "season"')

@@ -1,19 +1,22 @@
 """Every network on every task's held-out apples, beside the simple predictors."""
 
 from collections.abc import Iterator
+from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from core.learning.recipe import Modality, Recipe
+from core.outcomes import Outcome
 from db.result_folders import published_summary
 from db.results import ResultKey
 from jobs.planning.plan import Plan, Stage, Step, held_up
 from jobs.planning.work import Demand, Job, PlannedJob, Skipped, Summary, Waiting, Work, Workspace
 from jobs.stages import measure, train
 from jobs.stages.experiment import Network, experiment_of
+from jobs.stages.measuring import Measured
 from jobs.stages.prepare import cache_in, prepared_subject
 from jobs.stages.train import model_in, network_demand
 
@@ -55,7 +58,6 @@ class Facts(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     apple_id: str
-    score: int
     storage_days: int | None
     shelf_days: int | None
     measured: ResultKey
@@ -68,15 +70,21 @@ class Exam(BaseModel):
 
     modality: Modality
     trained_on: str
+    outcome: Outcome
     fold: str
     outputs: ResultKey
     training: list[int]
+    """With the validation scans, which the network has had too."""
     tested: dict[str, list[int]]
 
 
 class Compare(Work[Summary]):
+    version: ClassVar[int] = 2
+
     exams: list[Exam]
     scans: dict[int, Facts]
+    scores: dict[str, dict[str, int | float]]
+    """By outcome, then by apple."""
 
     def run(self, workspace: Workspace) -> Summary:
         import pandas as pd
@@ -84,7 +92,16 @@ class Compare(Work[Summary]):
         from core.learning.evaluation.benchmark import Examination, evaluate
 
         workspace.progress(0, "Comparing the networks with the simple predictors")
-        facts = {scan_id: _with_measurements(scan, workspace.results) for scan_id, scan in self.scans.items()}
+        summaries = {
+            scan_id: published_summary(workspace.results / scan.measured) or ""
+            for scan_id, scan in self.scans.items()
+        }
+
+        def scored(scan_ids: list[int], outcome: Outcome) -> "list[ScanFacts]":
+            return [
+                _scan_facts(self.scans[each], self.scores[outcome.name], summaries[each]) for each in scan_ids
+            ]
+
         examinations = []
         for exam in self.exams:
             outputs = pd.read_parquet(outputs_in(workspace.results / exam.outputs)).groupby("scan_id").output
@@ -94,9 +111,10 @@ class Compare(Work[Summary]):
                     exam.trained_on,
                     task,
                     exam.fold,
-                    [facts[scan_id] for scan_id in exam.training],
-                    [facts[scan_id] for scan_id in tested],
+                    scored(exam.training, exam.outcome),
+                    scored(tested, exam.outcome),
                     [np.asarray(outputs.get_group(scan_id)) for scan_id in tested],
+                    exam.outcome,
                 )
                 for task, tested in exam.tested.items()
             ]
@@ -105,14 +123,18 @@ class Compare(Work[Summary]):
         return Summary()
 
 
-def _with_measurements(scan: Facts, results: Path) -> "ScanFacts":
-    from pydantic import TypeAdapter
-
+def _scan_facts(scan: Facts, scores: dict[str, float], summary: str) -> "ScanFacts":
     from core.ct.anatomy.measurements import Measurements
     from core.learning.evaluation.simple_predictors import ScanFacts
 
-    measurements = TypeAdapter(Measurements).validate_json(published_summary(results / scan.measured) or "")
-    return ScanFacts(scan.apple_id, scan.score, scan.storage_days, scan.shelf_days, measurements)
+    found = Measured.model_validate_json(summary)
+    measurements = Measurements(**{field.name: getattr(found, field.name) for field in fields(Measurements)})
+    darkened = (
+        found.darkened_ml / found.fruit_ml if found.reliable and found.darkened_ml is not None else None
+    )
+    return ScanFacts(
+        scan.apple_id, scores[scan.apple_id], scan.storage_days, scan.shelf_days, measurements, darkened
+    )
 
 
 def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
@@ -144,9 +166,11 @@ def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
         used = sorted(
             {scan for exam in exams for side in (exam.training, *exam.tested.values()) for scan in side}
         )
-        yield Job(
-            COMPARISON, COMPARISON, Compare(exams=exams, scans={scan: _facts(plan, scan) for scan in used})
-        )
+        scores: dict[str, dict[str, float]] = {}
+        for selection in experiment_of(plan).selections:
+            scores.setdefault(selection.outcome.name, {}).update(selection.scores)
+        facts = {scan: _facts(plan, scan) for scan in used}
+        yield Job(COMPARISON, COMPARISON, Compare(exams=exams, scans=facts, scores=scores))
 
 
 def _prediction(plan: Plan, network: Network) -> PlannedJob:
@@ -165,7 +189,7 @@ def _prediction(plan: Plan, network: Network) -> PlannedJob:
 def _tested(plan: Plan, network: Network) -> dict[str, list[int]]:
     return {
         selection.task.name: network.scan_ids("test", selection)
-        for selection in experiment_of(plan).tested_on
+        for selection in experiment_of(plan).tested_on(network)
     }
 
 
@@ -173,20 +197,19 @@ def _exam(plan: Plan, network: Network, outputs: ResultKey) -> Exam:
     return Exam(
         modality=network.modality,
         trained_on=network.task,
+        outcome=network.selection.outcome,
         fold=network.fold.name,
         outputs=outputs,
-        training=network.scan_ids("training"),
+        training=network.scan_ids("training") + network.scan_ids("validation"),
         tested=_tested(plan, network),
     )
 
 
 def _facts(plan: Plan, scan_id: int) -> Facts:
     scan = experiment_of(plan).scans[scan_id]
-    timing, score = plan.snapshot.timing(scan), plan.snapshot.apples[scan.apple_id].browning_score
-    assert score
+    timing = plan.snapshot.timing(scan)
     return Facts(
         apple_id=scan.apple_id,
-        score=score,
         storage_days=timing.storage_days,
         shelf_days=timing.shelf_days,
         measured=plan.steps(measure.STAGE)[str(scan_id)].key,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from core.errors import InputError
+from core.learning.moments import automatic_selections
 from core.learning.recipe import Modality, Recipe
 from core.learning.splits import Fold, make_folds, why_untrainable
 from core.learning.tasks import Selection, select
@@ -28,6 +29,11 @@ class Network:
     def task(self) -> str:
         return self.selection.task.name
 
+    @property
+    def ensemble(self) -> str:
+        """The name that it shares with its other folds, such as `ct-detection`."""
+        return f"{self.modality}-{self.task}"
+
     def scan_ids(self, side: str, selection: Selection | None = None) -> list[int]:
         """Of one side of its fold, in its own task or in another."""
         scans = (selection or self.selection).scans
@@ -43,32 +49,41 @@ class Experiment:
     settled: bool
     """False while a scan that it would use awaits measuring, since that scan may yet be flagged."""
 
-    @property
-    def tested_on(self) -> list[Selection]:
-        return [selection for selection in self.selections if not selection.task.is_pooled]
+    def tested_on(self, network: Network) -> list[Selection]:
+        """The tasks on whose held-out scans a network is tested."""
+        own = network.selection
+        if own.task.automatic:
+            return [own]
+        named = (each for each in self.selections if not (each.task.is_pooled or each.task.automatic))
+        return [each for each in named if each.outcome == own.outcome]
 
-    @property
-    def tasks_in_order(self) -> list[str]:
-        """From the earliest scan to the latest."""
-        return [each.task.name for each in sorted(self.tested_on, key=lambda each: each.task.order)]
+    def selection_for(self, task: str) -> Selection:
+        return next(each for each in self.selections if each.task.name == task)
 
 
 def experiment_of(plan: Plan) -> Experiment:
     return plan.once(_experiment)
 
 
+def networks_named(plan: Plan, name: str) -> list[Network]:
+    """One fold's network, or those of every fold of an ensemble."""
+    networks = experiment_of(plan).networks
+    if found := [network for network in networks if name in (network.name, network.ensemble)]:
+        return found
+    names = dict.fromkeys(network.ensemble for network in networks)
+    choices = f"It has {', '.join(names)}." if networks else "Networks need scans and scores."
+    raise InputError(f"The study has no network called {name}. {choices}")
+
+
 def network_named(plan: Plan, name: str) -> Network:
-    networks = {network.name: network for network in experiment_of(plan).networks}
-    if name not in networks:
-        choices = f"It has {', '.join(networks)}." if networks else "Networks need scans and scores."
-        raise InputError(f"The study has no network called {name}. {choices}")
-    return networks[name]
+    """Of an ensemble, its first fold."""
+    return networks_named(plan, name)[0]
 
 
 def _experiment(plan: Plan) -> Experiment:
     snapshot, learning = plan.snapshot, plan.snapshot.settings.learning
     apples = list(snapshot.apples.values())
-    if not (snapshot.scans and any(apple.scores for apple in apples)):
+    if not (snapshot.scans and any(apple.score(snapshot.outcome.name) is not None for apple in apples)):
         return Experiment([], [], [], {}, settled=True)
     steps = {scan.scan_id: measure.step_of(plan, scan) for scan in snapshot.counted_scans}
     scans = {scan_id: step for scan_id, step in steps.items() if step.pending or step.result}
@@ -76,7 +91,13 @@ def _experiment(plan: Plan) -> Experiment:
         apple_id: {scan.scan_id: snapshot.timing(scan) for scan in series if scan.scan_id in scans}
         for apple_id, series in snapshot.series.items()
     }
-    selections = [select(task, apples, timings) for task in learning.all_tasks()]
+    selections = [
+        select(task, apples, timings, snapshot.outcomes[task.outcome or snapshot.outcome.name])
+        for task in learning.all_tasks()
+    ]
+    # The paper's preset takes days for each network.
+    if learning.every_moment and learning.preset != "paper":
+        selections += automatic_selections(apples, timings, snapshot.outcome, selections)
     used = {scan_id for selection in selections for own in selection.scans.values() for scan_id in own}
     with_baseline = [
         apple
@@ -101,6 +122,8 @@ def _experiment(plan: Plan) -> Experiment:
         for (modality, recipe), selection, fold in product(
             learning.recipes().items(), selections, folds or [Fold("1", (), (), ())]
         )
+        if not selection.task.automatic
+        or (modality == min(learning.modalities) and fold.within(selection).test)
     ]
     return Experiment(
         selections,

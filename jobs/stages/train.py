@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
-from core.learning.recipe import QUICK, Modality, Recipe
+from core.learning.recipe import QUICK, Recipe
+from core.outcomes import Outcome
 from core.trial import Timing
 from db.records import Connection
 from db.results import ResultKey
@@ -32,7 +33,7 @@ class ScoredScan(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     apple_id: str
-    score: int
+    score: float
     images: ResultKey
     """Its `Prepare` result."""
     timing: Timing
@@ -48,9 +49,12 @@ class Learned(Summary):
 
 
 class Train(Work[Learned]):
+    version: ClassVar[int] = 2
+
     recipe: Recipe
     weights_fingerprint: str | None
     task: str
+    outcome: Outcome
     training: list[ScoredScan]
     validation: list[ScoredScan]
     simulated: bool
@@ -84,6 +88,7 @@ class Train(Work[Learned]):
             validation,
             replace(self.recipe, weights=str(file)) if file else self.recipe,
             task=self.task,
+            outcome=self.outcome,
             resume_folder=workspace.resume,
             simulated=self.simulated,
             provenance=self.provenance,
@@ -118,18 +123,19 @@ def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
     if not experiment.settled:
         yield from (Waiting(network.name, network.name) for network in experiment.networks)
         return
-    framings = {
-        net.modality: net.recipe.framing(net.modality) for net in experiment.networks if not net.obstacle
+    needed = {
+        (network.recipe.framing(network.modality), scan_id)
+        for network in experiment.networks
+        if not network.obstacle
+        for selection in (network.selection, *experiment.tested_on(network))
+        for own in selection.scans.values()
+        for scan_id in own
     }
-    used = sorted(
-        {scan for selection in experiment.selections for own in selection.scans.values() for scan in own}
-    )
     prepared = {}
-    for framing in framings.values():
-        for scan_id in used:
-            job = preparation(plan, experiment.scans[scan_id], framing)
-            prepared[job.subject] = plan.step_for(job)
-            yield job
+    for framing, scan_id in sorted(needed, key=lambda pair: (pair[0].modality, pair[1])):
+        job = preparation(plan, experiment.scans[scan_id], framing)
+        prepared[job.subject] = plan.step_for(job)
+        yield job
     for network in experiment.networks:
         yield _job_for(plan, network, prepared)
 
@@ -143,7 +149,7 @@ def _job_for(plan: Plan, network: Network, prepared: dict[str, Step]) -> Planned
         name, [prepared[prepared_subject(network.modality, scan)] for side in sides for scan in side]
     ):
         return hold
-    training, validation = (scored_scans(plan, network.modality, side, prepared) for side in sides)
+    training, validation = (_scored_scans(plan, network, side, prepared) for side in sides)
     about = {
         "study": plan.snapshot.study.folder.name,
         "preset": settings.learning.preset,
@@ -153,6 +159,7 @@ def _job_for(plan: Plan, network: Network, prepared: dict[str, Step]) -> Planned
         recipe=network.recipe,
         weights_fingerprint=settings.learning.weights_fingerprint,
         task=network.task,
+        outcome=network.selection.outcome,
         training=training,
         validation=validation,
         simulated=plan.snapshot.simulated,
@@ -163,15 +170,17 @@ def _job_for(plan: Plan, network: Network, prepared: dict[str, Step]) -> Planned
     return Job(name, name, work)
 
 
-def scored_scans(
-    plan: Plan, modality: Modality, scan_ids: list[int], prepared: dict[str, Step]
+def _scored_scans(
+    plan: Plan, network: Network, scan_ids: list[int], prepared: dict[str, Step]
 ) -> list[ScoredScan]:
-    snapshot, scans = plan.snapshot, experiment_of(plan).scans
     return [
-        ScoredScan(apple_id=scan.apple_id, score=score, images=images.key, timing=snapshot.timing(scan))
-        for scan in map(scans.__getitem__, scan_ids)
-        if (images := prepared[prepared_subject(modality, scan.scan_id)].result)
-        and (score := snapshot.apples[scan.apple_id].browning_score)
+        ScoredScan(
+            apple_id=scan.apple_id,
+            score=network.selection.scores[scan.apple_id],
+            images=prepared[prepared_subject(network.modality, scan.scan_id)].key,
+            timing=plan.snapshot.timing(scan),
+        )
+        for scan in map(experiment_of(plan).scans.__getitem__, scan_ids)
     ]
 
 

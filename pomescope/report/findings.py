@@ -67,12 +67,14 @@ def benchmark(page: Markup, plan: Plan) -> None:
     page.paragraph(topic.tasks_explained)
     for modality, name in topic.modalities.items():
         page.heading(f"Networks on {name} ({topic.image_sources(modality)})", 3)
-        page.figure(topic.matrix(modality=modality))
+        for outcome in topic.outcomes(modality):
+            page.figure(topic.matrix(modality=modality, outcome=outcome))
+            with suppress(NothingToShow):
+                page.figure(topic.by_stage(modality=modality, outcome=outcome))
         page.listing(topic.scores(modality))
         for cell in topic.cells(modality):
             if cell.trained_on == cell.tested_on:
                 page.paragraph(f"{cell.trained_on.capitalize()}. {' '.join(topic.verdicts(cell))}")
-        page.figure(topic.by_stage(modality=modality))
 
 
 def heatmaps(page: Markup, plan: Plan) -> None:

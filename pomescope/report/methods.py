@@ -97,17 +97,20 @@ def _networks(plan: Plan) -> Iterator[str]:
     )
     if settings.split.kind == "holdout":
         yield "Among like apples, those with a before-storage scan were preferred for testing."
-    for selection in dict.fromkeys(network.task for network in trained):
-        chosen = next(each for each in experiment.selections if each.task.name == selection)
-        yield f"The {selection} task used {len(chosen.scans)} apples scanned {chosen.task.when}."
+    for chosen in map(experiment.selection_for, dict.fromkeys(network.task for network in trained)):
+        yield (
+            f"The {chosen.task.name} task learned {chosen.outcome.name} from {len(chosen.scans)} apples "
+            f"scanned {chosen.task.when}."
+        )
     for modality, recipe in {network.modality: network.recipe for network in trained}.items():
         yield f"For {MODALITY_NAMES[modality]} ({settings.learning.preset} preset),"
         yield _recipe(recipe, is_ct=modality == "ct")
     if plan.result(benchmark.STAGE, benchmark.COMPARISON):
         yield (
-            "An apple's score is the rounded median of its images' outputs. Intervals count apples: "
-            "Clopper and Pearson's for accuracy, and Gaffke's for the mean absolute error. Networks were "
-            "compared with three simple predictors by a paired sign-flip test."
+            "An apple's score is the median of its images' outputs, put on the outcome's scale. Intervals "
+            "count apples: Clopper and Pearson's for accuracy, and Gaffke's for the mean absolute error. "
+            "Networks were compared with simple predictors by one-sided paired sign-flip tests, with Holm's "
+            "correction over all comparisons; a lead counted as clear only beside one over a constant score."
         )
     if _has_results(plan, explain.STAGE):
         from core.explain.result import LEAST_TOLERANCE, MAP_TOLERANCE, RELATIVE_TOLERANCE

@@ -36,6 +36,7 @@ TABLES = {
     "score_shares": Table(partial(networks.comparison, "shares"), benchmark.STAGE),
     "confusion": Table(partial(networks.comparison, "confusion"), benchmark.STAGE),
     "verdicts": Table(partial(networks.comparison, "verdicts"), benchmark.STAGE),
+    "earliest_signs": Table(partial(networks.comparison, "signs"), benchmark.STAGE),
     "baselines": Table(heatmaps.baselines, explain.STAGE),
     "heatmaps": Table(heatmaps.heatmaps, explain.STAGE),
     "thermal_images": Table(thermal.images, THERMAL),

@@ -28,7 +28,7 @@ def comparison(name: str, plan: Plan) -> pd.DataFrame:
 def flag_of_tested(plan: Plan, task: str, apple_id: str) -> str | None:
     """The flags of the scans on which a task tests an apple."""
     experiment = experiment_of(plan)
-    selection = next(each for each in experiment.selections if each.task.name == task)
+    selection = experiment.selection_for(task)
     scans = (experiment.scans[scan_id] for scan_id in selection.scans.get(apple_id, ()))
     return " ".join(flag for scan in scans for flag in measure.flags_of(plan, scan)) or None
 
@@ -43,13 +43,16 @@ def networks(plan: Plan) -> pd.DataFrame:
                 "name": network.name,
                 "modality": network.modality,
                 "task": network.task,
+                "outcome": network.selection.outcome.name,
                 "fold": network.fold.name,
             }
             | {"state": step.state, "reason": step.reason, "backbone": network.recipe.backbone}
             | {f"n_{side}": len(getattr(own, side)) for side in SIDES}
             | (vars(learned) | {"images": " and ".join(learned.sources)} if learned else {})
         )
-    words = dict.fromkeys(("name", "modality", "task", "fold", "state", "backbone", "images"), "str")
+    words = dict.fromkeys(
+        ("name", "modality", "task", "outcome", "fold", "state", "backbone", "images"), "str"
+    )
     counts = {f"n_{side}": "int64" for side in SIDES}
     return typed_table(
         rows, words | counts | {"validation_mae": "float64", "threshold": "float64", "reason": "str"}

@@ -59,7 +59,8 @@ CLASSES_EXPLAINED = (
 )
 PREDICTORS_EXPLAINED = (
     "A network is worth having only if it beats the simple predictors: one score for all fruit, a score from "
-    "the time in storage, and a score from density measurements."
+    "the time in storage, a score from density measurements, and one from the volume that has darkened "
+    "since the fruit's first scan."
 )
 BASELINES_EXPLAINED = (
     "A heatmap explains the step from a baseline's score to the fruit's. The longitudinal baseline is the "
@@ -116,7 +117,7 @@ def worded_benchmark(rows: pd.DataFrame, *, by: dict[str, str]) -> pd.DataFrame:
             **{
                 "Apples": rows.n_apples,
                 "Mean error (MAE)": with_interval(rows, "mae", ".2f"),
-                "Brown or healthy right": with_interval(rows, "accuracy", ".0%"),
+                "Sound or disordered right": with_interval(rows, "accuracy", ".0%"),
             }
         )
     )

@@ -9,27 +9,29 @@ import pandas as pd
 from core.errors import NothingToShow
 from core.figures.benchmark import Metric, matrix_figure, shares_figure, stage_figure, threshold_figure
 from core.figures.confusion import confusion_figure
+from core.learning.evaluation.earliness import ScanMoment, earliest_in_words, moment_of
 from core.learning.evaluation.paper_results import PAPER_LABEL, paper_benchmark
 from core.learning.evaluation.thresholds import threshold_table
 from core.learning.recipe import Modality
 from core.name_order import natural_order
+from core.outcomes import BROWNING, Outcome
 from core.wording import listed
 from jobs.stages import benchmark, train
 from jobs.stages.experiment import experiment_of, network_named
 from pomescope.arguments import checked
 from pomescope.tables.networks import comparison
 from pomescope.tables.wording import MODALITY_NAMES, PREDICTORS_EXPLAINED, worded_benchmark
-from pomescope.topics.topic import Exhibit, Listing, Topic
+from pomescope.topics.topic import Exhibit, Listing, Topic, one_of
 
 Level = Literal["apple", "image"]
-METRIC_NAMES: dict[Metric, str] = {"mae": "Mean absolute error", "accuracy": "Brown or healthy right"}
+METRIC_NAMES: dict[Metric, str] = {"mae": "Mean absolute error", "accuracy": "Sound or disordered right"}
 ERRORS_EXPLAINED = (
-    "Errors are in steps of the score, on held-out apples. Brackets hold 95% intervals. 'Clearly' is a "
-    "one-sided paired test at 5%, not corrected for the number of cells."
+    "Errors are on the scale of the score, on held-out apples. Brackets hold 95% intervals. 'Clearly' is a "
+    "one-sided paired test at 5%, corrected for the number of comparisons in the whole benchmark."
 )
 PREDICTION_HEADINGS = {
     "apple_id": "Apple",
-    "browning_score": "Given",
+    "given": "Given",
     "predicted_score": "Predicted",
     "output": "Before rounding",
     "spread": "Spread",
@@ -55,9 +57,15 @@ class Benchmarks(Topic):
         """The kinds of image that have results, each with its name."""
         return {modality: MODALITY_NAMES[modality] for modality in self._scores.modality.unique()}
 
-    def cells(self, modality: Modality) -> list[BenchmarkCell]:
-        """Returns the cells that have results for a `modality`."""
-        tasks = self._rows(self._scores, modality=modality)[["trained_on", "tested_on"]].drop_duplicates()
+    def outcomes(self, modality: Modality) -> list[str]:
+        """Returns the outcomes that have results for a `modality`, the study's default first."""
+        found = self._rows(self._scores, modality=modality).outcome.unique()
+        return sorted(found, key=lambda name: name != self._snapshot.outcome.name)
+
+    def cells(self, modality: Modality, *, outcome: str | None = None) -> list[BenchmarkCell]:
+        """Returns the cells that have results for a `modality`, of every outcome or of one `outcome`."""
+        rows = self._rows(self._scores, modality=modality, **{"outcome": outcome} if outcome else {})
+        tasks = rows[["trained_on", "tested_on"]].drop_duplicates()
         return [BenchmarkCell(modality, *pair) for pair in tasks.itertuples(index=False)]
 
     def image_sources(self, modality: Modality) -> str:
@@ -67,16 +75,29 @@ class Benchmarks(Topic):
     @property
     def tasks_explained(self) -> str:
         """The tasks and the simple predictors in words."""
-        tasks = (f"{each.task.name}: scans {each.task.when}" for each in experiment_of(self._plan).selections)
+        selections = experiment_of(self._plan).selections
+        several = len({each.outcome for each in selections}) > 1
+        tasks = (
+            f"{each.task.name}: scans {each.task.when}" + (f", for {each.outcome.name}" if several else "")
+            for each in selections
+        )
         return f"The tasks are {'; '.join(tasks)}. {PREDICTORS_EXPLAINED}"
 
     @checked
-    def matrix(self, *, modality: Modality = "ct", level: Level = "apple", metric: Metric = "mae") -> Exhibit:
-        """Returns a `metric` for every cell of a `modality`, counting apples or images as `level` says."""
-        self._rows(self._scores, modality=modality)
-        figure = matrix_figure(self._scores, modality=modality, level=level, metric=metric)
-        caption = f"{METRIC_NAMES[metric]} per {level}, on {MODALITY_NAMES[modality]}."
-        return self._exhibit(figure, self._scores, caption, self._flag_notes(modality))
+    def matrix(
+        self,
+        *,
+        modality: Modality = "ct",
+        level: Level = "apple",
+        metric: Metric = "mae",
+        outcome: str | None = None,
+    ) -> Exhibit:
+        """Returns a `metric` for the cells of a `modality` and `outcome`, per `level`: apple or image."""
+        scale = self._outcome(modality, outcome)
+        rows = self._crossed(self._rows(self._scores, modality=modality, outcome=scale.name))
+        figure = matrix_figure(rows, scale, modality=modality, level=level, metric=metric)
+        caption = f"{METRIC_NAMES[metric]} per {level}, for {scale.name} on {MODALITY_NAMES[modality]}."
+        return self._exhibit(figure, rows, caption, self._flag_notes(modality))
 
     @checked
     def by_stage(
@@ -85,33 +106,48 @@ class Benchmarks(Topic):
         modality: Modality = "ct",
         level: Level = "apple",
         metric: Metric = "mae",
+        outcome: str | None = None,
         paper: bool = False,
     ) -> Exhibit:
-        """Returns a `metric` against when the fruit was scanned, for a `modality` and `level`.
+        """Returns a `metric` against when the fruit was scanned, for a `modality`, `level` and `outcome`.
 
-        `paper` adds the CT paper's.
+        `paper` adds the CT paper's. The caption ends in the answer to "how early can I tell?".
         """
-        rows, tasks = self._rows(self._scores, modality=modality), experiment_of(self._plan).tasks_in_order
-        theirs = paper_benchmark() if paper else None
-        figure = stage_figure(
-            self._scores, tasks, modality=modality, level=level, metric=metric, paper=theirs
+        scale = self._outcome(modality, outcome)
+        rows, moments = (
+            self._rows(self._scores, modality=modality, outcome=scale.name),
+            self._moments(modality, scale),
         )
+        theirs = paper_benchmark() if paper and scale == BROWNING else None
+        figure = stage_figure(rows, moments, modality=modality, level=level, metric=metric, paper=theirs)
+        places = pd.DataFrame(map(asdict, moments)).rename(columns={"task": "tested_on"})
         caption = (
-            f"{METRIC_NAMES[metric]} against the stage of the scan, on {MODALITY_NAMES[modality]}. Each "
-            "stage has a network of its own. Bars are 95% intervals over fruit."
+            f"{METRIC_NAMES[metric]} of {scale.name} against when the fruit was scanned, on "
+            f"{MODALITY_NAMES[modality]}. Each moment has a network of its own, and its own apples. "
+            f"Bars are 95% intervals over fruit. {self.how_early(modality, outcome=outcome)}"
         )
-        return self._exhibit(
-            figure, rows[rows.trained_on == rows.tested_on], caption, self._flag_notes(modality)
-        )
+        data = places.merge(rows[rows.trained_on == rows.tested_on])
+        return self._exhibit(figure, data, caption, self._flag_notes(modality))
+
+    def how_early(self, modality: Modality = "ct", *, outcome: str | None = None) -> str:
+        """Returns the earliest moment at which a scan told the `outcome`, in words, for a `modality`."""
+        signs = self._rows(comparison("signs", self._plan), modality=modality)
+        if modality == "radiograph":  # The simple predictors measure CT volumes.
+            signs = signs[signs.predictor == "network"]
+        return earliest_in_words(self._moments(modality, self._outcome(modality, outcome)), signs)
 
     @checked
-    def shares(self, *, modality: Modality = "ct", level: Level = "apple") -> Exhibit:
-        """Returns the share of apples or images, as `level` says, that networks of a `modality` gave each
-        score.
+    def shares(
+        self, *, modality: Modality = "ct", level: Level = "apple", outcome: str | None = None
+    ) -> Exhibit:
+        """Returns the share of apples or images, as `level` says, given each score of an `outcome` by the
+        networks of a `modality`.
         """
-        shares = comparison("shares", self._plan)
-        self._rows(shares, modality=modality)
-        return self._exhibit(shares_figure(shares, modality=modality, level=level), shares)
+        scale = self._outcome(modality, outcome)
+        shares = self._crossed(
+            self._rows(comparison("shares", self._plan), modality=modality, outcome=scale.name)
+        )
+        return self._exhibit(shares_figure(shares, scale, modality=modality, level=level), shares)
 
     @checked
     def confusion(
@@ -122,8 +158,10 @@ class Benchmarks(Topic):
         It is `tested_on` that task, or on another.
         """
         counts = self._in_cell("confusion", BenchmarkCell(modality, trained_on, tested_on or trained_on))
-        cells = counts.rename(columns={"browning_score": "score"})
-        return self._exhibit(confusion_figure(cells, names={}, quantity="score", count="n_apples"), counts)
+        scale = self._snapshot.outcomes[counts.outcome.iloc[0]]
+        cells = pd.DataFrame({"score": counts[scale.name]}).join(counts[["predicted_score", "n_apples"]])
+        names = {} if scale.is_stepped else dict.fromkeys(scale.bands, "and up")
+        return self._exhibit(confusion_figure(cells, names=names, quantity="score", count="n_apples"), counts)
 
     def scores(
         self, modality: Modality, *, level: Level = "apple", cell: BenchmarkCell | None = None
@@ -145,7 +183,11 @@ class Benchmarks(Topic):
     def predictions(self, cell: BenchmarkCell) -> Listing:
         """Returns the apples of a `cell`, worst first."""
         rows = self._in_cell("predictions", cell)
-        worded = rows[list(PREDICTION_HEADINGS)].rename(columns=PREDICTION_HEADINGS).round(2)
+        worded = (
+            rows.assign(given=rows[rows.outcome.iloc[0]])[list(PREDICTION_HEADINGS)]
+            .rename(columns=PREDICTION_HEADINGS)
+            .round(2)
+        )
         return self._listing(
             rows, worded, "Spread is the standard deviation over an apple's slices or views."
         )
@@ -187,6 +229,27 @@ class Benchmarks(Topic):
     @cached_property
     def _scores(self) -> pd.DataFrame:
         return comparison("benchmark", self._plan)
+
+    def _outcome(self, modality: Modality, name: str | None) -> Outcome:
+        names = self.outcomes(modality)
+        return self._snapshot.outcomes[one_of(name or names[0], names, "benchmarked outcome")]
+
+    def _crossed(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Without the automatic tasks, which meet no other's scans, unless there are no others."""
+        automatic = [each.task.name for each in experiment_of(self._plan).selections if each.task.automatic]
+        named = rows[~rows.trained_on.isin(automatic)]
+        return rows if named.empty else named
+
+    def _moments(self, modality: Modality, outcome: Outcome) -> list[ScanMoment]:
+        experiment, moments = experiment_of(self._plan), []
+        for cell in self.cells(modality, outcome=outcome.name):
+            if cell.trained_on == cell.tested_on:
+                selection = experiment.selection_for(cell.tested_on)
+                scans = (experiment.scans[scan] for own in selection.scans.values() for scan in own)
+                moments.append(moment_of(selection.task, [self._snapshot.timing(scan) for scan in scans]))
+        if not moments:
+            raise NothingToShow("No network has been tested on the moment that it learned from.")
+        return sorted(moments, key=lambda moment: moment.order)
 
     def _flag_notes(self, modality: Modality) -> list[str]:
         tested = _matching(comparison("predictions", self._plan), {"modality": modality})

@@ -40,6 +40,11 @@ class Networks(Topic):
         return deepcopy(experiment_of(self._plan).selections)
 
     @property
+    def outcomes(self) -> list[str]:
+        """What a task can learn, the study's default first."""
+        return list(dict.fromkeys([self._snapshot.outcome.name, *self._snapshot.outcomes]))
+
+    @property
     def groups(self) -> list[str]:
         """What apples can be held out by, one value at a time."""
         own = (name for apple in self._snapshot.apples.values() for name in apple.extra)
@@ -59,9 +64,12 @@ class Networks(Topic):
 
     @checked
     def learning_curve(self, *, network: str = "ct-detection") -> Exhibit:
-        """Returns the error of a `network` against its steps of training, also while it trains."""
-        steps = network_named(self._plan, network).recipe.steps
-        step, curve = self._plan.steps(train.STAGE)[network], None
+        """Returns the error of a `network` against its steps of training, also while it trains.
+
+        Of several folds it is the first, unless the name says which.
+        """
+        chosen = network_named(self._plan, network)
+        steps, step, curve = chosen.recipe.steps, self._plan.steps(train.STAGE)[chosen.name], None
         if step.result:
             curve = read_curve(self._plan.folder(step.result))
         elif step.job:
@@ -69,6 +77,6 @@ class Networks(Topic):
         if not curve:
             raise NothingToShow(step.reason or "Its training has not begun.")
         caption = (
-            "The network is kept as it was where its error on the checking (validation) apples is least."
+            f"{chosen.name} is kept as it was where its error on the checking (validation) apples is least."
         )
         return self._exhibit(curve_figure(curve, steps=steps), record_table(curve, CurvePoint), caption)

@@ -8,8 +8,12 @@ from scipy.spatial.transform import Rotation
 from tests.studies import new_study
 
 SETTINGS = """
+[split]
+kind = "holdout"
+
 [learning]
 sized_for_cores = 2
+every_moment = false
 
 [learning.recipe]
 backbone = "resnet18_half"

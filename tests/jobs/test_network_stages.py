@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import tifffile
 
+from core.errors import InputError
 from db.settings import save_settings
 
 
@@ -19,7 +20,7 @@ def test_the_benchmark_is_the_arithmetic_of_its_held_out_predictions(finished):
     split, predictions = sides(finished), finished.table("predictions")
     assert {split[row["fold"], row["apple_id"]] for row in predictions} == {"test"}
     rows = finished.table("benchmark")
-    assert len(rows) == 2 * 2 * 2 * 4 * 2
+    assert len(rows) == 2 * 2 * 2 * 5 * 2
     for row in (row for row in rows if (row["predictor"], row["level"]) == ("network", "apple")):
         cell = [
             p
@@ -73,6 +74,42 @@ def test_k_fold_scores_every_apple_once_and_tasks_that_can_run_do(finished):
         "detection",
         "prediction",
     }
+
+
+def test_by_default_every_apple_is_tested_once_at_every_moment_with_scans(finished):
+    study = finished.library
+    study.configure("split", kind="k-fold", folds=3)
+    study.configure("learning", every_moment=None, modalities=["ct"])
+    study.run("benchmark")
+    tested = study.table("predictions").query("trained_on == tested_on").groupby("tested_on").apple_id
+    assert tested.apply(sorted).to_dict() == {
+        each.task.name: sorted(each.scans) for each in study.networks.tasks
+    }
+    early = study.benchmarks.by_stage()
+    assert list(early.data.tested_on.unique()[[0, -1]]) == ["before-storage", "detection"]
+    assert early.caption.endswith(study.benchmarks.how_early()) and "before storage (" in early.caption
+    assert set(study.benchmarks.matrix().data.tested_on) <= {"detection", "prediction"}
+    assert study.figure("learning_curve").data
+
+
+def test_a_new_study_cross_validates_and_one_that_was_split_keeps_its_split(cli, finished):
+    assert cli.library.settings.split.kind == "k-fold"
+    split = sides(finished)
+    finished.library.configure("split", kind=None)
+    assert sides(finished) == split and finished.table("benchmark")
+
+
+def test_a_task_is_replaced_only_on_request(finished):
+    study = finished.library
+    study.add_task("early", moment="before storage")
+    for name in ("early", "detection"):
+        with pytest.raises(InputError, match=f"already a task called {name}"):
+            study.add_task(name, moment="in storage")
+    with pytest.raises(InputError, match="Choose from browning_score"):
+        study.add_task("hollow", moment="at cutting", outcome="cavities")
+    assert study.settings.learning.tasks["early"].moment == "before storage"
+    study.add_task("early", moment="in storage", replace=True)
+    assert study.settings.learning.tasks["early"].moment == "in storage"
 
 
 def test_missing_weights_fail_the_training_with_the_options(finished):

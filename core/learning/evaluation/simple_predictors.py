@@ -1,12 +1,10 @@
-"""What a network must beat: a constant, the time in storage, and plain density measurements."""
+"""What a network must beat: a constant, the time in storage, plain densities, and the fruit's own change."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-
-from core.trial import SCORES
 
 if TYPE_CHECKING:
     from core.ct.anatomy.measurements import Measurements
@@ -15,7 +13,12 @@ SIMPLE_PREDICTORS = {
     "constant": "a constant score",
     "storage_time": "storage time",
     "density": "density measurements",
+    "darkened": "the darkened volume",
 }
+BLIND_PREDICTORS = ("constant", "storage_time")
+"""They need no scan."""
+FEWEST_COMPARED = 4
+"""Training fruit with a darkened volume, without which there is no such predictor."""
 
 
 @dataclass(frozen=True)
@@ -23,22 +26,27 @@ class ScanFacts:
     """One scan of a scored apple. The days are those at the scan, and None where unknown."""
 
     apple_id: str
-    score: int
+    score: float
     storage_days: int | None = None
     shelf_days: int | None = None
     measurements: "Measurements | None" = None
+    darkened_share: float | None = None
+    """Of the fruit, since its first scan."""
 
 
 def simple_outputs(training: Sequence[ScanFacts], tested: Sequence[ScanFacts]) -> dict[str, np.ndarray]:
     """Fits each predictor, and applies it to the tested scans.
 
-    With nothing to go on, it gives the constant.
+    With nothing to go on, it gives the constant. `darkened` gives what `density` does for a fruit without an
+    earlier scan, and is missing if the training fruit have none.
     """
+    from sklearn.isotonic import IsotonicRegression
     from sklearn.linear_model import QuantileRegressor, RidgeCV
 
     scores, scans = np.array([scan.score for scan in training]), (*training, *tested)
-    constant = min(SCORES, key=lambda score: (np.abs(scores - score).sum(), abs(score - scores.mean())))
-    outputs = dict.fromkeys(SIMPLE_PREDICTORS, np.full(len(tested), float(constant)))
+    # Anything between the middle two scores has the least MAE.
+    constant = np.clip(scores.mean(), *(np.quantile(scores, 0.5, method=end) for end in ("lower", "higher")))
+    outputs = dict.fromkeys((*BLIND_PREDICTORS, "density"), np.full(len(tested), float(constant)))
     fits: dict[str, tuple[Sequence[Sequence[float | None]], Any]] = {
         "storage_time": ([[s.storage_days, s.shelf_days] for s in scans], QuantileRegressor(alpha=0.01)),
         "density": ([_density_features(s.measurements) for s in scans], RidgeCV(np.logspace(-1, 3, 9))),
@@ -48,6 +56,11 @@ def simple_outputs(training: Sequence[ScanFacts], tested: Sequence[ScanFacts]) -
         if features.shape[1]:
             regression.fit(features[: len(training)], scores)
             outputs[name] = regression.predict(features[len(training) :])
+    # The root spreads out the small lesions, between which the line from sound to disordered lies.
+    learned, new = (np.sqrt(np.array([s.darkened_share for s in side], float)) for side in (training, tested))
+    if np.count_nonzero(known := np.isfinite(learned)) >= FEWEST_COMPARED:
+        rising = IsotonicRegression(out_of_bounds="clip").fit(learned[known], scores[known])
+        outputs["darkened"] = np.where(np.isnan(new), outputs["density"], rising.predict(np.nan_to_num(new)))
     return outputs
 
 

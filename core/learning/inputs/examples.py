@@ -16,7 +16,7 @@ class Example:
     """One scan. An apple may have several."""
 
     apple_id: str
-    score: int
+    score: float
     cache: Path
     timing: Timing | None = None
 

@@ -76,7 +76,7 @@ def render_view(line_integrals: np.ndarray, frame: ViewFrame, framing: Framing) 
     """Cuts one image, float32, from a whole view `[row, column]`. Beyond the detector is air."""
     rows, columns = framing.shape
     half = frame.step * np.array([columns, rows]) / 2
-    centre = np.array([frame.column, frame.row]) + 0.5
+    centre = np.array([frame.column, frame.row + frame.step * framing.rise_pixels]) + 0.5
     first, stop = np.floor(centre - half - frame.step - 1), np.ceil(centre + half + frame.step + 1)
     around = Image.fromarray(line_integrals.astype(np.float32, copy=False)).crop((*first, *stop))
     box = (*(centre - half - first), *(centre + half - first))

@@ -1,41 +1,67 @@
 """Random changes to training images. Sizes are the CT paper's, given for its 690 pixels."""
 
 import os
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch.nn import functional
 
 from core.learning.devices import sent_to
-from core.learning.recipe import Modality
+from core.learning.recipe import Modality, Recipe
 from core.parallel import core_count, in_threads
 
 PAPER_PIXELS = 690
-TURN_DEG = {"ct": 45.0, "radiograph": 15.0}
-"""Slices also get quarter turns and both flips. The paper's size for radiographs is not published."""
-SCALE, SHEAR_DEG, SHIFT_PIXELS = 0.05, 10.0, 10
-ELASTIC = ((2000, 45), (1000, 35), (500, 25))
-"""Alpha and sigma. One image in four gets none of these."""
 ELASTIC_NODES = 8
-NOISE = 0.1
-"""At most, in deviations of the training images, on half of them."""
 GAIN, WIDE_SCALE = 0.07, 0.15
 """For recipes that blend: about as much as sound apples differ in density and in size."""
+WIDE_NOISE = {"ct": 0.035, "radiograph": 0.05}
 BLEND_ALPHA = 0.4
 """Of the beta distribution from which mixup draws: most blends are close to one of their two images."""
 
 
-def warp_batch(
-    images: torch.Tensor, modality: Modality, rng: np.random.Generator, *, scale: float = SCALE
-) -> torch.Tensor:
+@dataclass(frozen=True)
+class Variation:
+    """The most that an image is changed. It is also mirrored left to right half of the time."""
+
+    quarter_turns: bool
+    turn_deg: float
+    scale: tuple[float, float]
+    shear_deg: float
+    shift_pixels: float
+    elastic: tuple[tuple[float, float], ...]
+    """Alpha and sigma of each kind. None at all is as likely as each."""
+    noise: float
+    """A standard deviation in the image's own units, on half of the images."""
+
+
+PAPER_VARIATION = {
+    "ct": Variation(True, 45, (0.95, 1.05), 10, 10, ((2000, 45), (1000, 35), (500, 25)), 0.1),
+    "radiograph": Variation(False, 12, (1 / 1.087, 1.087), 13.8, 0, ((288, 23), (575, 23)), 0.0024),
+}
+"""From the authors' published scripts."""
+
+
+def variation_for(recipe: Recipe, modality: Modality) -> Variation:
+    """Gives the paper's variation or, for a recipe that blends, one that suits small images of few fruit."""
+    paper = PAPER_VARIATION[modality]
+    if not recipe.blend:
+        return paper
+    return replace(paper, scale=(1 - WIDE_SCALE, 1 + WIDE_SCALE), shift_pixels=10, noise=WIDE_NOISE[modality])
+
+
+def warp_batch(images: torch.Tensor, variation: Variation, rng: np.random.Generator) -> torch.Tensor:
     """Warps all of `[image, 1, row, column]` in one resampling, on the device where they are."""
     count, _, rows, columns = images.shape
     # Sampling grids run from -1 to 1 along both sides, so the turns are made in units of the width.
     aspect = np.array([1, rows / columns])
-    matrices = _random_matrices(count, modality, scale, rng) * aspect / aspect[:, None]
-    shifts = rng.uniform(-1, 1, (count, 2, 1)) * 2 * SHIFT_PIXELS / PAPER_PIXELS / aspect[:, None]
+    matrices = _random_matrices(count, variation, rng) * aspect / aspect[:, None]
+    shifts = rng.uniform(-1, 1, (count, 2, 1)) * 2 * variation.shift_pixels / PAPER_PIXELS / aspect[:, None]
     # The root mean square of uniform noise that has been blurred by sigma and multiplied by alpha.
-    sizes = [0, *(alpha / sigma / np.sqrt(12 * np.pi) * 2 / PAPER_PIXELS for alpha, sigma in ELASTIC)]
+    sizes = [
+        0,
+        *(alpha / sigma / np.sqrt(12 * np.pi) * 2 / PAPER_PIXELS for alpha, sigma in variation.elastic),
+    ]
     nodes = rng.standard_normal((count, 2, ELASTIC_NODES, ELASTIC_NODES)) / aspect[:, None, None]
     nodes *= rng.choice(sizes, (count, 1, 1, 1))
     # An affine map is linear between nodes, so it is added there and spread together with the rest.
@@ -50,7 +76,7 @@ def warp_batch(
 
 
 def warp_with_albumentations(
-    images: np.ndarray, modality: Modality, rng: np.random.Generator, *, scale: float = SCALE
+    images: np.ndarray, variation: Variation, rng: np.random.Generator
 ) -> np.ndarray:
     """Warps `[image, row, column]` as `warp_batch` does, but with the paper's library on the CPU."""
     os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"  # It would go online as it is imported.
@@ -58,16 +84,16 @@ def warp_with_albumentations(
     import cv2
 
     seeds, warped = rng.integers(2**31, size=len(images)).tolist(), np.empty(images.shape, np.float32)
-    size, shift, turn = images.shape[2] / PAPER_PIXELS, SHIFT_PIXELS / PAPER_PIXELS, TURN_DEG[modality]
+    size, shift = images.shape[2] / PAPER_PIXELS, variation.shift_pixels / PAPER_PIXELS
 
     def warp(indices: np.ndarray) -> None:
         border = cv2.BORDER_REPLICATE
-        flips = albumentations.D4() if modality == "ct" else albumentations.HorizontalFlip()
+        flips = albumentations.D4() if variation.quarter_turns else albumentations.HorizontalFlip()
         affine = albumentations.Affine(
-            scale=(1 - scale, 1 + scale),
+            scale=variation.scale,
             translate_percent=(-shift, shift),
-            rotate=(-turn, turn),
-            shear=(-SHEAR_DEG, SHEAR_DEG),
+            rotate=(-variation.turn_deg, variation.turn_deg),
+            shear=(-variation.shear_deg, variation.shear_deg),
             border_mode=border,
             p=1,
         )
@@ -75,9 +101,10 @@ def warp_with_albumentations(
             albumentations.ElasticTransform(
                 alpha * size**2, sigma * size, noise_distribution="uniform", border_mode=border
             )
-            for alpha, sigma in ELASTIC
+            for alpha, sigma in variation.elastic
         ]
-        pipeline = albumentations.Compose([flips, affine, albumentations.OneOf(elastic, p=0.75)])
+        any_elastic = albumentations.OneOf(elastic, p=1 - 1 / (len(elastic) + 1))
+        pipeline = albumentations.Compose([flips, affine, any_elastic])
         for index in indices:
             pipeline.set_random_seed(seeds[index])
             warped[index] = pipeline(image=images[index].astype(np.float32))["image"]
@@ -98,20 +125,20 @@ def blended(
     return images.lerp(images.roll(1, 0), share.view(-1, 1, 1, 1)), scores.lerp(scores.roll(1), share)
 
 
-def with_noise(images: torch.Tensor, deviation: torch.Tensor, rng: np.random.Generator) -> torch.Tensor:
+def with_noise(images: torch.Tensor, variation: Variation, rng: np.random.Generator) -> torch.Tensor:
     """Adds random noise to images."""
-    sizes = rng.uniform(-NOISE, NOISE, (len(images), 1, 1, 1)).clip(0)
-    return images + torch.randn_like(images) * (deviation * _like(images, sizes))
+    sizes = rng.uniform(-variation.noise, variation.noise, (len(images), 1, 1, 1)).clip(0)
+    return images + torch.randn_like(images) * _like(images, sizes)
 
 
-def _random_matrices(count: int, modality: Modality, scale: float, rng: np.random.Generator) -> np.ndarray:
-    turn = np.radians(rng.uniform(-1, 1, count) * TURN_DEG[modality])
-    if modality == "ct":
+def _random_matrices(count: int, variation: Variation, rng: np.random.Generator) -> np.ndarray:
+    turn = np.radians(rng.uniform(-1, 1, count) * variation.turn_deg)
+    if variation.quarter_turns:
         turn += rng.integers(4, size=count) * np.pi / 2
     cos, sin = np.cos(turn), np.sin(turn)
-    across, up = rng.uniform(1 - scale, 1 + scale, (2, count))
+    across, up = rng.uniform(*variation.scale, (2, count))
     across *= rng.choice([-1, 1], count)
-    shear = np.tan(np.radians(rng.uniform(-SHEAR_DEG, SHEAR_DEG, count)))
+    shear = np.tan(np.radians(rng.uniform(-1, 1, count) * variation.shear_deg))
     turns = np.array([[cos, -sin], [sin, cos]]).transpose(2, 0, 1)
     return turns @ np.array([[across, shear], [np.zeros(count), up]]).transpose(2, 0, 1)
 

@@ -58,6 +58,8 @@ def finished_model(
         level=_span([origin.level for origin in origins]),
         strangeness=float(network.strangeness(torch.cat([usual, unseen])).max()),
         detector=max(detectors, key=lambda detector: shapes[detector.shape], default=None),
+        outcome=network.outcome,
+        pads_as_tensorflow=network.pads_as_tensorflow,
         simulated=simulated,
         provenance={name: version(name) for name in ("torch", "torchvision")} | provenance,
     )

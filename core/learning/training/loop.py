@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from scipy import ndimage
 
 from core.errors import InputError
 from core.learning.devices import best_device, memory_advice
@@ -22,9 +23,9 @@ from core.learning.training.card import finished_model
 from core.learning.training.checkpoint import CHECKPOINT_FILE, Run, resumed_run, save_checkpoint
 from core.learning.training.curve import CurvePoint, write_curve
 from core.learning.training.stepping import MEMORY_ADVICE, Stepper, seed_torch
-from core.learning.training.weights import load_start
+from core.learning.training.weights import pretrained
+from core.outcomes import BROWNING, Outcome
 from core.progress import Progress, no_progress
-from core.trial import HEALTHY, WORST
 
 NORMALISING_IMAGES = 4
 """Of each training scan."""
@@ -45,6 +46,7 @@ def train(
     *,
     task: str,
     resume_folder: Path,
+    outcome: Outcome = BROWNING,
     simulated: bool = False,
     provenance: dict[str, str] | None = None,
     checkpoint_seconds: float = 60.0,
@@ -58,13 +60,11 @@ def train(
     modality, device = _checked_modality(training, validation, recipe), best_device()
     resume_folder.mkdir(parents=True, exist_ok=True)
     facts = [[(e.apple_id, e.score, e.cache.parts[-2:]) for e in side] for side in (training, validation)]
-    identity = hashlib.sha256(repr((recipe, facts)).encode()).hexdigest()
+    identity = hashlib.sha256(repr((recipe, outcome, facts)).encode()).hexdigest()
     with memory_advice(MEMORY_ADVICE):
         seed_torch(recipe.seed, device)
-        stepper = Stepper(Regressor(recipe), recipe, modality, device)
-        if (run := resumed_run(identity, stepper, resume_folder)) is None:
-            run = Run(identity)
-            start_network(stepper.network, recipe, modality, training)
+        stepper = Stepper(untrained_network(recipe, modality, training, outcome), recipe, modality, device)
+        run = resumed_run(identity, stepper, resume_folder) or Run(identity)
         write_curve(run.curve, resume_folder)
         saved_at = time.monotonic()
         for _ in _steps(run, stepper, recipe, training):
@@ -108,20 +108,26 @@ def _checked_modality(training: Sequence[Example], validation: Sequence[Example]
 
 
 @torch.no_grad()
-def start_network(
-    network: Regressor, recipe: Recipe, modality: Modality, training: Sequence[Example]
-) -> None:
-    """Builds the untrained network, which gives every image the training apples' mean score."""
-    load_start(network, recipe)
-    images = (image.astype(np.float32) for image in spread_images(training, most=NORMALISING_IMAGES))
-    mean, square = np.mean([(image.mean(), np.square(image).mean()) for image in images], axis=0, dtype=float)
+def untrained_network(
+    recipe: Recipe, modality: Modality, training: Sequence[Example], outcome: Outcome = BROWNING
+) -> Regressor:
+    """Builds the network to start from, which gives every image the training apples' mean score."""
+    network = pretrained(recipe, outcome)
+    flesh = float(np.median([read_prepared(example.cache).origin.level for example in training]))
+    sums = np.zeros(3)
+    for image in spread_images(training, most=NORMALISING_IMAGES):
+        # As in the CT paper, a slice counts without the air around the fruit, and a radiograph whole.
+        values = image[ndimage.binary_fill_holes(image > flesh / 2)] if modality == "ct" else image
+        sums += values.size, values.sum(dtype=float), np.square(values, dtype=float).sum()
+    mean, square = sums[1:] / sums[0]
     network.mean.fill_(mean)
     network.deviation.fill_(np.sqrt(square - mean**2))
     if recipe.window and modality == "ct":
-        network.flesh.fill_(np.median([read_prepared(example.cache).origin.level for example in training]))
+        network.flesh.fill_(flesh)
         network.window_share.fill_(WINDOW_SHARE)
     network.head.weight.zero_()
-    network.head.bias.fill_((np.mean([example.score for example in training]) - HEALTHY) / (WORST - HEALTHY))
+    network.head.bias.fill_((np.mean([example.score for example in training]) - outcome.low) / outcome.span)
+    return network
 
 
 def _steps(run: Run, stepper: Stepper, recipe: Recipe, training: Sequence[Example]) -> Iterator[None]:
@@ -153,7 +159,7 @@ def _validate(run: Run, stepper: Stepper, validation: Sequence[Example], recipe:
     scores = np.array([example.score for example in validation])[owners(validation, most=most)]
     training_mae = float(torch.stack(run.errors).mean())
     _check_finite(training_mae + float(outputs.sum()), run, recipe)
-    mae = float(np.abs(outputs.clip(HEALTHY, WORST) - scores).mean())
+    mae = float(np.abs(outputs - scores).mean())
     run.curve.append(CurvePoint(run.step, run.seconds + time.monotonic() - began, training_mae, mae))
     run.errors.clear()
     if mae < run.best_mae:

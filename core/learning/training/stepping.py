@@ -9,14 +9,12 @@ from core.learning.devices import has_bfloat16, sent_to, staged_for
 from core.learning.network import Regressor, on_device
 from core.learning.recipe import Modality, Recipe
 from core.learning.training.augmentation import (
-    SCALE,
-    WIDE_SCALE,
     blended,
+    variation_for,
     warp_batch,
     warp_with_albumentations,
     with_noise,
 )
-from core.trial import HEALTHY, WORST
 
 WARM_UP = 0.1
 """The share of a cycle in which the rate rises."""
@@ -29,8 +27,8 @@ class Stepper:
         self.optimiser = torch.optim.AdamW(
             network.parameters(), recipe.rate, weight_decay=recipe.weight_decay, fused=True
         )
-        self._recipe, self._modality, self._device = recipe, modality, device
-        self._scale = WIDE_SCALE if recipe.blend else SCALE
+        self._recipe, self._device = recipe, device
+        self._variation = variation_for(recipe, modality)
         self._mixed = recipe.precision == "mixed" and has_bfloat16(device)
 
     def autocast(self) -> torch.autocast:
@@ -39,7 +37,7 @@ class Stepper:
     def stage(self, images: np.ndarray, rng: np.random.Generator) -> torch.Tensor:
         """Does the CPU's part of making a batch, which can be done while the step before it runs."""
         if self._recipe.augmenter == "albumentations":
-            images = warp_with_albumentations(images, self._modality, rng, scale=self._scale)
+            images = warp_with_albumentations(images, self._variation, rng)
         return staged_for(images, self._device)[:, None]
 
     def step(
@@ -51,14 +49,14 @@ class Stepper:
         images = staged.to(self._device, non_blocking=True).float()
         targets = sent_to(scores, self._device)
         if recipe.augmenter == "batched":
-            images = warp_batch(images, self._modality, rng, scale=self._scale)
+            images = warp_batch(images, self._variation, rng)
         if recipe.blend:
             images, targets = blended(images, targets, rng)
         with self.autocast():
-            outputs = self.network(with_noise(images, self.network.deviation, rng))
+            outputs = self.network(with_noise(images, self._variation, rng))
         error = (outputs - targets).abs().mean()
         self.optimiser.zero_grad()
-        (error / (WORST - HEALTHY)).backward()
+        (error / self.network.outcome.span).backward()
         self.optimiser.param_groups[0]["lr"] = rate_at(number, recipe)
         self.optimiser.step()
         return error.detach()

@@ -13,7 +13,7 @@ def show(study: Study) -> None:
     st.title("Benchmarks")
     if not study.networks.states:
         st.write(
-            "A network learns browning from scans of scored apples. Import scans, and a sheet with scores."
+            "A network learns a disorder from scans of scored apples. Import scans, and a sheet with scores."
         )
         link_to("importing", "Go to Import")
         return

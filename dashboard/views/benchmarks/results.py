@@ -9,23 +9,23 @@ from core.learning.recipe import Modality
 from dashboard.navigation import page
 from dashboard.widgets.choices import choice_input
 from dashboard.widgets.exhibits import clicked_data, offer_data, show_caption, show_figure
-from dashboard.widgets.messages import as_list
+from dashboard.widgets.messages import as_list, as_text
 from pomescope import Study
 from pomescope.topics.benchmarks import BenchmarkCell, Benchmarks, Level, Metric
 
-METRICS: dict[Metric, str] = {"mae": "Mean error", "accuracy": "Brown or healthy right"}
+METRICS: dict[Metric, str] = {"mae": "Mean error", "accuracy": "Sound or disordered right"}
 LEVELS: dict[Level, str] = {"apple": "Apples", "image": "Single images"}
 
 
 def show_matrix(study: Study) -> None:
     benchmarks = study.benchmarks
-    modality, level, metric, with_paper = _choices(benchmarks)
+    modality, outcome, level, metric, with_paper = _choices(benchmarks)
     left, right = st.columns([2, 3], gap="large")
     with left:
-        matrix = benchmarks.matrix(modality=modality, level=level, metric=metric)
+        matrix = benchmarks.matrix(modality=modality, level=level, metric=metric, outcome=outcome)
         show_figure(matrix, name="matrix", on_click=_open_cell, captioned=False)
     with right:
-        cell = _cell_input(benchmarks.cells(modality))
+        cell = _cell_input(benchmarks.cells(modality, outcome=outcome))
         verdicts, scores = benchmarks.verdicts(cell), benchmarks.scores(modality, level=level, cell=cell)
         (st.success if all(verdicts.values()) else st.warning)(as_list(verdicts))
         st.dataframe(scores.worded, hide_index=True)
@@ -37,21 +37,29 @@ def show_matrix(study: Study) -> None:
         st.dataframe(paper.worded, hide_index=True, placeholder="")
     _show_cell(benchmarks, cell)
     st.subheader("Share given each score")
-    show_figure(benchmarks.shares(modality=modality, level=level), name="score-shares")
+    show_figure(benchmarks.shares(modality=modality, level=level, outcome=outcome), name="score-shares")
 
 
 def show_stages(study: Study) -> None:
     benchmarks = study.benchmarks
-    modality, level, metric, with_paper = _choices(benchmarks)
-    show_figure(
-        benchmarks.by_stage(modality=modality, level=level, metric=metric, paper=with_paper), name="how-early"
+    modality, outcome, level, metric, with_paper = _choices(benchmarks)
+    stages = benchmarks.by_stage(
+        modality=modality, level=level, metric=metric, outcome=outcome, paper=with_paper
     )
-    st.caption("Add earlier stages in the Set-up tab.")
+    show_figure(stages, name="how-early", captioned=False)
+    answer = benchmarks.how_early(modality, outcome=outcome)
+    show_caption(stages.caption.removesuffix(answer), "Other moments can be added in the Set-up tab.")
+    st.info(as_text(answer))
 
 
-def _choices(benchmarks: Benchmarks) -> tuple[Modality, Level, Metric, bool]:
+def _choices(benchmarks: Benchmarks) -> tuple[Modality, str, Level, Metric, bool]:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         modality = choice_input("Images", benchmarks.modalities, key="images")
+        outcome, *others = benchmarks.outcomes(modality)
+        if others:
+            outcome = st.selectbox(
+                "Outcome", [outcome, *others], key="outcome", bind="query-params", width=200
+            )
         level = choice_input("Counting", LEVELS, key="level")
         metric = choice_input("Showing", METRICS, key="metric")
         with_paper = st.checkbox("The paper's figures too", key="paper", bind="query-params")
@@ -59,7 +67,7 @@ def _choices(benchmarks: Benchmarks) -> tuple[Modality, Level, Metric, bool]:
         st.caption(
             "These radiographs were projected from the volumes, not measured, and so are free of noise."
         )
-    return modality, level, metric, with_paper
+    return modality, outcome, level, metric, with_paper
 
 
 def _cell_input(cells: list[BenchmarkCell]) -> BenchmarkCell:

@@ -15,8 +15,8 @@ PRESET_NAMES = {
     "paper": "The paper's recipe: days on a GPU",
 }
 SPLIT_NAMES = {
-    "holdout": "Hold out a fifth of the apples, as the paper does",
-    "k-fold": "Hold out every apple once (k-fold): surer, and slower",
+    "k-fold": "Test every apple once (cross-validation)",
+    "holdout": "Test a fifth of the apples, as the paper does: quicker, and far less sure",
     "leave out": "Hold out each orchard, season or other group in turn",
 }
 
@@ -65,26 +65,30 @@ def _tasks(study: Study) -> None:
         task = selection.task
         with st.container(horizontal=True, vertical_alignment="center"):
             st.write(
-                f"**{as_text(task.name)}**: {len(selection.scans)} apples scanned {task.when}. "
+                f"**{as_text(task.name)}**: {len(selection.scans)} apples scanned {task.when}, for "
+                f"{as_text(selection.outcome.name)}{' (added automatically)' if task.automatic else ''}. "
                 f"{as_text(selection.exclusions)}"
             )
             if task.name in own and st.button("Remove", key=f"remove-{task.name}", type="tertiary"):
                 study.configure("learning.tasks", **{task.name: None})
                 st.rerun()
     with st.form("task"):
-        name, moment, day, least = st.columns(4)
-        task_name = name.text_input(
+        name, moment, day, least, learns = st.columns(5)
+        typed = name.text_input(
             "New task's name", placeholder="mid-storage", help="Letters a to z, digits and hyphens."
         )
-        values = {
-            "moment": moment.selectbox("Scanned", MOMENTS, help="Pooled makes one network for all stages."),
-            "day": day.number_input("Around day", 0, value=None, help="Of storage or of shelf life."),
-            "min_storage_days": least.number_input(
-                "Stored for at least (days)", 0, value=Task.min_storage_days
-            ),
-        }
+        scanned = moment.selectbox("Scanned", MOMENTS, help="Pooled makes one network for all stages.")
+        around = day.number_input("Around day", 0, value=None, help="Of storage or of shelf life.")
+        stored = least.number_input("Stored for at least (days)", 0, value=Task.min_storage_days)
+        outcome = learns.selectbox("Learns", study.networks.outcomes)
+        replace = st.checkbox("Replace the task of that name, if there is one")
         if st.form_submit_button("Add task"):
-            given = {key: value for key, value in values.items() if value is not None}
-            named = "-".join((task_name.strip() or str(values["moment"])).split())
-            study.configure("learning.tasks", **{named: given})
+            study.add_task(
+                "-".join((typed.strip() or scanned).split()),
+                moment=scanned,
+                day=around,
+                min_storage_days=stored,
+                outcome=outcome,
+                replace=replace,
+            )
             st.rerun()

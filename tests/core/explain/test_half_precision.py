@@ -10,7 +10,7 @@ from core.explain.attribution import Scorer, attribute
 from core.learning import precision
 from core.learning.network import load_network
 from core.learning.precision import CHECKED_IMAGES, HalfPrecision
-from core.learning.prediction import SCORE_TOLERANCE, score_images
+from core.learning.prediction import score_images
 from tests.core.explain.planted import untrained_model
 from tests.core.learning.planted import TINY
 
@@ -57,7 +57,7 @@ def test_sound_scores_stay_in_float16_and_only_the_first_are_checked(network):
     network.body.register_forward_pre_hook(lambda _, inputs: types.append(inputs[0].dtype))
     half = HalfPrecision(network, TINY)
     for _ in range(2):
-        assert 0 < np.abs(score_images(network, IMAGES, half=half) - exact).max() < SCORE_TOLERANCE
+        assert 0 < np.abs(score_images(network, IMAGES, half=half) - exact).max() < 0.01
     assert types == [torch.float16, torch.float32, torch.float16]
 
 

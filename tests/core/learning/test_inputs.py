@@ -11,10 +11,10 @@ from core.learning.inputs.prepared import read_prepared, write_prepared
 from core.learning.inputs.radiographs import prepare_measured, prepare_projected, render_view
 from core.learning.inputs.slices import JUICE_PER_MM, prepare_slices, render_slice
 from core.learning.recipe import Framing
-from core.learning.training.augmentation import warp_batch, warp_with_albumentations
+from core.learning.training.augmentation import PAPER_VARIATION, warp_batch, warp_with_albumentations
 from tests.core.learning.planted import scene_of, volume_of
 
-CT, VIEWS = Framing("ct", 48, 96.0, 5), Framing("radiograph", 64, 96.0, 5)
+CT, VIEWS = Framing("ct", 48, 96.0, 5), Framing("radiograph", 64, 96.0, 5, 0.1875, 0.1875)
 
 
 def sliced(volume, framing=CT):
@@ -82,8 +82,9 @@ def test_a_fruit_wider_than_the_field_is_flagged():
 def test_both_augmenters_move_a_spot_alike(modality, rows):
     y, x = np.mgrid[:rows, :64] - np.array([rows - 1, 63])[:, None, None] / 2
     images = np.tile(np.exp(-((x - 14) ** 2 + (y - 6) ** 2) / 8).astype(np.float32), (100, 1, 1))
-    ours = warp_batch(torch.from_numpy(images)[:, None], modality, np.random.default_rng(0))[:, 0].numpy()
-    for warped in (ours, warp_with_albumentations(images, modality, np.random.default_rng(0))):
+    variation = PAPER_VARIATION[modality]
+    ours = warp_batch(torch.from_numpy(images)[:, None], variation, np.random.default_rng(0))[:, 0].numpy()
+    for warped in (ours, warp_with_albumentations(images, variation, np.random.default_rng(0))):
         across, up = ((warped * axis).sum((1, 2)) / warped.sum((1, 2)) for axis in (x, y))
         assert np.hypot(across, up).mean() == pytest.approx(np.hypot(14, 6), rel=0.04)
         assert 0.3 < (across > 0).mean() < 0.7

@@ -8,9 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.errors import InputError
+from core.learning.moments import automatic_selections
 from core.learning.recipe import Hardware, Recipe, resolve_preset
 from core.learning.splits import Splitting, make_folds, why_untrainable
 from core.learning.tasks import DETECTION, PAPER_TASKS, PREDICTION, Task, select
+from core.outcomes import BROWNING, Outcome
 from core.trial import Apple, timing_of
 
 START = date(2022, 11, 2)
@@ -71,7 +73,7 @@ def test_a_task_that_cannot_be_trained_names_each_rule():
     apples = [apple(0, weeks=3), apple(1, shelf=7), apple(2, shelf=21), replace(apple(3), excluded=True)]
     apples += [replace(apple(4), scores={}), apple(5)]
     selection = select(PREDICTION, apples, timings(apples[:5]))
-    why = why_untrainable(selection, make_folds(apples, [selection], Splitting())[0])
+    why = why_untrainable(selection, make_folds(apples, [selection], Splitting("holdout"))[0])
     for words in ("1 stored for less than 63", "2 not cut after 14", "1 marked as excluded"):
         assert words in why
     assert "1 without a browning_score" in why and "1 without a scan at removal" in why
@@ -83,14 +85,14 @@ def test_a_task_that_cannot_be_trained_names_each_rule():
 )
 def test_too_little_to_learn_from(apples, words):
     chosen = selections(apples)
-    assert words in why_untrainable(chosen[0], make_folds(apples, chosen, Splitting())[0])
+    assert words in why_untrainable(chosen[0], make_folds(apples, chosen, Splitting("holdout"))[0])
 
 
 @given(st.integers(20, 120), st.integers(0, 99))
 def test_every_task_and_score_gets_its_share(count, seed):
     apples = trial(count)
     chosen = selections(apples)
-    (fold,) = make_folds(apples, chosen, Splitting(seed=seed))
+    (fold,) = make_folds(apples, chosen, Splitting("holdout", seed=seed))
     assert sorted(fold.training + fold.validation + fold.test) == [a.apple_id for a in apples]
     for selection in chosen:
         own, scores = fold.within(selection), selection.scores
@@ -105,15 +107,18 @@ def test_every_task_and_score_gets_its_share(count, seed):
 def test_a_split_depends_on_the_seed_and_not_on_the_order():
     apples = trial(60)
     chosen = selections(apples)
-    folds = make_folds(apples, chosen, Splitting())
-    assert folds == make_folds(apples[::-1], chosen[::-1], Splitting())
-    assert folds != make_folds(apples, chosen, Splitting(seed=1))
+    folds = make_folds(apples, chosen, Splitting("holdout"))
+    assert folds == make_folds(apples[::-1], chosen[::-1], Splitting("holdout"))
+    assert folds != make_folds(apples, chosen, Splitting("holdout", seed=1))
 
 
 def test_apples_with_an_early_scan_are_tested_first():
     apples = [apple(n, score=n % 2 + 1) for n in range(40)]
     preferred = {a.apple_id for a in apples[:12]}
-    assert set(make_folds(apples, selections(apples), Splitting(), preferred=preferred)[0].test) <= preferred
+    assert (
+        set(make_folds(apples, selections(apples), Splitting("holdout"), preferred=preferred)[0].test)
+        <= preferred
+    )
 
 
 @pytest.mark.parametrize("kind", ["k-fold", "leave out"])
@@ -143,6 +148,45 @@ def test_stored_apples_stay_on_their_side(kind):
 def test_a_column_that_cannot_be_left_out(column, words):
     with pytest.raises(InputError, match=words):
         make_folds(trial(20), selections(trial(20)), Splitting("leave out", column=column))
+
+
+def moments_of(apples, times=None):
+    times = times or timings(apples)
+    named = [select(task, apples, times) for task in PAPER_TASKS]
+    return {each.task.name: each for each in automatic_selections(apples, times, BROWNING, named)}
+
+
+def test_every_moment_with_scans_gets_a_task_unless_the_papers_cover_it():
+    found = moments_of([apple(n, score=n % 4 + 1) for n in range(12)])
+    assert list(found) == ["before-storage", "week-3", "week-6"]
+    assert set(found["week-3"].scans.values()) == {(21,)} and found["week-3"].task.automatic
+    assert moments_of(trial(9)) == {}
+
+
+def test_a_trial_unlike_the_papers_is_covered_from_end_to_end():
+    pears = [apple(n, weeks=8, shelf=5, score=n % 4 + 1) for n in range(12)]
+    assert set(moments_of(pears)) == {"before-storage", "week-3", "week-6", "at-removal", "at-cutting"}
+
+
+def test_batches_scanned_over_a_few_days_are_one_moment_and_daily_scans_make_few():
+    apples = [apple(n, weeks=20, score=n % 4 + 1) for n in range(12)]
+
+    def scanned(days_of):
+        return {
+            a.apple_id: {day: timing_of(a, START + timedelta(day), tolerance_days=1) for day in days_of(n)}
+            for n, a in enumerate(apples)
+        }
+
+    assert list(moments_of(apples, scanned(lambda n: [26 + n % 5]))) == ["week-4"]
+    days = [each.task.day for each in moments_of(apples, scanned(lambda _: range(1, 139))).values()]
+    assert len(days) == 6 and days[0] < 10 and days[-1] > 128
+
+
+def test_a_score_of_zero_counts_and_percentages_are_dealt_by_band():
+    apples = [apple(n, score=0 if n < 10 else 2.5 * n) for n in range(40)]
+    chosen = select(DETECTION, apples, timings(apples), Outcome(low=0, high=100, disordered_from=5))
+    for fold in make_folds(apples, [chosen], Splitting()):
+        assert len(fold.test) == 8 and sum(chosen.scores[a] == 0 for a in fold.test) == 2
 
 
 def test_only_the_standard_preset_follows_the_hardware():

@@ -10,18 +10,20 @@ import torchvision
 from safetensors.torch import save_file
 
 from core.errors import InputError
+from core.formats.model_file import read_model, write_model
 from core.learning.devices import memory_advice
 from core.learning.inputs.examples import Sampler
 from core.learning.inputs.prepared import read_images
 from core.learning.network import Regressor, folded
 from core.learning.prediction import predict
-from core.learning.recipe import Recipe
-from core.learning.scores import as_score
+from core.learning.recipe import Hardware, Recipe, resolve_preset
+from core.learning.training.augmentation import variation_for, warp_with_albumentations, with_noise
 from core.learning.training.curve import CURVE_FILE, read_curve
 from core.learning.training.duration import estimate_training_seconds
 from core.learning.training.loop import train
 from core.learning.training.stepping import Stepper
-from core.learning.training.weights import load_start
+from core.learning.training.weights import pretrained
+from core.outcomes import BROWNING, Outcome
 from tests.core.learning.planted import TINY
 
 BRIEF = replace(TINY, steps=12, validate_every=4)
@@ -33,7 +35,7 @@ def trained(slices, folder, recipe=BRIEF, **options):
 
 def test_a_planted_score_is_learned(ct_model, slices):
     outputs = [np.median(own) for own in predict(ct_model, [example.cache for example in slices[16:]])]
-    assert np.abs(as_score(outputs) - [example.score for example in slices[16:]]).mean() <= 0.5
+    assert np.abs(BROWNING.as_score(outputs) - [example.score for example in slices[16:]]).mean() <= 0.5
 
 
 def test_the_best_checkpoint_is_kept_and_only_training_apples_normalise(slices, tmp_path):
@@ -41,13 +43,29 @@ def test_the_best_checkpoint_is_kept_and_only_training_apples_normalise(slices, 
     result = trained(contrary, tmp_path, replace(TINY, steps=60, validate_every=10, precision="float32"))
     best, card = min(result.curve, key=lambda point: point.validation_mae), result.model.card
     assert card.best_step == best.step < 60 and read_curve(tmp_path) == result.curve
-    outputs = np.array(predict(result.model, [example.cache for example in contrary[12:]])).clip(1, 4)
+    outputs = np.array(predict(result.model, [example.cache for example in contrary[12:]]))
     errors = np.abs(outputs.T - [example.score for example in contrary[12:]])
     assert errors.mean() == pytest.approx(best.validation_mae, abs=1e-3)
     other = train(slices[:12], slices[16:], BRIEF, task="detection", resume_folder=tmp_path).model
     assert other.tensors["mean"] == result.model.tensors["mean"]
-    mean = np.mean([read_images(example.cache).mean(dtype=float) for example in slices[:12]])
-    assert other.tensors["mean"] == pytest.approx(mean, rel=0.01)
+
+
+def test_slices_are_normalised_by_the_fruit_so_the_zero_baseline_is_flesh(ct_model, slices):
+    images = np.concatenate([read_images(example.cache) for example in slices[:12]]).astype(float)
+    assert ct_model.tensors["mean"] == pytest.approx(images[images > 0.4].mean(), abs=0.03)
+    assert (
+        ct_model.tensors["mean"] > 1.5 * images.mean() and ct_model.tensors["deviation"] < 0.6 * images.std()
+    )
+
+
+def test_another_scale_gives_the_same_network_in_its_own_units(slices, tmp_path):
+    recipe, percent = replace(BRIEF, precision="float32", steps=4), Outcome("brown_percent", 0, 100, 10)
+    rescaled = [replace(example, score=(example.score - 1) * 100 / 3) for example in slices]
+    write_model(trained(rescaled, tmp_path, recipe, outcome=percent).model, tmp_path / "model.safetensors")
+    model, caches = read_model(tmp_path / "model.safetensors"), [slices[20].cache]
+    usual = predict(trained(slices, tmp_path, recipe).model, caches)[0]
+    assert model.card.outcome == percent
+    np.testing.assert_allclose(predict(model, caches)[0], (usual - 1) * 100 / 3, atol=1)
 
 
 def die_half_way(slices, folder):
@@ -102,9 +120,38 @@ def test_drawing_from_many_apples_keeps_none_of_them_in_memory(slices, tmp_path)
 
 
 def test_the_papers_options_train(slices, tmp_path):
-    options = {"augmenter": "albumentations", "padding": "replicate", "schedule": "constant", "blend": False}
+    options = {
+        "augmenter": "albumentations",
+        "padding": "replicate",
+        "schedule": "constant",
+        "blend": False,
+        "dropout": 0.2,
+    }
     curve = trained(slices, tmp_path, replace(BRIEF, precision="float32", **options)).curve
     assert curve[-1].training_mae < curve[0].training_mae
+
+
+@pytest.mark.parametrize(
+    ("modality", "noise", "most_turn_deg"), [("ct", 0.1, 90), ("radiograph", 0.0024, 12 + 13.8)]
+)
+def test_the_paper_preset_varies_images_as_much_as_its_authors_do(modality, noise, most_turn_deg):
+    recipe, rng = resolve_preset("paper", Hardware(2))[modality], np.random.default_rng(0)
+    variation = variation_for(recipe, modality)
+    sizes = with_noise(torch.zeros(400, 1, 32, 32), variation, rng).std((1, 2, 3))
+    assert sizes.max() == pytest.approx(noise, rel=0.1) and 0.4 < (sizes == 0).float().mean() < 0.6
+    bars, turns = np.zeros((60, 64, 64), np.float32), []
+    bars[:, 30:34, 8:56] = 1
+    for image in warp_with_albumentations(bars, variation, rng):
+        (_, rows), (_, columns) = np.linalg.eigh(np.cov(np.nonzero(image > 0.5)))[1]
+        turns.append(np.degrees(np.arctan(abs(rows / columns))))
+    assert 0.6 * most_turn_deg < max(turns) < most_turn_deg + 4
+
+
+def test_the_paper_preset_drops_features_only_in_training_and_cuts_radiographs_as_its_authors_do():
+    recipe = resolve_preset("paper", Hardware(2))["radiograph"]
+    assert recipe.framing("radiograph").shape == (690 - 131 - 152, 690)
+    network, features = Regressor(replace(recipe, backbone="resnet18_half")), torch.ones(50, 128)
+    assert network.train().score(features).std() > 0.01 > network.eval().score(features).std()
 
 
 def test_a_nan_loss_says_what_to_change(slices, tmp_path):
@@ -144,8 +191,7 @@ def test_a_local_weights_file_gives_the_colour_networks_features_on_grey(tmp_pat
     colour = torchvision.models.resnet18().eval()
     torch.save(colour.state_dict(), tmp_path / "resnet.pth")
     recipe = Recipe(backbone="resnet18", weights=str(tmp_path / "resnet.pth"))
-    network, image = Regressor(recipe).eval(), torch.rand(1, 1, 32, 32)
-    load_start(network, recipe)
+    network, image = pretrained(recipe).eval(), torch.rand(1, 1, 32, 32)
     colour.fc = torch.nn.Identity()
     torch.testing.assert_close(network.features(image), colour(image.expand(1, 3, 32, 32)), atol=1e-4, rtol=0)
 
@@ -158,21 +204,31 @@ def test_weights_that_cannot_be_had_name_the_options(tmp_path, monkeypatch):
     save_file({"other": torch.zeros(1)}, tmp_path / "other.safetensors")
     for weights in ("imagenet", str(tmp_path / "absent.pth"), str(tmp_path / "other.safetensors")):
         with pytest.raises(InputError, match=r'huggingface.co/timm/resnet18.*"none"'):
-            load_start(Regressor(TINY), replace(TINY, weights=weights))
+            pretrained(replace(TINY, weights=weights))
 
 
 def test_imagenet_efficientnet_loads_and_folds_without_change():
-    network = Regressor(Recipe()).eval()
     try:
-        load_start(network, Recipe())
+        network = pretrained(Recipe(backbone="efficientnet_v2_s")).eval()
     except InputError as error:
         if "cannot be loaded" not in str(error):
             raise
         pytest.skip("needs the weights from Hugging Face")
     images = torch.rand(2, 1, 48, 48, generator=torch.Generator().manual_seed(0))
     scorer = folded(network)
+    assert network.pads_as_tensorflow
     assert not any(isinstance(layer, torch.nn.BatchNorm2d) for layer in scorer.modules())
     torch.testing.assert_close(scorer(images), network(images), atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize(("side", "first_pixel"), [(8, 0), (9, -1)])
+def test_tensorflows_padding_starts_at_the_edge_of_an_even_image(side, first_pixel):
+    network = Regressor(Recipe(backbone="efficientnet_v2_s"), pads_as_tensorflow=True)
+    stem = next(layer for layer in network.modules() if isinstance(layer, torch.nn.Conv2d))
+    with torch.no_grad():
+        stem.weight.zero_()[:, :, 0, 1] = 1  # It copies the pixel above the kernel's centre.
+        copied = stem(torch.arange(1.0, side + 1)[:, None].expand(1, 1, side, side))[0, 0, :, 0]
+    assert copied.tolist() == list(range(first_pixel + 1, side, 2))
 
 
 def test_the_estimate_counts_steps_and_validations(monkeypatch):
