@@ -112,6 +112,14 @@ class Outcome:
             return f"{score:g} ({self.words[round(score) - self.low]})"
         return f"{score:g}%" if self.is_percentage else f"{score:g}"
 
+    def class_label(self, score: float) -> str:
+        """The score's `label` or, on a long scale, its band, such as `10 to under 25%`."""
+        if self.levels:
+            return self.label(score)
+        start = float(self.band_of(score))
+        above = [band for band in self.bands if band > start]
+        return f"{start:g} to " + (f"under {self.label(above[0])}" if above else self.label(self.high))
+
     def allows(self, score: float) -> bool:
         step = self.step or (1 if self.is_stepped else None)
         return self.low <= score <= self.high and (step is None or _is_whole((score - self.low) / step))

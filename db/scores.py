@@ -79,6 +79,7 @@ def store_own_scores(db: Connection, outcomes: Mapping[str, Outcome]) -> None:
 def _obstacles(apples: Mapping[str, Apple], columns: list["ScoreColumn"], outcome: Outcome) -> Iterator[str]:
     from core.formats.sheets.apple_values import CellError
     from core.formats.sheets.own_scores import scores_in
+    from core.formats.sheets.score_cells import doubt_about_fractions
     from core.formats.sheets.score_columns import stated_scale
 
     first: dict[object, str] = {}
@@ -87,6 +88,10 @@ def _obstacles(apples: Mapping[str, Apple], columns: list["ScoreColumn"], outcom
             yield f'The columns "{other}" and "{column.header}" both look like {outcome.name}.'
         if stated_scale(column.header) not in (None, (outcome.low, outcome.high)):
             yield f'The column "{column.header}" is on another scale than {outcome.scale}.'
+        if doubt := doubt_about_fractions(
+            (each.extra.get(column.header, "") for each in apples.values()), outcome
+        ):
+            yield f'The column "{column.header}" {doubt}'
         for apple in apples.values():
             try:
                 scores_in(apple.extra, [column], {outcome.name: outcome})

@@ -66,13 +66,19 @@ class Snapshot:
         return self.settings.all_outcomes()
 
     @cached_property
+    def scored_outcomes(self) -> list[Outcome]:
+        """Those that any apple has a score for. Before there is one: the first that is declared."""
+        scored = {rating.outcome for apple in self.apples.values() for rating in apple.ratings}
+        names = [name for name in self.outcomes if name in scored] or [
+            *self.settings.outcomes,
+            BROWNING.name,
+        ][:1]
+        return [self.outcomes[name] for name in names]
+
+    @property
     def outcome(self) -> Outcome:
-        """The one that is meant where none is named: the first with scores, or else the first declared."""
-        apples = self.apples.values()
-        scored = (
-            each for each in self.outcomes.values() if any(a.score(each.name) is not None for a in apples)
-        )
-        return next(scored, self.outcomes[next(iter(self.settings.outcomes), BROWNING.name)])
+        """The one that is meant where none is named."""
+        return self.scored_outcomes[0]
 
     @cached_property
     def series(self) -> dict[str, list[Scan]]:

@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from core.figures.style import CATEGORY_COLOURS, plot_text
+from core.outcomes import BROWNING, Outcome
 from core.thermal.grades import GRADE_NAMES
 from core.thermal.rules import MembershipCurve
 
@@ -114,13 +115,13 @@ def grade_timeline_figure(images: pd.DataFrame) -> go.Figure:
     return go.Figure(points, {"xaxis": xaxis, "yaxis": _GRADE_AXIS, "margin": _MARGIN, "height": 280})
 
 
-def grade_against_browning_figure(images: pd.DataFrame) -> go.Figure:
-    """Draws a point for each apple, from the columns `apple_id`, `predicted_grade` and `browning_score`."""
-    columns = ["browning_score", "predicted_grade"]
+def grade_against_browning_figure(images: pd.DataFrame, outcome: Outcome = BROWNING) -> go.Figure:
+    """Draws a point for each apple, from the columns `apple_id`, `predicted_grade` and the outcome's name."""
+    columns = [outcome.name, "predicted_grade"]
     apples = images.dropna(subset=columns).groupby("apple_id")[columns].mean().astype(float)
-    jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(apples))
+    jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(apples)) * outcome.is_stepped
     points = go.Scatter(
-        x=apples["browning_score"] + jitter,
+        x=apples[outcome.name] + jitter,
         y=apples["predicted_grade"],
         mode="markers",
         marker={"color": CATEGORY_COLOURS[0], "opacity": 0.7},
@@ -128,7 +129,10 @@ def grade_against_browning_figure(images: pd.DataFrame) -> go.Figure:
         hovertemplate="Apple %{text}: mean grade %{y:.1f}<extra></extra>",
     )
     layout = {
-        "xaxis": {"title": f"Browning score ({len(apples)} apples)", "dtick": 1},
+        "xaxis": {
+            "title": f"{outcome.title.capitalize()} ({len(apples)} apples)",
+            "dtick": 1 if outcome.levels else None,
+        },
         "yaxis": _GRADE_AXIS | {"title": "Mean predicted grade (1 is best)"},
         "margin": _MARGIN,
         "height": 340,

@@ -19,7 +19,9 @@ SCAN_STATES = {
 }
 
 
-def timeline_figure(apple: Apple, events: Mapping[str, Sequence[tuple[date, str]]]) -> go.Figure:
+def timeline_figure(
+    apple: Apple, events: Mapping[str, Sequence[tuple[date, str]]], scores: Sequence[str]
+) -> go.Figure:
     """Draws an apple's history on a line. `events` holds dated labels by kind, such as the CT scans."""
     figure = go.Figure()
     latest = max((day for dated in events.values() for day, _ in dated), default=None)
@@ -34,7 +36,7 @@ def timeline_figure(apple: Apple, events: Mapping[str, Sequence[tuple[date, str]
             figure.add_scatter(
                 x=[start, end], y=[0, 0], mode="lines", line=line, name=label, hoverinfo="name+x"
             )
-    score = f"score {apple.browning_score}" if apple.browning_score else "not scored"
+    score = plot_text(", ".join(scores) or "not scored")
     marks = {
         "harvest": [(apple.harvest_date, "harvest")] if apple.harvest_date else [],
         f"cut, {score}": [(apple.cut_date, score)] if apple.cut_date else [],

@@ -7,9 +7,8 @@ from itertools import combinations
 
 import numpy as np
 
-from core.statistics.classification import KappaWeights, kappa
-
 RESAMPLES = 2000
+ROUNDING = 1e-9
 FEWEST_FOR_INTERVAL = 10
 """With fewer apples, too many resamples repeat the same few pairs for their spread to mean anything."""
 
@@ -31,26 +30,32 @@ class Agreement:
     kappa_high: float
 
 
-def rater_agreement(
-    scores: Iterable[Mapping[str, int]], *, weights: KappaWeights = "quadratic", seed: int = 0
-) -> list[Agreement]:
-    """Computes Cohen's kappa for each pair of raters who share an apple, from each apple's scores."""
+def rater_agreement(scores: Iterable[Mapping[str, float]], *, seed: int = 0) -> list[Agreement]:
+    """Computes the quadratically weighted kappa of each pair of raters who share an apple."""
     shared = defaultdict(list)
     for by_rater in scores:
         for first, second in combinations(sorted(by_rater), 2):
             shared[first, second].append((by_rater[first], by_rater[second]))
-    return [_agreement(*raters, np.array(shared[raters]), weights, seed) for raters in sorted(shared)]
+    return [_agreement(*raters, np.array(shared[raters], float), seed) for raters in sorted(shared)]
 
 
-def _agreement(first: str, second: str, pairs: np.ndarray, weights: KappaWeights, seed: int) -> Agreement:
-    # Every level between the extremes counts, so that 2 and 4 stay two steps apart when nobody gave a 3.
-    steps = pairs - pairs.min()
-    table = np.zeros((steps.max() + 1,) * 2)
-    np.add.at(table, (steps[:, 0], steps[:, 1]), 1 / len(pairs))
-    estimate = float(kappa(table, weights))
+def _agreement(first: str, second: str, pairs: np.ndarray, seed: int) -> Agreement:
+    distinct, counts = np.unique(pairs - pairs[0, 0], axis=0, return_counts=True)
+    shares = counts / len(pairs)
+    estimate = float(_kappa(distinct, shares))
     low = high = np.nan
     if len(pairs) >= FEWEST_FOR_INTERVAL and not np.isnan(estimate):
-        counts = np.random.default_rng(seed).multinomial(len(pairs), table.ravel() / table.sum(), RESAMPLES)
-        low, high = np.nanquantile(kappa(counts.reshape(-1, *table.shape), weights), [0.025, 0.975])
+        resampled = np.random.default_rng(seed).multinomial(len(pairs), shares, RESAMPLES) / len(pairs)
+        low, high = np.nanquantile(_kappa(distinct, resampled), [0.025, 0.975])
     exact = float(np.mean(pairs[:, 0] == pairs[:, 1]))
     return Agreement(first, second, len(pairs), exact, estimate, float(low), float(high))
+
+
+def _kappa(pairs: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """From means and squares alone, so that it needs no classes and suits percentages too.
+
+    In this form it is known as Lin's concordance.
+    """
+    one, other = pairs.T
+    by_chance = shares @ one**2 + shares @ other**2 - 2 * (shares @ one) * (shares @ other)
+    return 1 - shares @ (one - other) ** 2 / np.where(by_chance > ROUNDING, by_chance, np.nan)

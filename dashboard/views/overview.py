@@ -8,7 +8,7 @@ import streamlit as st
 from core.formats.sheets.export import ENCODERS
 from dashboard.navigation import link_to, page
 from dashboard.widgets.exhibits import exported, offer_export, offer_file, show_figure, show_table
-from dashboard.widgets.messages import mistakes_shown
+from dashboard.widgets.messages import as_list, mistakes_shown
 from dashboard.widgets.work import follow, run_button, show_notes
 from pomescope import Status, Study
 
@@ -20,6 +20,8 @@ def show(study: Study) -> None:
     for column, (name, count) in zip(st.columns(len(counts)), counts.items(), strict=True):
         column.metric(name.capitalize(), count)
     _next_step(study, status)
+    if status.score_flags:
+        st.warning(as_list(status.score_flags))
     show_notes(study)
     if counts["scans"]:
         _scan_grid(study)
@@ -59,9 +61,9 @@ def _remember_click(point: dict[str, Any]) -> None:
 
 
 def _raters(study: Study) -> None:
-    if any(len(apple.scores) > 1 for apple in study.apples.by_id.values()):
+    if len(study.apples.raters) > 1 and len((agreement := study.apples.agreement()).data):
         st.subheader("Agreement between raters")
-        show_table(study.apples.agreement(), name="raters")
+        show_table(agreement, name="raters")
 
 
 def _report(study: Study, *, is_stale: bool) -> None:

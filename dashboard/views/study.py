@@ -5,7 +5,7 @@ import streamlit as st
 import pomescope
 from dashboard.navigation import page
 from dashboard.session import enter_study
-from dashboard.views import upkeep
+from dashboard.views import outcomes, upkeep
 from dashboard.widgets.changes import show_changes
 from dashboard.widgets.messages import as_text, mistakes_shown
 from dashboard.widgets.paths import path_input
@@ -23,6 +23,7 @@ def show(study: Study | None) -> None:
     st.write(f"Kept in {as_text(study.folder)}")
     tabs = {
         "Settings": _settings,
+        "Outcomes": outcomes.show,
         "Changes": show_changes,
         "Check and tidy": upkeep.show_check,
         "Backup": upkeep.show_backup,

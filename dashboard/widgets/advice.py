@@ -3,6 +3,10 @@
 import re
 
 ON_A_PAGE = {
+    r", as in `pomescope outcomes set [^`]+` \(\[\S+ in study.toml\)": " in the Study page's Outcomes tab",
+    r"with `pomescope outcomes set[^`]*`": "in the Study page's Outcomes tab",
+    r", as in --low .* --disordered-from slight": "",
+    r"`pomescope raters remove[^`]*`": "“Remove a rater” on the Apple page",
     r"add --networks": "tick “Superseded trained networks too”",
     r"`pomescope scans move [^`]+`": "“Move to another apple” in the Apple page's Scans tab",
     r"add --without-stale": "tick “Leave out stale results”",

@@ -78,12 +78,13 @@ def _design(page: Markup, plan: Plan, status: Status) -> None:
     apples = study.apples(plan)
     if conditions := [column for column in CONDITIONS if apples[column].notna().any()]:
         page.table(apples.groupby(conditions, dropna=False).size().reset_index(name="apples"))
-    if scores := Counter(apples.browning_score[~apples.excluded.astype(bool)].dropna()):
-        page.paragraph(
-            "Browning scores: "
-            + ", ".join(f"{scores[score]} scored {score}" for score in sorted(scores))
-            + "."
-        )
+    for outcome in plan.snapshot.scored_outcomes:
+        given = (each.score(outcome.name) for each in plan.snapshot.apples.values() if not each.excluded)
+        if counts := Counter(map(outcome.class_label, sorted(score for score in given if score is not None))):
+            tally = ", ".join(f"{count} scored {label}" for label, count in counts.items())
+            page.paragraph(f"{outcome.title.capitalize()}, from {outcome.description}: {tally}.")
+    for flag in status.score_flags:
+        page.notice(flag)
     page.table(study.raters(plan))
     page.heading("Exclusions and flags", 3)
     excluded, noted = apples[apples.excluded.astype(bool)], status.notes

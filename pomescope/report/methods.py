@@ -16,12 +16,25 @@ from pomescope.tables.wording import MODALITY_NAMES
 
 def methods(plan: Plan) -> list[str]:
     """A paragraph for each part of the study that has current results."""
-    paragraphs = (" ".join(sentences(plan)) for sentences in (_ct, _networks, _thermal))
+    paragraphs = (" ".join(sentences(plan)) for sentences in (_scores, _ct, _networks, _thermal))
     return [paragraph for paragraph in paragraphs if paragraph] or ["Nothing has been computed yet."]
 
 
 def _has_results(plan: Plan, stage: Stage) -> bool:
     return any(step.result for step in plan.steps(stage).values())
+
+
+def _scores(plan: Plan) -> Iterator[str]:
+    included = [apple for apple in plan.snapshot.apples.values() if not apple.excluded]
+    for outcome in plan.snapshot.scored_outcomes:
+        if given := [scores for apple in included if (scores := apple.scores_by_rater(outcome.name))]:
+            yield (
+                f"{len(given)} included fruit were scored for {outcome.title.removesuffix(' score')} from "
+                f"{outcome.scale}, and counted as {outcome.disordered_word} from "
+                f"{outcome.label(outcome.disordered_from)}."
+            )
+            if any(len(scores) > 1 for scores in given):
+                yield "Where several raters scored a fruit, their lower median counted."
 
 
 def _ct(plan: Plan) -> Iterator[str]:

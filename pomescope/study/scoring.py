@@ -202,14 +202,12 @@ def _keep_meanings(held: Outcome, new: Outcome, used: Container[float]) -> None:
 
 def _on_the_scale(score: Score, outcome: Outcome, apple_id: str) -> float:
     from core.formats.sheets.apple_values import CellError
-    from core.formats.sheets.score_cells import how_to_declare, parse_score
+    from core.formats.sheets.score_cells import parse_score
 
     try:
         return parse_score(str(score), outcome)
     except CellError as error:
-        raise InputError(
-            f"Apple {apple_id}: {score} {error} {how_to_declare(outcome, [str(score)])}"
-        ) from None
+        raise InputError(f"Apple {apple_id}: {score} {error}") from None
 
 
 def _own_headers(apples: Mapping[str, Apple]) -> set[str]:

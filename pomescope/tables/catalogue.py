@@ -54,7 +54,9 @@ def exported_table(plan: Plan, name: str) -> pd.DataFrame:
 
 
 def shortfall(plan: Plan, name: str) -> str | None:
-    """Says so when a table lacks rows because their results are stale, missing or failed."""
+    """Says so when a table lacks rows because their results are stale, missing or failed, or scores."""
+    if name in ("apples", "raters"):
+        return " ".join(plan.snapshot.score_flags) or None
     stage = _table(name).stage
     steps = plan.steps(stage).values() if stage else ()
     lacking = sum(step.state not in ("current", "skipped") for step in steps)

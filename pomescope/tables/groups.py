@@ -6,7 +6,8 @@ import pandas as pd
 
 from core.formats.sheets.own_numbers import holds_numbers
 from core.name_order import natural_order
-from core.trial import BROWN_FROM, Apple
+from core.outcomes import BROWNING, Outcome
+from core.trial import Apple
 from jobs.planning.plan import Plan
 from pomescope.tables.building import typed_table
 
@@ -25,35 +26,57 @@ def own_columns(apples: Iterable[Apple]) -> dict[str, set[str]]:
     return cells
 
 
+def score_type(outcome: Outcome) -> str:
+    """Of a table's column of its scores."""
+    return "Int64" if outcome.is_stepped else "Float64"
+
+
+def score_groupings(outcome: Outcome) -> tuple[str, str]:
+    """The names of the groupings by its cut-off, and by its score."""
+    sides = f"{outcome.disordered_word} or {outcome.sound_word}"
+    return sides if outcome.name == BROWNING.name else f"{outcome.title}: {sides}", outcome.title
+
+
 def grouping_columns(plan: Plan, *, scores: bool) -> list[str]:
+    """With `scores`, the first is the one to use where none is chosen."""
     apples = plan.snapshot.apples.values()
     filled = [name for name in SHEET_COLUMNS if any(getattr(apple, name) is not None for apple in apples)]
-    first = [*BY_SCORE, "weeks of storage"] if scores else []
+    by_score = [name for outcome in plan.snapshot.scored_outcomes for name in score_groupings(outcome)]
+    first = [*by_score, "weeks of storage"] if scores else []
     return list(dict.fromkeys([*first, ALL_FRUIT, *filled, *own_columns(apples)]))
 
 
-def grouped_apples(plan: Plan, column: str) -> pd.DataFrame:
-    """Those that are not excluded."""
-    cells = own_columns(plan.snapshot.apples.values()).get(column, set())
+def grouped_apples(plan: Plan, column: str, outcome: Outcome | None = None) -> pd.DataFrame:
+    """Those that are not excluded, each with its `group`, and its `score` and `disordered` for an outcome.
+
+    That is the one given, or else the one that `column` groups by, or else the study's usual one.
+    """
+    snapshot = plan.snapshot
+    grouping = next((each for each in snapshot.scored_outcomes if column in score_groupings(each)), None)
+    outcome = outcome or grouping or snapshot.outcome
+    cells = own_columns(snapshot.apples.values()).get(column, set())
     # 2 and 2.0 are one group.
     numbers = {cell: f"{float(cell):.15g}" for cell in cells} if holds_numbers(column, cells) else {}
     rows = (
         {
             "apple_id": apple.apple_id,
-            "group": numbers.get(group := _group_of(apple, column), group),
+            "group": _score_group(apple, column, grouping)
+            if grouping
+            else numbers.get(group := _group_of(apple, column), group),
+            "score": apple.score(outcome.name),
             "browning_score": apple.browning_score,
             "storage_weeks": apple.storage_weeks,
         }
-        for apple in plan.snapshot.apples.values()
+        for apple in snapshot.apples.values()
         if not apple.excluded
     )
-    return typed_table(
-        rows, {"apple_id": "str", "group": "str", "browning_score": "Int64", "storage_weeks": "Int64"}
-    )
+    types = {"apple_id": "str", "group": "str", "score": score_type(outcome), "storage_weeks": "Int64"}
+    table = typed_table(rows, types | {"browning_score": "Float64"})
+    return table.assign(disordered=table.score >= outcome.disordered_from)
 
 
 def with_groups(scans: pd.DataFrame, apples: pd.DataFrame) -> pd.DataFrame:
-    return scans.merge(apples[["apple_id", "group", "browning_score"]])
+    return scans.merge(apples[["apple_id", "group", "score", "disordered", "browning_score"]])
 
 
 def group_sizes(rows: pd.DataFrame) -> dict[str, int]:
@@ -70,15 +93,17 @@ def in_order(groups: Iterable[str]) -> list[str]:
     return given + [name for name in names if name == NOT_GIVEN]
 
 
-def _group_of(apple: Apple, column: str) -> str:
-    score, weeks = apple.browning_score, apple.storage_weeks
-    if column in BY_SCORE and score is None:
+def _score_group(apple: Apple, column: str, outcome: Outcome) -> str:
+    score = apple.score(outcome.name)
+    if score is None:
         return "not scored"
-    derived = {
-        ALL_FRUIT: "all",
-        "brown or healthy": "brown" if score and score >= BROWN_FROM else "healthy",
-        "browning score": f"score {score}",
-        "weeks of storage": None if weeks is None else f"{weeks} weeks",
-    }
+    if column != outcome.title:
+        return outcome.disordered_word if outcome.is_disordered(score) else outcome.sound_word
+    return f"score {outcome.class_label(score)}"
+
+
+def _group_of(apple: Apple, column: str) -> str:
+    weeks = apple.storage_weeks
+    derived = {ALL_FRUIT: "all", "weeks of storage": None if weeks is None else f"{weeks} weeks"}
     value = (derived | {name: getattr(apple, name) for name in SHEET_COLUMNS} | {**apple.extra}).get(column)
     return NOT_GIVEN if value is None else str(value)

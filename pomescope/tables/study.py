@@ -3,15 +3,15 @@
 import pandas as pd
 
 from core.formats.sheets.own_numbers import holds_numbers
+from core.formats.sheets.score_columns import rater_header
 from core.statistics.agreement import Agreement, rater_agreement
 from db.apples import PLAIN_FIELDS
 from db.changes import Change, read_changes
 from jobs.planning.plan import Plan
 from jobs.stages import reconstruct
 from pomescope.tables.building import record_table, typed_table
-from pomescope.tables.groups import own_columns
+from pomescope.tables.groups import own_columns, score_type
 
-APPLE_COLUMNS = [*PLAIN_FIELDS[:-2], "browning_score", *PLAIN_FIELDS[-2:]]
 SCAN_COLUMNS = {
     "apple_id": "str",
     "scan_date": "object",
@@ -34,31 +34,43 @@ SCAN_COLUMNS = {
 
 def apples(plan: Plan) -> pd.DataFrame:
     """Imports again as a sheet, to the same values."""
-    everyone = plan.snapshot.apples.values()
-    raters = sorted({rater for apple in everyone for rater in apple.scores})
-    rater_columns = {rater: f"score_{rater}" for rater in raters if raters != [""]}
-    extras = own_columns(everyone)
+    snapshot = plan.snapshot
+    everyone, extras = snapshot.apples.values(), own_columns(snapshot.apples.values())
+    ratings = sorted({rating for apple in everyone for rating in apple.ratings})
+    named = {rating.outcome for rating in ratings if rating.rater}
+    by_rater = {rater_header(rating): rating for rating in ratings if rating.outcome in named}
+    # An own column of an outcome's name is one that cannot be read as its scores yet.
+    outcomes = [outcome.name for outcome in snapshot.scored_outcomes if outcome.name not in extras]
     rows = (
         {**apple.extra}
-        | {name: getattr(apple, name) for name in APPLE_COLUMNS}
-        | {column: apple.scores.get(rater) for rater, column in rater_columns.items()}
+        | {name: getattr(apple, name) for name in PLAIN_FIELDS}
+        | {name: apple.score(name) for name in outcomes}
+        | {header: apple.scores_by_rater(name).get(rater) for header, (name, rater) in by_rater.items()}
         for apple in everyone
     )
     numbers = dict.fromkeys(("temperature_c", "o2_kpa", "co2_kpa"), "float64")
-    scores = dict.fromkeys(("browning_score", *rater_columns.values()), "Int64")
-    types = dict.fromkeys([*APPLE_COLUMNS, *scores, *extras], "object") | numbers | scores
-    table = typed_table(rows, types)
+    scores = {name: score_type(snapshot.outcomes[name]) for name in outcomes}
+    scores |= {header: score_type(snapshot.outcomes[name]) for header, (name, _) in by_rater.items()}
+    ours = [*PLAIN_FIELDS[:-2], *outcomes, *PLAIN_FIELDS[-2:], *by_rater]
+    table = typed_table(rows, dict.fromkeys([*ours, *extras], "object") | numbers | scores)
     for name, cells in extras.items():
-        if name not in (*APPLE_COLUMNS, *scores) and holds_numbers(name, cells):
+        if name not in ours and holds_numbers(name, cells):
             whole = all(cell.lstrip("+-").isdecimal() for cell in cells)
             table[name] = table[name].astype("float64").astype("Int64" if whole else "float64")
     return table
 
 
 def raters(plan: Plan) -> pd.DataFrame:
-    """Quadratically weighted kappa for each pair of raters."""
-    pairs = rater_agreement(apple.scores for apple in plan.snapshot.apples.values() if not apple.excluded)
-    return record_table(pairs, Agreement)
+    """Quadratically weighted kappa for each outcome and pair of raters."""
+    included = [apple for apple in plan.snapshot.apples.values() if not apple.excluded]
+    pairs = [
+        (name, pair)
+        for name in plan.snapshot.outcomes
+        for pair in rater_agreement(apple.scores_by_rater(name) for apple in included)
+    ]
+    table = record_table((pair for _, pair in pairs), Agreement)
+    table.insert(0, "outcome", [name for name, _ in pairs])
+    return table
 
 
 def scans(plan: Plan) -> pd.DataFrame:

@@ -37,6 +37,13 @@ class Apples(Topic):
         """Returns the outcome of that `name`, or the one that is meant where none is named."""
         return find_outcome(self._snapshot, name)
 
+    @checked
+    def scores_in_words(self, apple: str) -> list[str]:
+        """Returns the scores that count for `apple`, such as "browning score 2" and "cavities 35%"."""
+        held = find_apple(self._snapshot.apples, apple)
+        scores = {outcome: held.score(name) for name, outcome in self._snapshot.outcomes.items()}
+        return [f"{each.title} {each.label(score)}" for each, score in scores.items() if score is not None]
+
     def agreement(self) -> Listing:
         """Returns how well each pair of raters agrees."""
         table = study.raters(self._plan)
@@ -73,7 +80,7 @@ class Apples(Topic):
                 (row.date, _grades_in_words(row.grade, row.predicted_grade)) for row in images.itertuples()
             ],
         }
-        return self._exhibit(timeline_figure(record, events))
+        return self._exhibit(timeline_figure(record, events, self.scores_in_words(apple)))
 
 
 def _grades_in_words(given: object, predicted: object) -> str:

@@ -16,7 +16,7 @@ from db.thermal import ThermalImage
 from jobs.planning.raw_image import RawImage
 from jobs.stages import thermal as stage
 from pomescope.arguments import checked
-from pomescope.lookup import ImageName, find_apple, find_image
+from pomescope.lookup import ImageName, find_apple, find_image, find_outcome
 from pomescope.tables import thermal
 from pomescope.topics.topic import Exhibit, Listing, Topic
 
@@ -116,20 +116,20 @@ class ThermalImages(Topic):
         return self._exhibit(grade_timeline_figure(images))
 
     @checked
-    def against_browning(self) -> Exhibit:
-        """Returns the predicted grades against the same apples' browning scores."""
-        scores = {apple.apple_id: apple.browning_score for apple in self._snapshot.apples.values()}
+    def against_browning(self, *, outcome: str | None = None) -> Exhibit:
+        """Returns the predicted grades against the same apples' scores for an `outcome`."""
+        scale = find_outcome(self._snapshot, outcome)
+        scores = {apple.apple_id: apple.score(scale.name) for apple in self._snapshot.apples.values()}
         images = thermal.images(self._plan)[["file", "apple_id", "predicted_grade", "split"]]
-        images = images.assign(browning_score=images.apple_id.map(scores)).dropna()
+        images = images.assign(**{scale.name: images.apple_id.map(scores)}).dropna()
         if images.empty:
             raise NothingToShow(
-                "This needs images with an apple_id in the sheet of grades, and browning scores for those "
-                "apples."
+                "This needs images with an apple_id in the sheet of grades, and scores for those apples."
             )
         caption = (
             "Heat reaches a few millimetres deep, so a camera is not expected to see browning at the core."
         )
-        return self._exhibit(grade_against_browning_figure(images), images, caption)
+        return self._exhibit(grade_against_browning_figure(images, scale), images, caption)
 
     @cached_property
     def _last_read(self) -> dict[ThermalImage, Thermogram]:

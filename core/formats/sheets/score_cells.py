@@ -28,35 +28,47 @@ def parse_score(text: str, outcome: Outcome) -> float:
     written = explained[1] if explained else text.removesuffix("%").strip() if outcome.is_percentage else text
     number = parse_number(written)
     if number is None or not outcome.allows(number):
-        raise CellError(off_the_scale(outcome))
+        raise CellError(off_the_scale(text, outcome))
     if explained and (meant := by_word.get(loosely(explained[2].rstrip(")")), number)) != number:
         raise CellError(f"contradicts the scale, which has {outcome.label(meant)}. Correct one of the two.")
     return plain(number)
 
 
-def off_the_scale(outcome: Outcome) -> str:
-    """Worded to follow the score."""
+def off_the_scale(text: str, outcome: Outcome) -> str:
+    """Worded to follow the score's `text`."""
     what = "browning score" if outcome.name == BROWNING.name else f"score of {outcome.name}"
     kind = "a whole number" if outcome.is_stepped else "a number"
-    return f"is not a {what}. Give {kind} from {outcome.scale}."
-
-
-def how_to_declare(
-    outcome: Outcome, refused: Iterable[str] = (), *, ends: tuple[int, int] | None = None
-) -> str:
-    """Advice whose example suits the `refused` cells, or the `ends` that a header states."""
-    cells = list(refused)
-    numbers = [number for cell in cells if (number := parse_number(cell)) is not None]
-    low, high = ends or ((1, 9) if numbers and min(numbers) > outcome.high else (0, 3))
-    options = f"--low {low} --high {high} --disordered-from {low + 1}"
-    if any("%" in cell for cell in cells):
-        options = "--low 0 --high 100 --disordered-from 10"
-    elif cells and not numbers:
+    scale = outcome.scale if outcome.words else outcome.scale.replace(" to ", " (none) to ", 1)
+    number = parse_number(text)
+    if "%" in text and not outcome.is_percentage:
+        options = scale_options(0, 100)
+    elif number is None:
         options = "--words none,slight,severe --disordered-from slight"
-    elif numbers and all(outcome.low < number < outcome.high for number in numbers):
+    elif outcome.low < number < outcome.high:
         options = "--step 0.5"
+    else:
+        options = scale_options(1, 9) if number > outcome.high else scale_options(0, 3)
+    return f"is not a {what}. Give {kind} from {scale}, or {how_to_declare(outcome, options)}."
+
+
+def scale_options(low: int, high: int) -> str:
+    return f"--low {low} --high {high} --disordered-from {low + 1}"
+
+
+def how_to_declare(outcome: Outcome, options: str) -> str:
     return (
-        f"If your lab scores on another scale, declare that first, as in "
-        f"`pomescope outcomes set {outcome.name} {options}`, on the Study page, or under "
-        f"[outcomes.{outcome.name}] in study.toml."
+        f"declare your own scale, as in `pomescope outcomes set {outcome.name} {options}` "
+        f"([outcomes.{outcome.name}] in study.toml)"
+    )
+
+
+def doubt_about_fractions(texts: Iterable[str], outcome: Outcome) -> str | None:
+    """A spreadsheet holds 35% as 0.35, and some files keep only that. Worded to follow a column's header."""
+    cells = list(texts)
+    highest = max((parse_number(text) or 0 for text in cells), default=0)
+    if not outcome.is_percentage or not 0 < highest <= 1 or any("%" in text for text in cells):
+        return None
+    return (
+        f"goes no higher than {highest:g}, so it may hold fractions. If that means {100 * highest:g}%, "
+        f"multiply the column by 100; if it means {highest:g}%, write it with the % sign."
     )

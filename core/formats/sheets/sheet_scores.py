@@ -6,7 +6,13 @@ from statistics import median_low
 from core.formats.sheets.apple_values import CellError
 from core.formats.sheets.reader import Sheet
 from core.formats.sheets.rows import Row
-from core.formats.sheets.score_cells import how_to_declare, is_blank, parse_score
+from core.formats.sheets.score_cells import (
+    doubt_about_fractions,
+    how_to_declare,
+    is_blank,
+    parse_score,
+    scale_options,
+)
 from core.formats.sheets.score_columns import Outcomes, ScoreColumn, rater_header, stated_scale
 from core.outcomes import BROWNING, Outcome
 from core.trial import Rating
@@ -30,19 +36,16 @@ def read_scores(sheet: Sheet, outcomes: Outcomes) -> SheetScores:
                     read.problems.append(f'{sheet.source}: column "{column.header}" {problem}')
                 else:
                     columns.append(column)
-        refused: list[str] = []
-        given = {column: _cells(sheet, column, outcome, read, refused) for column in columns}
-        if refused:
-            read.problems.append(f"{sheet.source}: {how_to_declare(outcome, refused)}")
+        given = {column: _cells(sheet, column, outcome, read) for column in columns}
         _assign_raters(sheet, given, outcome, read)
     return read
 
 
 def _header_problem(column: ScoreColumn, earlier: list[ScoreColumn], outcome: Outcome) -> str | None:
     keep = f'keep the column as your own: --map "{column.header}=extra".'
-    if (stated := stated_scale(column.header)) not in (None, (outcome.low, outcome.high)):
-        advice = how_to_declare(outcome, ends=stated)
-        return f"is on another scale than {outcome.scale}. {advice} Or {keep}"
+    if (stated := stated_scale(column.header)) and stated != (outcome.low, outcome.high):
+        advice = how_to_declare(outcome, scale_options(*stated))
+        return f"is on another scale than {outcome.scale}. First {advice}, or {keep}"
     for other in earlier:
         if other.name == column.name:
             what = "the score" if outcome.name == BROWNING.name else outcome.name
@@ -50,10 +53,8 @@ def _header_problem(column: ScoreColumn, earlier: list[ScoreColumn], outcome: Ou
     return None
 
 
-def _cells(
-    sheet: Sheet, column: ScoreColumn, outcome: Outcome, read: SheetScores, refused: list[str]
-) -> dict[int, float]:
-    """A column's scores by the number of their row. Cells that are none go into `refused`."""
+def _cells(sheet: Sheet, column: ScoreColumn, outcome: Outcome, read: SheetScores) -> dict[int, float]:
+    """A column's scores by the number of their row."""
     texts = {row.number: row.by_header.get(column.header, "") for row in sheet.rows}
     scores = {}
     for row in sheet.rows:
@@ -61,7 +62,6 @@ def _cells(
             try:
                 scores[row.number] = parse_score(text, outcome)
             except CellError as error:
-                refused.append(text)
                 read.problems.append(
                     f'{sheet.place(row)}, column "{column.header}": "{text}"{_whose(row)} {error}'
                 )
@@ -71,13 +71,8 @@ def _cells(
             f'{place} says "none" {nones} times, which is taken for no score. If those fruit were '
             f"{outcome.sound_word}, write {outcome.low}."
         )
-    highest = max(scores.values(), default=0)
-    if outcome.is_percentage and 0 < highest <= 1 and not any("%" in text for text in texts.values()):
-        read.problems.append(
-            f"{place} goes no higher than {highest:g}, so it may hold fractions. If {highest:g} means "
-            f"{100 * highest:g}%, multiply the column by 100; if it means {highest:g}%, write it with "
-            "the % sign."
-        )
+    if doubt := doubt_about_fractions(texts.values(), outcome):
+        read.problems.append(f"{place} {doubt}")
     return scores
 
 

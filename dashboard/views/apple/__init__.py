@@ -34,7 +34,7 @@ def show(study: Study) -> None:
     heading, chooser = st.columns([3, 1], vertical_alignment="bottom")
     apple = apples[chooser.selectbox("Apple", list(apples), key=choosing.CHOICE, bind="query-params")]
     heading.title(f"Apple {as_text(apple.apple_id)}", anchor=False)
-    if facts := _facts(apple):
+    if facts := _facts(study, apple):
         st.caption(as_text(" · ".join(facts)))
     if apple.excluded:
         st.warning(
@@ -49,14 +49,17 @@ def show(study: Study) -> None:
     show_tabs(TABS | ({"Thermal": thermal.show} if has_images else {}), study, apple)
 
 
-def _facts(apple: Apple) -> list[str]:
+def _facts(study: Study, apple: Apple) -> list[str]:
     values = {
         "{}": apple.cultivar,
         "orchard {}": apple.orchard,
         "{:g} °C": apple.temperature_c,
         "{:g} kPa O₂": apple.o2_kpa,
         "{:g} kPa CO₂": apple.co2_kpa,
-        "browning score {}": apple.browning_score,
     }
     known = [wording.format(value) for wording, value in values.items() if value is not None]
-    return known + [f"{name}: {value}" for name, value in apple.extra.items()]
+    return (
+        known
+        + study.apples.scores_in_words(apple.apple_id)
+        + [f"{name}: {value}" for name, value in apple.extra.items()]
+    )

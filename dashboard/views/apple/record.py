@@ -2,20 +2,19 @@
 
 import streamlit as st
 
-from core.trial import SCORES, Apple
+from core.trial import Apple
+from dashboard.views.apple import scores
 from dashboard.views.apple.choosing import go_to
 from dashboard.widgets.changes import show_changes
 from dashboard.widgets.imports import as_files
 from dashboard.widgets.messages import as_text, mistakes_shown
 from pomescope import Study
 
-UNNAMED = "(no name)"
-
 
 def show(study: Study, apple: Apple) -> None:
     typed, pictures = st.columns(2, gap="large")
     with typed:
-        _scores(study, apple)
+        scores.show(study, apple)
         _exclusion(study, apple)
     with pictures:
         _photos(study, apple)
@@ -24,33 +23,6 @@ def show(study: Study, apple: Apple) -> None:
     show_changes(study, apple.apple_id)
     with st.expander("Every value that changed"):
         st.dataframe(study.apples.changes(apple.apple_id), hide_index=True, placeholder="")
-
-
-def _scores(study: Study, apple: Apple) -> None:
-    st.subheader("Browning score")
-    given = [f"{score} by {rater}" if rater else str(score) for rater, score in apple.scores.items()]
-    counted = f" The lower median, {apple.browning_score}, counts." if len(given) > 1 else ""
-    st.write(as_text(f"Scored {', '.join(given)}.{counted}") if given else "Not scored yet.")
-    raters = [rater or UNNAMED for rater in dict.fromkeys([*apple.scores, *study.apples.raters, ""])]
-    with st.form(f"score-{apple.apple_id}", border=False):
-        rater = st.selectbox("Rater", raters, accept_new_options=True, help="Type a name to add a rater.")
-        score = st.radio(
-            "Score, from 1 (healthy) to 4 (severe)", [*SCORES, "no score"], index=None, horizontal=True
-        )
-        if st.form_submit_button("Save score") and score is not None:
-            name = "" if rater in (UNNAMED, None) else str(rater)
-            value = score if isinstance(score, int) else None
-            with mistakes_shown():
-                study.set_score(apple.apple_id, value, rater=name)
-                st.rerun()
-    if apple.scores:
-        with st.popover("Remove a rater", type="tertiary"), mistakes_shown():
-            leaving = st.selectbox(
-                "Rater to remove", list(apple.scores), format_func=lambda name: name or UNNAMED
-            )
-            if st.button("Remove this rater's scores from all apples"):
-                study.remove_rater(leaving)
-                st.rerun()
 
 
 def _identity(study: Study, apple: Apple) -> None:
