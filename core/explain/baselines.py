@@ -37,10 +37,9 @@ def longitudinal_baseline(
     fruit, back = (earlier.volume, earlier.anatomy), earlier.to_later.inverse()
     if origin.slices:
         return render_slice(*fruit, origin.slices[index], origin.framing, transform=back)
-    if origin.source == "projected":
-        centre_mm = np.mean(later.anatomy.extent_mm, axis=0)
+    if origin.stance:
         view = project_fruit(
-            *fruit, view_geometry(origin, index), centre_mm=centre_mm, transform=back, engine=later.engine
+            *fruit, view_geometry(origin, index), stance=origin.stance, transform=back, engine=later.engine
         )[0]
         return render_view(view, origin.views[index], origin.framing)
     return _with_fruit_exchanged(later, earlier, index, calibration)

@@ -123,8 +123,8 @@ def _check(
 
 
 def _image_labels(later: LaterScan) -> tuple[str, ...]:
-    origin, core_mm = later.prepared.origin, later.anatomy.core_centre_mm[2]
+    origin, core_mm = later.prepared.origin, later.anatomy.core_centre_mm
     if origin.slices:
-        return tuple(f"slice at {frame.centre_mm[2] - core_mm:+.1f} mm" for frame in origin.slices)
+        return tuple(f"slice at {-frame.height_mm(core_mm):+.1f} mm" for frame in origin.slices)
     angles_deg = (view_geometry(origin, index).angles_deg[0] for index in range(len(origin.views)))
     return tuple(f"view at {angle % 360:.1f}°" for angle in angles_deg)

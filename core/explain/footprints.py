@@ -1,14 +1,12 @@
 """Where parts of a fruit show in one of its slices or radiographs."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from core.ct.anatomy.regions import CORE, INNER, OUTER
 from core.ct.geometry import ConeGeometry
 from core.ct.reconstruction.projector import project
 from core.ct.resampling import resample
-from core.ct.transform import Similarity
+from core.ct.transform import Grid
 from core.ct.volume import Volume
 from core.explain.scans import LaterScan
 from core.learning.inputs.prepared import Origin
@@ -30,11 +28,11 @@ def footprint(later: LaterScan, index: int, mask: np.ndarray) -> np.ndarray:
     origin, labels = later.prepared.origin, later.anatomy.labels
     part = Volume(mask.astype(np.float32), labels.voxel_mm, "density", labels.origin_mm)
     if origin.slices:
-        grid = slice_grid(origin.slices[index], origin.framing)
-        return resample(part, Similarity.identity(), grid).stored[0] > 0.5
-    if origin.source == "projected":
-        x, y, z = (labels.origin_mm - np.mean(later.anatomy.extent_mm, axis=0)).tolist()
-        part = replace(part, origin_mm=(x, y, z))
+        return resample(part, origin.slices[index].to_scan, slice_grid(origin.framing)).stored[0] > 0.5
+    if origin.stance:
+        side = int(np.linalg.norm(part.shape))  # holds the box in any pose
+        grid = Grid((side, side, side), part.voxel_mm, (-(side - 1) / 2 * part.voxel_mm,) * 3)
+        part = resample(part, origin.stance.to_scan, grid)
     paths_mm = project(part, view_geometry(origin, index))[0]
     return render_view(paths_mm, origin.views[index], origin.framing) > LEAST_PATH_MM
 

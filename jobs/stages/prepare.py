@@ -29,6 +29,7 @@ class Prepare(Work[Cached]):
     outline: ResultKey
     projector: Projector
 
+    version: ClassVar[int] = 2
     not_in_key: ClassVar[dict[str, Any]] = {"raw": {"path"}, "projector": {"engine"}}
 
     def demand(self) -> Demand:

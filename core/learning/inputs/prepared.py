@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from core.ct.geometry import ConeGeometry
+from core.learning.inputs.stance import Stance
 from core.learning.recipe import Framing
 
 Source = Literal["density", "attenuation", "grey", "measured", "projected"]
@@ -15,13 +16,10 @@ Source = Literal["density", "attenuation", "grey", "measured", "projected"]
 
 STORED = np.float16
 """Resolves 0.05% of a value, far below a scan's noise."""
-
-
-@dataclass(frozen=True)
-class SliceFrame:
-    """A horizontal slice around this (x, y, z), in the scan's mm. Rows rise with y and columns with x."""
-
-    centre_mm: tuple[float, float, float]
+UNSURE_AXIS = (
+    "The fruit's axis is not sure: the scan shows neither the hollows of both stem and calyx, nor a star of "
+    "seed chambers around it. The network may see the fruit askew."
+)
 
 
 @dataclass(frozen=True)
@@ -56,20 +54,25 @@ class Origin:
     """The fruit's."""
     level: float
     """The flesh's value in a slice; for radiographs, the outer flesh's attenuation per mm."""
-    slices: tuple[SliceFrame, ...] = ()
+    slices: tuple[Stance, ...] = ()
+    """Each lies at z = 0 of its stance. Rows rise with y and columns with x."""
     views: tuple[ViewFrame, ...] = ()
     geometry: ConeGeometry | None = None
     """The one whose views `ViewFrame.view` counts."""
     detector: Detector | None = None
+    stance: Stance | None = None
+    """For projected radiographs, the coordinates in which the geometry is given."""
+    axis_is_sure: bool = True
 
     @property
     def flags(self) -> list[str]:
-        if self.width_mm <= self.framing.field_mm:
-            return []
-        return [
-            f"The fruit is {self.width_mm:.0f} mm wide and the network sees only the middle "
-            f"{self.framing.field_mm:g} mm. Raise field_mm to take in all of it."
-        ]
+        flags = [] if self.axis_is_sure else [UNSURE_AXIS]
+        if self.width_mm > self.framing.field_mm:
+            flags.append(
+                f"The fruit is {self.width_mm:.0f} mm wide and the network sees only the middle "
+                f"{self.framing.field_mm:g} mm. Raise field_mm to take in all of it."
+            )
+        return flags
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,10 +4,12 @@ They are not corrected for beam hardening, as in the CT paper: a sorting line ha
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 
+from core.ct.anatomy.axis import axis_is_sure
 from core.ct.anatomy.regions import Anatomy
 from core.ct.geometry import ConeGeometry, even_angles
 from core.ct.projection_scan import ProjectionScan
@@ -18,7 +20,8 @@ from core.ct.transform import Grid, Similarity
 from core.ct.volume import Volume
 from core.learning.inputs.prepared import STORED, Detector, Origin, Prepared, ViewFrame, as_stored, evenly
 from core.learning.inputs.silhouette import Silhouette, find_silhouette
-from core.learning.inputs.slices import JUICE_PER_MM, render_fruit
+from core.learning.inputs.slices import JUICE_PER_MM, render_fruit, stand_upright
+from core.learning.inputs.stance import Stance
 from core.learning.recipe import Framing
 from core.parallel import in_threads
 
@@ -38,15 +41,18 @@ def prepare_measured(scan: ProjectionScan, geometry: ConeGeometry, framing: Fram
 def prepare_projected(
     volume: Volume, anatomy: Anatomy, framing: Framing, *, engine: Engine = "auto"
 ) -> Prepared:
-    """Computes radiographs of the fruit alone, free of noise and holder, for a scan that has no views."""
-    low, high = anatomy.extent_mm
-    width_mm = float((high - low).max())
+    """Computes radiographs of the fruit alone and upright, free of noise, for a scan that has no views."""
+    stance, size_mm = stand_upright(anatomy)
+    width_mm = float(size_mm.max())
     pixel_mm = max(framing.pixel_mm, width_mm / MOST_PROJECTED_PIXELS)
     side = int(1.15 * width_mm / pixel_mm) + 4
     angles_deg = even_angles(framing.images_per_scan | 1)[: framing.images_per_scan]  # none mirrors another
     geometry = ConeGeometry(side, side, 2 * pixel_mm, SOURCE_TO_FRUIT_MM, 2 * SOURCE_TO_FRUIT_MM, angles_deg)
-    views = project_fruit(volume, anatomy, geometry, centre_mm=(low + high) / 2, engine=engine)
-    return _prepared(lambda view: views[view], geometry, framing, None)
+    views = project_fruit(volume, anatomy, geometry, stance=stance, engine=engine)
+    prepared = _prepared(lambda view: views[view], geometry, framing, None)
+    return Prepared(
+        prepared.images, replace(prepared.origin, stance=stance, axis_is_sure=axis_is_sure(anatomy))
+    )
 
 
 def project_fruit(
@@ -54,19 +60,20 @@ def project_fruit(
     anatomy: Anatomy,
     geometry: ConeGeometry,
     *,
-    centre_mm: np.ndarray,
+    stance: Stance,
     transform: Similarity | None = None,
     engine: Engine = "auto",
 ) -> np.ndarray:
     """Projects the fruit to `[view, row, column]` in a "projected" origin's geometry, or some of its views.
 
-    `centre_mm` is the middle of `extent_mm` in the scan that the geometry was made for. To see another scan
-    of the fruit in the same way, give its volume and anatomy, and the `transform` from those mm to its own.
+    `stance` is that origin's. To see another scan of the fruit in the same way, give its volume and anatomy,
+    and the `transform` from the first scan's mm to its own.
     """
     side, voxel_mm = geometry.columns, geometry.voxel_mm
     corner_mm = -(side - 1) / 2 * voxel_mm
-    grid = Grid((side, side, side), voxel_mm, tuple((centre_mm + corner_mm).tolist()))
-    density = render_fruit(volume, anatomy, grid, transform=transform)
+    grid = Grid((side, side, side), voxel_mm, (corner_mm,) * 3)
+    to_volume = (transform or Similarity.identity()) @ stance.to_scan
+    density = render_fruit(volume, anatomy, grid, transform=to_volume)
     return project(
         Volume(density, voxel_mm, "attenuation", (corner_mm,) * 3, JUICE_PER_MM), geometry, engine=engine
     )

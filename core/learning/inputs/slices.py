@@ -1,15 +1,17 @@
-"""A network's CT input: horizontal slices near the core, with all but the fruit set to zero."""
+"""A network's CT input: slices across the fruit's axis near the core, with all but the fruit set to zero."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from core.ct.anatomy.axis import axis_is_sure
 from core.ct.anatomy.regions import WHOLE, Anatomy
 from core.ct.density import PRESETS
 from core.ct.resampling import resample
 from core.ct.transform import Grid, Similarity
 from core.ct.volume import Volume
-from core.learning.inputs.prepared import STORED, Origin, Prepared, SliceFrame, as_stored
+from core.learning.inputs.prepared import STORED, Origin, Prepared, as_stored
+from core.learning.inputs.stance import Stance
 from core.learning.recipe import Framing
 
 BAND = 0.1
@@ -23,40 +25,49 @@ FLESH_DENSITY = 0.8
 def prepare_slices(
     volume: Volume, anatomy: Anatomy, framing: Framing, *, flesh_at: float | None = None
 ) -> Prepared:
-    """Cuts slices from the lowest up, no closer than half a voxel. `flesh_at` is as in `render_fruit`."""
-    low, high = anatomy.extent_mm
-    x, y, _ = ((low + high) / 2).tolist()
-    band_mm = 2 * BAND * (high[2] - low[2])
+    """Cuts slices from the calyx up, no closer than half a voxel. `flesh_at` is as in `render_fruit`."""
+    middle, size_mm = stand_upright(anatomy)
+    band_mm = 2 * BAND * size_mm[2]
     count = min(framing.images_per_scan, int(2 * band_mm / volume.voxel_mm) + 1)
-    heights = anatomy.core_centre_mm[2] + band_mm * ((np.arange(count) + 0.5) / count - 0.5)
-    frames = tuple(SliceFrame((x, y, z)) for z in heights.tolist())
+    heights = middle.height_mm(anatomy.core_centre_mm) + band_mm * ((np.arange(count) + 0.5) / count - 0.5)
+    frames = tuple(middle.raised(height_mm) for height_mm in heights.tolist())
     images = np.empty((count, *framing.shape), STORED)
     for image, frame in zip(images, frames, strict=True):
         image[:] = render_slice(volume, anatomy, frame, framing, flesh_at=flesh_at)
     air, gain = _to_density(volume, anatomy, flesh_at)
-    width_mm, level = float((high - low)[:2].max()), gain * (anatomy.flesh - air)
-    return Prepared(images, Origin(framing, volume.units, width_mm, level, slices=frames))
+    width_mm, level = float(size_mm[:2].max()), gain * (anatomy.flesh - air)
+    origin = Origin(framing, volume.units, width_mm, level, slices=frames, axis_is_sure=axis_is_sure(anatomy))
+    return Prepared(images, origin)
+
+
+def stand_upright(anatomy: Anatomy) -> tuple[Stance, np.ndarray]:
+    """Returns the stance amid the box around the upright fruit, and that box's (x, y, z) in mm."""
+    labels, to_scan = anatomy.labels, Stance((0, 0, 0), anatomy.axis).to_scan
+    points_mm = (to_scan.inverse() @ Grid.of(labels).index_to_mm).apply(np.argwhere(labels.stored)[:, ::-1])
+    low, high = points_mm.min(axis=0), points_mm.max(axis=0)
+    x, y, z = to_scan.apply((low + high) / 2).tolist()
+    return Stance((x, y, z), anatomy.axis), high - low + labels.voxel_mm
 
 
 def render_slice(
     volume: Volume,
     anatomy: Anatomy,
-    frame: SliceFrame,
+    frame: Stance,
     framing: Framing,
     *,
     transform: Similarity | None = None,
     flesh_at: float | None = None,
 ) -> np.ndarray:
     """Renders one image, float32 `[row, column]`. The arguments are as in `render_fruit`."""
-    grid = slice_grid(frame, framing)
-    return as_stored(render_fruit(volume, anatomy, grid, transform=transform, flesh_at=flesh_at)[0])
+    to_volume = (transform or Similarity.identity()) @ frame.to_scan
+    fruit = render_fruit(volume, anatomy, slice_grid(framing), transform=to_volume, flesh_at=flesh_at)
+    return as_stored(fruit[0])
 
 
-def slice_grid(frame: SliceFrame, framing: Framing) -> Grid:
-    """Lays out the image's pixels as voxels, in the mm of the scan that the frame was made for."""
-    x, y, z = frame.centre_mm
+def slice_grid(framing: Framing) -> Grid:
+    """Lays out the image's pixels as voxels, in the mm of a slice's stance."""
     half_mm = (framing.field_mm - framing.pixel_mm) / 2
-    return Grid((1, *framing.shape), framing.pixel_mm, (x - half_mm, y - half_mm, z))
+    return Grid((1, *framing.shape), framing.pixel_mm, (-half_mm, -half_mm, 0.0))
 
 
 def render_fruit(
@@ -69,7 +80,7 @@ def render_fruit(
 ) -> np.ndarray:
     """Renders the nominal density of the fruit alone on a grid. `anatomy` is the volume's own.
 
-    `transform` takes the grid's mm to the volume's, when the grid is another scan's. Density and attenuation
+    `transform` takes the grid's mm to the volume's, where those are not the same. Density and attenuation
     keep their absolute scale. A grey scale has none, so its air goes to 0 and its flesh to `FLESH_DENSITY`;
     `flesh_at` does that to any volume, with another level.
     """

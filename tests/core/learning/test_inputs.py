@@ -3,15 +3,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from scipy import ndimage
 
 from benchmarks.line_integrals import read_line_integrals
 from core.ct.anatomy.labelling import find_anatomy
 from core.ct.transform import Similarity
-from core.learning.inputs.prepared import read_prepared, write_prepared
+from core.ct.volume import Volume
+from core.learning.inputs.prepared import UNSURE_AXIS, read_prepared, write_prepared
 from core.learning.inputs.radiographs import prepare_measured, prepare_projected, render_view
 from core.learning.inputs.slices import JUICE_PER_MM, prepare_slices, render_slice
 from core.learning.recipe import Framing
 from core.learning.training.augmentation import warp_batch, warp_with_albumentations
+from core.simulation.pose import Pose
+from core.simulation.scanner import with_noise
 from tests.core.learning.planted import scene_of, volume_of
 
 CT, VIEWS = Framing("ct", 48, 96.0, 5), Framing("radiograph", 64, 96.0, 5)
@@ -53,6 +57,32 @@ def test_another_scan_is_seen_through_the_same_frame():
         for used in (transform, None)
     )
     assert aligned < 0.01 < unaligned / 3
+
+
+def test_a_tilted_lying_or_upturned_fruit_gives_the_images_of_the_upright_one():
+    scene = scene_of(4, 3)
+    scene = replace(scene, browning=replace(scene.browning, cavity_ml=4.0))
+
+    def seen(tilt_deg):
+        volume = with_noise(replace(scene, pose=Pose(0, (tilt_deg, 0), (2, -1, 1))).render(2.0), seed=0)
+        anatomy = find_anatomy(volume)
+        slices, views = prepare_slices(volume, anatomy, CT), prepare_projected(volume, anatomy, VIEWS)
+        assert not slices.origin.flags and not views.origin.flags
+        return slices.images.mean(axis=0, dtype=float), views.images.mean(axis=0, dtype=float)
+
+    def mismatch(image, wanted):
+        shift = np.subtract(*map(ndimage.center_of_mass, (wanted, image)))
+        assert np.abs(shift).max() < 0.7  # the box around the fruit is known to half a voxel
+        return np.abs(ndimage.shift(image, shift) - wanted).mean() / wanted.mean()
+
+    upright = seen(0)
+    for tilt_deg in (45, 90, 180):
+        assert max(map(mismatch, seen(tilt_deg), upright)) < 0.04
+
+
+def test_a_fruit_that_shows_no_axis_is_flagged():
+    ball = np.linalg.norm(np.indices((44, 44, 44)) - 21.5, axis=0) < 17
+    assert sliced(with_noise(Volume(0.8 * ball, 2.0, "density"), seed=0)).origin.flags == [UNSURE_AXIS]
 
 
 def test_a_view_is_rendered_again_exactly_from_its_stored_frame(scans, tmp_path):
