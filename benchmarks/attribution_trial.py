@@ -85,7 +85,7 @@ def calibrated_scanner(folder: Path, voxel_mm: float = VOXEL_MM) -> Scanner:
     return Scanner(folder, voxel_mm, calibrate(read_projection_scan(folder / "juice")))
 
 
-def scored_series(apples: int, seed: int) -> list[tuple[int, list[SimulatedScan]]]:
+def scored_series(apples: int, seed: int) -> list[tuple[float, list[SimulatedScan]]]:
     """The score and the scans of apples that were scanned before storage and on the day of cutting."""
     trial, series = plan_trial(apples=2 * apples, seed=seed), []
     for apple in trial.apples:

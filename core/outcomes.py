@@ -106,6 +106,9 @@ class Outcome:
         """The scale and its cut-off, such as `1 to 4, brown from 2`."""
         return f"{self.scale}, {self.disordered_word} from {self.label(self.disordered_from)}"
 
+    def side_of(self, score: float) -> str:
+        return self.disordered_word if self.is_disordered(score) else self.sound_word
+
     def label(self, score: float) -> str:
         """A score as people read it: `2`, `2 (moderate)` or `35%`."""
         if self.words and self.low <= score <= self.high and _is_whole(score):

@@ -1,4 +1,4 @@
-"""The durable queue: jobs, and the stages that have been asked for."""
+"""The durable queue: jobs, and the stages and single steps that have been asked for."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
@@ -35,6 +35,14 @@ class QueuedJob(JobRecord):
 
     kind: str
     work: str
+
+
+@dataclass(frozen=True)
+class RequestedStep:
+    """One that somebody is waiting for. It goes first, and the rest of its stage is not queued for it."""
+
+    stage: str
+    subject: str
 
 
 def read_jobs(db: Connection) -> list[JobRecord]:
@@ -81,6 +89,7 @@ def delete_jobs(db: Connection, keys: list[str]) -> None:
 
 def forget_active_work(db: Connection) -> None:
     db.execute("DELETE FROM requests")
+    db.execute("DELETE FROM requested_steps")
     db.execute("DELETE FROM jobs WHERE state IN ?", [list(ACTIVE)])
 
 
@@ -90,6 +99,17 @@ def read_requests(db: Connection) -> set[str]:
 
 def add_requests(db: Connection, stages: Collection[str]) -> None:
     db.execute("INSERT OR IGNORE INTO requests SELECT unnest(?::VARCHAR[])", [list(stages)])
+
+
+def read_requested_steps(db: Connection) -> set[RequestedStep]:
+    return set(select(db, RequestedStep, "requested_steps"))
+
+
+def save_requested_steps(db: Connection, steps: Collection[RequestedStep]) -> None:
+    """In place of those that were stored."""
+    if set(steps) != read_requested_steps(db):
+        db.execute("DELETE FROM requested_steps")
+        upsert(db, "requested_steps", steps)
 
 
 def allow_another_try(db: Connection, stages: Collection[str]) -> None:

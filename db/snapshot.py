@@ -14,7 +14,7 @@ from db.checks import read_accepted_checks
 from db.corrections import Correction, read_corrections
 from db.heatmaps import HeatmapRequest, read_heatmap_requests
 from db.photos import Photo, read_photos
-from db.queue import JobRecord, read_jobs, read_requests
+from db.queue import JobRecord, RequestedStep, read_jobs, read_requested_steps, read_requests
 from db.records import Connection
 from db.results import Result, read_results
 from db.scans import Scan, read_scans
@@ -51,6 +51,7 @@ class Snapshot:
     calibration: StoredCalibration | None
     accepted_checks: set[str]
     requests: set[str]
+    requested_steps: set[RequestedStep]
     jobs: dict[str, JobRecord]
     """By key."""
     results: dict[str, Result]
@@ -143,6 +144,7 @@ def read_snapshot(study: StudyStore, db: Connection) -> Snapshot:
         calibration=read_active_calibration(db),
         accepted_checks=read_accepted_checks(db),
         requests=read_requests(db),
+        requested_steps=read_requested_steps(db),
         jobs={job.key: job for job in read_jobs(db)},
         results={result.key: result for result in read_results(db) if result.key in present},
     )

@@ -1,1 +1,1 @@
-"""Heatmaps that show which changes in a fruit made a network call it brown."""
+"""Heatmaps that show which changes in a fruit made a network call it disordered."""

@@ -17,6 +17,7 @@ from core.errors import InputError
 from core.explain.result import MAP_TOLERANCE, Heatmap
 from core.learning.devices import batch_pixels, sent_to
 from core.learning.precision import HalfPrecision
+from core.outcomes import BROWNING
 
 PARTS = 8
 BACKWARD_COST = 4
@@ -39,6 +40,8 @@ class Scorer:
     """1 leaves images as they are, 2 adds their left-right mirror, and 8 all quarter turns of both."""
     half: HalfPrecision | None = None
     """Of the same network, for gradients alone. Scores stay in float32, and so check a map's sum."""
+    span: float = BROWNING.span
+    """Of the scale that the network scores on."""
 
     def scores(self, images: Iterable[np.ndarray]) -> np.ndarray:
         with torch.no_grad():
@@ -133,7 +136,7 @@ class _Path:
     def heatmap(self) -> Heatmap:
         values, (first, *_, last) = self._maps.sum(0), self._scores.tolist()
         map_error = float(np.linalg.norm(self.map_errors) / (np.linalg.norm(values) or 1))
-        return Heatmap(values, last, first, map_error, int(self.steps.sum()))
+        return Heatmap(values, last, first, map_error, int(self.steps.sum()), self._scorer.span)
 
     def _images(self, places: np.ndarray) -> Iterator[np.ndarray]:
         return (self._baseline + place * self._stride for place in places.tolist())

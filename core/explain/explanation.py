@@ -46,15 +46,15 @@ def explain(
 
     `earlier` holds the scans of `earlier_days`: the baseline, then the chain's.
     `calibration` is the one that the later scan was reconstructed with. The image is by default the one that
-    decides the fruit's grade: its output is nearest the median. `averaged` averages over flips and turns.
+    decides the fruit's grade: see `deciding_image`. `averaged` averages over flips and turns.
     """
     _check(model, apple_id, later, earlier, image_index)
     progress(0.0, "Scoring the images")
     card, network = model.card, load_network(model, device := best_device())
     outputs = score_images(network, later.prepared.images)
-    index = int(np.abs(outputs - np.median(outputs)).argmin()) if image_index is None else image_index
+    index = deciding_image(outputs) if image_index is None else image_index
     orientations = ORIENTATIONS[card.modality] if averaged else 1
-    scorer = Scorer(network, device, orientations, HalfPrecision(network, card.recipe))
+    scorer = Scorer(network, device, orientations, HalfPrecision(network, card.recipe), card.outcome.span)
 
     progress(0.1, "Bringing the earlier scans into the image's frame")
     image = later.prepared.images[index].astype(np.float32)
@@ -88,6 +88,7 @@ def explain(
         apple_id=apple_id,
         modality=card.modality,
         task=card.task,
+        outcome=card.outcome,
         held_out=apple_id not in card.training_apples + card.validation_apples,
         averaged=averaged,
         image_index=index,
@@ -105,6 +106,11 @@ def explain(
         deletion=deletion_curves(scorer, image, history[0], blame, seed=seed),
         chain=chain,
     )
+
+
+def deciding_image(outputs: np.ndarray) -> int:
+    """The one with the median output. Of an even number, two are equally near it, and the higher is taken."""
+    return int(np.argsort(outputs, kind="stable")[len(outputs) // 2])
 
 
 def _check(

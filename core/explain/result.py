@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import PlainSerializer, PlainValidator, SerializationInfo, TypeAdapter
 
 from core.learning.recipe import Modality
+from core.outcomes import BROWNING, Outcome
 
 Baseline = Literal["longitudinal", "black", "zero"]
 BASELINES: tuple[Baseline, ...] = get_args(Baseline)
@@ -16,7 +17,7 @@ Order = Literal[Baseline, "difference", "random"]
 """What ranks the pixels of a deletion curve: a baseline's heatmap, the size of the change, or chance."""
 
 RELATIVE_TOLERANCE, LEAST_TOLERANCE = 0.02, 0.01
-"""A map must sum to the change in score within this share of it, or within this many score steps."""
+"""A map must sum to the change in score within this share of it, or within this many of the paper's steps."""
 MAP_TOLERANCE = 0.05
 
 
@@ -32,9 +33,9 @@ Pixels = Annotated[
 """`[row, column]` as the network takes it, with rows rising upwards."""
 
 
-def tolerance(score_change: float) -> float:
-    """Says how far, in score steps, a map's sum may lie from this change in score."""
-    return max(RELATIVE_TOLERANCE * abs(score_change), LEAST_TOLERANCE)
+def tolerance(score_change: float, span: float = BROWNING.span) -> float:
+    """Says how far a map's sum may lie from this change in score, on a scale whose ends are `span` apart."""
+    return max(RELATIVE_TOLERANCE * abs(score_change), LEAST_TOLERANCE * span / BROWNING.span)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,8 @@ class Heatmap:
     map_error: float
     """The estimated distance to the map of infinitely many steps, as a share of the map's Euclidean norm."""
     steps: int
+    span: float = BROWNING.span
+    """Of the scale that the scores are on."""
 
     @property
     def score_change(self) -> float:
@@ -62,20 +65,29 @@ class Heatmap:
 
     @property
     def complete(self) -> bool:
-        return abs(self.completeness_error) <= tolerance(self.score_change)
+        return abs(self.completeness_error) <= tolerance(self.score_change, self.span)
 
     @property
     def converged(self) -> bool:
         return self.complete and self.map_error <= MAP_TOLERANCE
 
     @property
+    def verdict(self) -> str:
+        return "Converged" if self.converged else "NOT CONVERGED"
+
+    @property
     def flag(self) -> str:
-        """The words to show wherever the map is shown. Empty if it converged."""
-        if self.converged:
-            return ""
-        if self.complete:
-            return f"NOT CONVERGED: uncertain by {self.map_error:.0%}"
-        return f"NOT CONVERGED: sum is off by {abs(self.completeness_error):.3g}"
+        """Empty if it converged."""
+        return "" if self.converged else self.verdict
+
+    @property
+    def convergence(self) -> str:
+        """The words to show wherever the map is shown: both checks, each with its limit."""
+        return (
+            f"{self.verdict} in {self.steps} steps: sum off by {abs(self.completeness_error):.2g} (limit "
+            f"{tolerance(self.score_change, self.span):.2g}), map uncertain by {self.map_error:.1%} (limit "
+            f"{MAP_TOLERANCE:.0%})"
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +117,7 @@ class Explanation:
     apple_id: str
     modality: Modality
     task: str
+    outcome: Outcome
     held_out: bool
     """Whether the network was neither trained nor validated on this apple."""
     averaged: bool

@@ -8,8 +8,7 @@ from statistics import fmean, stdev
 from core.ct.anatomy.regions import BACKGROUND, REGIONS
 from core.explain.result import BASELINES, Explanation
 from core.explain.shares import share_within
-from core.learning.scores import BROWN_OUTPUT
-from core.trial import HEALTHY, WORST
+from core.outcomes import BROWNING, Outcome
 
 HEATMAP_COLUMNS = {
     **dict.fromkeys(("apple_id", "modality", "task", "baseline"), "str"),
@@ -28,7 +27,8 @@ BASELINE_COLUMNS = {
     **dict.fromkeys(("n_apples", "n_outside"), "int"),
     "note": "str",
 }
-GROUPS = ("healthy", "brown", "unscored", "all")
+FAR_OUTSIDE = 1 / 6
+"""Of a scale's span: half a step of the paper's, beyond which an output no longer rounds to a score."""
 SHOWN_DECIMALS = 2
 """An output that reads 1.00 is not called out."""
 
@@ -98,43 +98,45 @@ def heatmap_rows(explanation: Explanation) -> list[HeatmapRow]:
 
 
 def baseline_rows(
-    heatmaps: Iterable[HeatmapRow], browning_scores: Mapping[str, int | None]
+    heatmaps: Iterable[HeatmapRow], scores: Mapping[str, float | None], outcome: Outcome = BROWNING
 ) -> list[dict[str, object]]:
-    """Builds the CT paper's Table 5, with the keys of `BASELINE_COLUMNS`.
+    """Builds the CT paper's Table 5 for networks of one outcome, with the keys of `BASELINE_COLUMNS`.
 
     An apple counts once, by its mean.
     """
     outputs: dict[tuple[str, str, str, str], dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for row in heatmaps:
-        group = _group(browning_scores.get(row.apple_id)) if row.baseline == "longitudinal" else "all"
+        group = _group(scores.get(row.apple_id), outcome) if row.baseline == "longitudinal" else "all"
         outputs[row.modality, row.task, row.baseline, group][row.apple_id].append(row.baseline_score)
-    keys = sorted(outputs, key=lambda key: (*key[:2], BASELINES.index(key[2]), GROUPS.index(key[3])))
+    groups = (outcome.sound_word, outcome.disordered_word, "unscored", "all")
+    keys = sorted(outputs, key=lambda key: (*key[:2], BASELINES.index(key[2]), groups.index(key[3])))
     return [
         dict(zip(BASELINE_COLUMNS, key, strict=False))
-        | _summary(list(map(fmean, outputs[key].values())), should_be_sound=key[2] == "longitudinal")
+        | _summary(list(map(fmean, outputs[key].values())), outcome, should_be_sound=key[2] == "longitudinal")
         for key in keys
     ]
 
 
-def scale_note(output: float) -> str:
-    """Calls out a baseline's output that is no browning score. Empty for one that is."""
-    beyond = round(max(HEALTHY - output, output - WORST), SHOWN_DECIMALS)
+def scale_note(output: float, outcome: Outcome) -> str:
+    """Calls out a baseline's output that is off the outcome's scale. Empty for one that is on it."""
+    beyond = round(max(outcome.low - output, output - outcome.high), SHOWN_DECIMALS)
     if beyond <= 0:
         return ""
-    outside = f"outside {HEALTHY}-{WORST}"
-    return f"just {outside}" if beyond < BROWN_OUTPUT - HEALTHY else f"far {outside}"
+    return f"{'just' if beyond < FAR_OUTSIDE * outcome.span else 'far'} outside {outcome.low}-{outcome.high}"
 
 
-def _group(score: int | None) -> str:
-    return "unscored" if score is None else "healthy" if score == HEALTHY else "brown"
+def _group(score: float | None, outcome: Outcome) -> str:
+    return "unscored" if score is None else outcome.side_of(score)
 
 
-def _summary(outputs: list[float], *, should_be_sound: bool) -> dict[str, object]:
+def _summary(outputs: list[float], outcome: Outcome, *, should_be_sound: bool) -> dict[str, object]:
     count, mean = len(outputs), fmean(outputs)
-    outside = sum(bool(scale_note(output)) for output in outputs)
+    outside = sum(bool(scale_note(output, outcome)) for output in outputs)
+    some_outside = f"{outside} of {count} outside {outcome.low}-{outcome.high}" if outside else ""
+    is_disordered = should_be_sound and mean >= outcome.disordered_output
     notes = [
-        scale_note(mean) or (f"{outside} of {count} outside {HEALTHY}-{WORST}" if outside else ""),
-        "already scores as brown" if should_be_sound and mean >= BROWN_OUTPUT else "",
+        scale_note(mean, outcome) or some_outside,
+        f"already scores as {outcome.disordered_word}" if is_disordered else "",
     ]
     return {
         "mean": mean,

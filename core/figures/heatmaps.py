@@ -13,8 +13,11 @@ from core.figures.style import CATEGORY_COLOURS, DIVERGING_SCALE
 OPACITY = 0.8
 LIMIT_PERCENTILE = 99.5
 """Of the pixels that are not zero. The few beyond it would leave all others pale."""
-WARNING_COLOUR = CATEGORY_COLOURS[5]
+CONVERGED_COLOUR, WARNING_COLOUR = "#444444", CATEGORY_COLOURS[5]
 COLUMNS = 3
+DIFFERENCE_SCALE = "PuOr_r"
+"""Purple for darker and orange for brighter. A lesion darkens and raises the score, so red and blue would
+say opposite things in two panels."""
 
 
 def heatmap_figure(
@@ -33,16 +36,24 @@ def heatmap_figure(
             f"Baseline, {explanation.baseline_day}\nscore {longitudinal.baseline_score:.2f}",
             earlier,
         ),
-        _signed(explanation, f"Input − baseline\nlimit ±{_limit(change):.2g}", change, _limit(change)),
+        _signed(
+            explanation,
+            "Input − baseline\nwhat changed in the image",
+            change,
+            _limit(change),
+            DIFFERENCE_SCALE,
+        ),
     ]
     overlays = []
     for name, heatmap in maps.items():
         limit = _limit((longitudinal if one_scale else heatmap).values)
         score = f"{heatmap.baseline_score:.2f}"
-        if off_scale := scale_note(heatmap.baseline_score):
+        if off_scale := scale_note(heatmap.baseline_score, explanation.outcome):
             score += f" ({off_scale})"
         overlays.append((f"Heatmap, {name} baseline\nfrom {score}, limit ±{limit:.2g}", heatmap, limit))
-    return _overlaid(explanation, panels, overlays, opacity)
+    figure = _overlaid(explanation, panels, overlays, opacity)
+    ends = f"darker<br>−{_limit(change):.2g}", f"brighter<br>+{_limit(change):.2g}"
+    return _with_key(figure, DIFFERENCE_SCALE, "Change since the baseline", ends, row_axis="yaxis")
 
 
 def chain_heatmap_figure(explanation: Explanation, *, opacity: float = OPACITY) -> go.Figure:
@@ -67,8 +78,10 @@ def _grey(explanation: Explanation, title: str, values: np.ndarray) -> Picture:
     return Picture(title, values, explanation.pixel_mm, (0, _limit(explanation.image)))
 
 
-def _signed(explanation: Explanation, title: str, values: np.ndarray, limit: float) -> Picture:
-    return Picture(title, values, explanation.pixel_mm, (-limit, limit), DIVERGING_SCALE)
+def _signed(
+    explanation: Explanation, title: str, values: np.ndarray, limit: float, colours: str = DIVERGING_SCALE
+) -> Picture:
+    return Picture(title, values, explanation.pixel_mm, (-limit, limit), colours)
 
 
 def _overlaid(
@@ -83,17 +96,34 @@ def _overlaid(
     for under, (title, heatmap, limit) in zip(figure.data[len(panels) :], overlays, strict=True):
         over = picture_trace(_signed(explanation, title, heatmap.values, limit))
         figure.add_trace(over.update(xaxis=under.xaxis, yaxis=under.yaxis, opacity=opacity))
-        if heatmap.flag:
-            place = {"xref": f"{under.xaxis} domain", "yref": f"{under.yaxis} domain", "x": 0.5, "y": 0.98}
-            style = {"bgcolor": WARNING_COLOUR, "font": {"color": "white", "weight": "bold"}, "borderpad": 3}
-            figure.add_annotation(place | style, text=heatmap.flag, showarrow=False)
+        place = {"xref": f"{under.xaxis} domain", "yref": f"{under.yaxis} domain", "x": 0.5, "y": 0}
+        figure.add_annotation(place | _convergence_label(heatmap), yanchor="bottom", showarrow=False)
+    first_row = "yaxis" + figure.data[len(panels)].yaxis.removeprefix("y")
+    ends = "lowers<br>−limit", "raises<br>+limit"
+    return _with_key(figure, DIVERGING_SCALE, "A pixel's effect on the score", ends, row_axis=first_row)
+
+
+def _convergence_label(heatmap: Heatmap) -> dict[str, object]:
+    text = f"{heatmap.verdict}: sum ±{abs(heatmap.completeness_error):.2g}, map ±{heatmap.map_error:.1%}"
+    font = {"color": "white", "size": 11, "weight": "normal" if heatmap.converged else "bold"}
+    colour = CONVERGED_COLOUR if heatmap.converged else WARNING_COLOUR
+    return {"text": text, "hovertext": heatmap.convergence, "bgcolor": colour, "font": font, "borderpad": 2}
+
+
+def _with_key(
+    figure: go.Figure, colours: str, title: str, ends: tuple[str, str], *, row_axis: str
+) -> go.Figure:
+    """Adds a colour bar beside the one row of panels that it is for."""
+    bottom, top = figure.layout[row_axis].domain
     bar = {
-        "title": {"text": "Lowers or raises the score, per pixel", "side": "right"},
+        "title": {"text": title, "side": "right"},
         "tickvals": [-1, 0, 1],
-        "ticktext": ["−limit", "0", "+limit"],
+        "ticktext": [ends[0], "0", ends[1]],
         "thickness": 12,
+        "y": (bottom + top) / 2,
+        "len": top - bottom,
     }
-    scale = {"colorscale": DIVERGING_SCALE, "cmin": -1, "cmax": 1, "color": [0], "colorbar": bar}
+    scale = {"colorscale": colours, "cmin": -1, "cmax": 1, "color": [0], "colorbar": bar}
     return figure.add_scatter(
         x=[None], y=[None], mode="markers", marker=scale, showlegend=False, hoverinfo="skip"
     )

@@ -7,7 +7,6 @@ from core.explain.result import Explanation, Heatmap
 from core.figures.style import CATEGORY_COLOURS
 from core.trial import DAYS_PER_WEEK
 
-SCORE_TITLE = "Network's output (score)"
 ORDER_NAMES = {"difference": "largest difference first", "random": "random order"}
 
 
@@ -22,7 +21,7 @@ def deletion_figure(explanation: Explanation) -> go.Figure:
         figure.add_scatter(x=deletion.restored, y=scores, name=names[order], line=line)
     return figure.update_layout(
         xaxis={"title": "Share of pixels restored to the earlier scan", "tickformat": ".0%"},
-        yaxis_title=SCORE_TITLE,
+        yaxis_title=_score_title(explanation),
     )
 
 
@@ -50,8 +49,12 @@ def chain_figure(explanation: Explanation) -> go.Figure:
         x=weeks, y=scores, hovertext=list(map(str, days)), line_color=CATEGORY_COLOURS[0], name="on each scan"
     )
     return go.Figure([added, on_scans]).update_layout(
-        xaxis_title=f"Weeks since {days[0]}", yaxis_title=SCORE_TITLE
+        xaxis_title=f"Weeks since {days[0]}", yaxis_title=_score_title(explanation)
     )
+
+
+def _score_title(explanation: Explanation) -> str:
+    return f"Network's output ({explanation.outcome.title})"
 
 
 def _mark(heatmap: Heatmap) -> str:

@@ -1,4 +1,4 @@
-"""The Explanations page: which changes in a fruit made the network call it brown."""
+"""The Explanations page: which changes in a fruit made the network call it disordered."""
 
 from functools import partial
 
@@ -8,7 +8,7 @@ from dashboard.navigation import link_to
 from dashboard.widgets.exhibits import offer_file, show_figure, show_table
 from dashboard.widgets.messages import as_list, as_text
 from dashboard.widgets.tabs import show_tabs
-from dashboard.widgets.work import follow_stages, run_button, show_notes
+from dashboard.widgets.work import follow, run_button, show_notes
 from pomescope import Study
 from pomescope.topics.heatmaps import DEFAULT_OPACITY, HeatmapRequest, Heatmaps
 
@@ -33,7 +33,8 @@ def _one_apple(study: Study) -> None:
     elif obstacle := heatmaps.obstacle(request):
         st.warning(as_text(obstacle))
     elif heatmaps.state(request) == "under way":
-        follow_stages(study, study.status("explain").stages)
+        job_ids = heatmaps.job_ids(request)
+        follow(study, lambda job: job.job_id in job_ids)
     else:
         if failure := heatmaps.failure(request):
             st.error(as_list([failure]))
@@ -44,10 +45,14 @@ def _one_apple(study: Study) -> None:
 
 def _request_input(heatmaps: Heatmaps, *, averaged: bool) -> HeatmapRequest:
     first, second, third, fourth = st.columns(4)
-    network = first.selectbox("Network", heatmaps.networks, key="network", bind="query-params")
-    apple = second.selectbox(
-        "Apple (held-out ones first)", heatmaps.apples(network), key="apple", bind="query-params"
+    network = first.selectbox(
+        "Network",
+        heatmaps.networks,
+        key="network",
+        bind="query-params",
+        help="With several folds, each apple is explained by the one that held it out.",
     )
+    apple = second.selectbox("Apple", heatmaps.apples(network), key="apple", bind="query-params")
     labels = [f"{number}: {label}" for number, label in enumerate(heatmaps.image_labels(network, apple))]
     label = third.selectbox(
         "Slice or view", labels, None, key="image", placeholder="The deciding one", bind="query-params"
@@ -93,7 +98,7 @@ def _show_explanation(heatmaps: Heatmaps, request: HeatmapRequest) -> None:
 def _baselines(study: Study) -> None:
     if lacking := study.shortfall("baselines"):
         st.warning(lacking)
-    run_button(study, ["explain"], "Make the held-out apples' heatmaps")
+    run_button(study, ["explain"], "Make the heatmaps for this table")
     baselines = study.heatmaps.baselines()
     if len(baselines.data):
         show_table(baselines, name="baselines")

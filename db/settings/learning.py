@@ -94,8 +94,20 @@ class SplitSettings(Section):
         return Splitting(self.kind, seed=self.seed, **own.get(self.kind, {}))
 
 
+EXPLAINED_APPLES = 6
+"""With two tasks and two kinds of image, the quick preset then takes about a minute of CPU."""
+
+
 class ExplainSettings(Section):
     averaged: bool = Field(default=False, description="heatmaps over flips and turns: less noise, more time")
+    apples: Annotated[int, Field(ge=0)] | Literal["all"] | None = None
+    """How many of each network's held-out apples get heatmaps in a run."""
+
+    def apples_for(self, preset: Preset) -> int | None:
+        """None for all, which the paper's table of baselines takes."""
+        if self.apples is None:
+            return None if preset == "paper" else EXPLAINED_APPLES
+        return None if self.apples == "all" else self.apples
 
 
 _RECIPE = TypeAdapter(Recipe)

@@ -59,7 +59,7 @@ def explain(
     ] = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the maps as a TIFF.")] = None,
 ) -> None:
-    """Make the heatmaps of any apple. `run explain` makes those of the held-out apples.
+    """Make the heatmaps of any apple. `run explain` makes those of a few apples for each network.
 
     Example: pomescope explain B12 --network ct-prediction --out B12.tif
     """
@@ -69,4 +69,4 @@ def explain(
     result(f"Apple {apple}, {found.scan_day}, {found.image_label}, against {found.baseline_day}:")
     for name, heatmap in found.heatmaps.items():
         scores = f"score {heatmap.baseline_score:.2f} to {heatmap.input_score:.2f}"
-        result(f"{name}: {scores}; the map sums to {heatmap.attribution_sum:.2f}. {heatmap.flag}".rstrip())
+        result(f"{name}: {scores}; the map sums to {heatmap.attribution_sum:.2f}. {heatmap.convergence}.")

@@ -7,14 +7,14 @@ from typing import Any
 
 from core.errors import InputError
 from db import queue
-from db.queue import ACTIVE, JobRecord, QueuedJob
+from db.queue import ACTIVE, JobRecord, QueuedJob, RequestedStep
 from db.records import Connection
 from db.result_folders import discard
 from db.snapshot import read_snapshot
 from db.study import StudyStore
 from jobs.actions.action import Action
 from jobs.actions.catalogue import ACTIONS
-from jobs.planning.plan import Plan, Stage
+from jobs.planning.plan import Plan, Stage, Step
 from jobs.planning.work import Job
 from jobs.queue.attempt import latest_attempt
 from jobs.queue.executors.slurm import cancel_on_cluster
@@ -42,6 +42,19 @@ def request_stages(study: StudyStore, names: Collection[str]) -> Requested:
         return Requested(sum(job.stage in wanted for job in queue.read_active_jobs(db)), plan)
 
 
+def request_steps(study: StudyStore, db: Connection, stage: Stage, subjects: Collection[str]) -> None:
+    """Asks for just those steps, ahead of any other work, even if they failed before.
+
+    All that they need must be current, or among them.
+    """
+    steps = {RequestedStep(stage.name, subject) for subject in subjects}
+    queue.save_requested_steps(db, queue.read_requested_steps(db) | steps)
+    ended = (job for job in queue.read_jobs(db) if job.state in ("failed", "cancelled"))
+    again = [job for job in ended if RequestedStep(job.stage, job.subject) in steps]
+    queue.update_jobs(db, [replace(job, try_again=True) for job in again])
+    advance(study, db)
+
+
 def advance(study: StudyStore, db: Connection) -> Plan:
     """Queues what has become possible in the requested stages, and ends requests with no work left."""
     plan = Plan(read_snapshot(study, db))
@@ -53,7 +66,14 @@ def advance(study: StudyStore, db: Connection) -> Plan:
     )
     for stage in stages:
         stage.on_queueing(plan, db)
-    queue.enqueue(db, [job for stage in stages for job in _ready_jobs(plan, stage)])
+    asked = _unfinished_steps(plan)
+    queue.save_requested_steps(db, asked)
+    wanted = [(each.stage, step) for each, step in asked.items()]
+    wanted += [(stage.name, step) for stage in stages for step in plan.steps(stage).values()]
+    ready = {
+        step.job.key: _queued(name, step.job) for name, step in wanted if step.job and step.state == "to do"
+    }
+    queue.enqueue(db, ready.values())
     busy = {job.stage for job in queue.read_active_jobs(db)}
     queue.drop_requests(db, [stage.name for stage in stages if not busy & stage.with_needs])
     return plan
@@ -71,6 +91,7 @@ def cancel_jobs(study: StudyStore, job_ids: Collection[int] | None) -> list[JobR
         if job_ids is None:
             jobs = queue.read_active_jobs(db)
             queue.drop_requests(db, STAGES)
+            queue.save_requested_steps(db, ())
         else:
             jobs = _jobs_in(db, job_ids, ACTIVE, "cancelled")
         queue.update_jobs(db, [replace(job, state="cancelled", error=None) for job in jobs])
@@ -117,12 +138,15 @@ def _jobs_in(db: Connection, job_ids: Iterable[int], states: Collection[str], ac
     return jobs
 
 
-def _ready_jobs(plan: Plan, stage: Stage) -> list[QueuedJob]:
-    return [
-        _queued(stage.name, step.job)
-        for step in plan.steps(stage).values()
-        if step.job and step.state == "to do"
-    ]
+def _unfinished_steps(plan: Plan) -> dict[RequestedStep, Step]:
+    """Of those that were asked for one by one. One that waits does so only while another can still run."""
+    steps = {
+        each: step
+        for each in plan.snapshot.requested_steps
+        if (step := plan.steps(STAGES[each.stage]).get(each.subject))
+        and step.state in ("to do", "waiting", *ACTIVE)
+    }
+    return steps if any(step.job for step in steps.values()) else {}
 
 
 def _queued(stage: str, job: Job) -> QueuedJob:

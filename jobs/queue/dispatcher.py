@@ -15,7 +15,7 @@ from pydantic import ValidationError
 
 from core.errors import MENDABLE, InputError, problems_of
 from db import queue
-from db.queue import JobRecord
+from db.queue import JobRecord, RequestedStep
 from db.records import Connection
 from db.result_folders import published_summary
 from db.results import Result, ResultKey, save_results
@@ -57,10 +57,15 @@ class _Held:
 
 
 class Dispatcher:
-    """The caller holds the study's dispatcher lock. With `stages`, other planned stages stay queued."""
+    """The caller holds the study's dispatcher lock. With `stages`, other planned stages stay queued.
 
-    def __init__(self, study: StudyStore, stages: Collection[str] | None = None) -> None:
-        self._study = study
+    With `asked_only`, so does all but the steps that were asked for one by one.
+    """
+
+    def __init__(
+        self, study: StudyStore, stages: Collection[str] | None = None, *, asked_only: bool = False
+    ) -> None:
+        self._study, self._asked_only = study, asked_only
         self._ignored = set() if stages is None else set(STAGES) - set(stages)
         self._settings = _executor_settings(study)
         self._executor = _executor_for(study, *self._settings)
@@ -99,7 +104,8 @@ class Dispatcher:
             self._unplanned |= bool(self._unrecorded) or revision != self._revision
             self._record(db)
             due = self._unplanned and time.monotonic() >= self._plan_after
-            if settings and not self._waiting and (due or not self._running) and queue.read_requests(db):
+            wanted = queue.read_requested_steps(db) or (not self._waiting and queue.read_requests(db))
+            if settings and wanted and (due or not self._running):
                 began = time.monotonic()
                 advance(self._study, db)
                 self._unplanned = False
@@ -144,7 +150,16 @@ class Dispatcher:
         queue.update_jobs(db, records)
 
     def _read_queue(self, db: Connection) -> None:
-        active = {job.key: job for job in queue.read_active_jobs(db) if job.stage not in self._ignored}
+        asked = queue.read_requested_steps(db)
+
+        def is_asked(job: JobRecord) -> bool:
+            return RequestedStep(job.stage, job.subject) in asked
+
+        active = {
+            job.key: job
+            for job in queue.read_active_jobs(db)
+            if job.stage not in self._ignored and (is_asked(job) or not self._asked_only)
+        }
         for key in self._running.keys() - active.keys():
             self._abandon(self._running.pop(key))
         # A waiting job that was queued anew may have another specification, such as a new path.
@@ -155,7 +170,7 @@ class Dispatcher:
         }
         waiting = sorted(
             (job for key, job in active.items() if key not in self._running),
-            key=lambda job: job.stage in STAGES,
+            key=lambda job: job.stage in STAGES and not is_asked(job),
         )
         work = queue.read_work(db, [job.job_id for job in waiting if job.key not in known])
         self._waiting = {
@@ -167,7 +182,8 @@ class Dispatcher:
             replace(job, state="running" if key in self._running else "queued") for key, job in active.items()
         ]
         queue.update_jobs(db, [job for job in actual if job != active[job.key]])
-        self._requests = queue.read_requests(db) - self._ignored
+        whole = set() if self._asked_only else queue.read_requests(db)
+        self._requests = (whole | {each.stage for each in asked}) - self._ignored
 
     def _start_what_fits(self) -> None:
         while self._waiting:

@@ -53,16 +53,23 @@ def serve_in_background(study: StudyStore) -> None:
     atexit.register(stop.set)
 
 
-def run_until_done(study: StudyStore, stages: Collection[str], stop: threading.Event) -> None:
-    """Returns when those stages have nothing left to run, dispatching them if nobody else does."""
+def run_until_done(
+    study: StudyStore, stages: Collection[str], stop: threading.Event, *, asked_only: bool = False
+) -> None:
+    """Returns when those stages have nothing left to run, dispatching them if nobody else does.
+
+    With `asked_only`, just their steps that were asked for one by one count.
+    """
     while not stop.is_set():
         try:
             with _lock(study):
-                Dispatcher(study, stages).run(stop, until_idle=True)
+                Dispatcher(study, stages, asked_only=asked_only).run(stop, until_idle=True)
             return
         except Timeout:
             with study.reading() as db:
-                busy = queue.read_requests(db) | {job.stage for job in queue.read_active_jobs(db)}
+                busy = {step.stage for step in queue.read_requested_steps(db)}
+                if not asked_only:
+                    busy |= queue.read_requests(db) | {job.stage for job in queue.read_active_jobs(db)}
             if busy.isdisjoint(stages):
                 return
             stop.wait(STANDBY_SECONDS)

@@ -1,4 +1,4 @@
-"""Heatmaps of the held-out apples, and of any others that were asked for."""
+"""Heatmaps of a few held-out apples for each network, and of any others that were asked for."""
 
 import json
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 from core.ct.density import Calibration
 from core.errors import InputError
 from core.explain.earlier_days import Occasion, earlier_days
+from core.explain.sample import sample_of
 from core.explain.tables import HeatmapRow, heatmap_rows
 from core.learning.recipe import Recipe
 from core.learning.tasks import scans_for
@@ -20,7 +21,7 @@ from jobs.planning.plan import Plan, Stage, held_up
 from jobs.planning.projector import Projector, projector_of
 from jobs.planning.work import Demand, Job, PlannedJob, Skipped, Summary, Waiting, Work, Workspace
 from jobs.stages import measure, reconstruct, register, train
-from jobs.stages.experiment import Network, experiment_of, network_named
+from jobs.stages.experiment import Network, experiment_of, networks_named
 from jobs.stages.outline import OtherScan, anatomy_in, other_scan, outlining
 from jobs.stages.prepare import Prepare, cache_in, preparation
 from jobs.stages.reconstruct import volume_in
@@ -49,6 +50,7 @@ class Explain(Work[Explained]):
     averaged: bool
     projector: Projector
 
+    version: ClassVar[int] = 2
     not_in_key: ClassVar[dict[str, Any]] = {
         "earlier": {"__all__": {1: {"registration"}}},
         "projector": {"engine"},
@@ -97,28 +99,55 @@ class Explain(Work[Explained]):
 
 
 def default_requests(plan: Plan) -> list[HeatmapRequest]:
-    """Each trainable network's own test apples."""
+    """For each trainable network of a task that was asked for, some of the apples that it is tested on."""
     return plan.once(_default_requests)
 
 
 def _default_requests(plan: Plan) -> list[HeatmapRequest]:
-    return [
-        HeatmapRequest(network.name, apple_id, averaged=plan.snapshot.settings.explain.averaged)
+    settings = plan.snapshot.settings
+    most = settings.explain.apples_for(settings.learning.preset)
+    ensembles = {
+        network.ensemble: network
         for network in experiment_of(plan).networks
+        if not (network.obstacle or network.selection.task.automatic)
+    }
+    requests = []
+    for name, network in ensembles.items():
+        scores = held_out_scores(plan, name)
+        # Where no apple has a baseline, some are listed as skipped, with that reason.
+        possible = {apple: score for apple, score in scores.items() if _has_baseline(plan, network, apple)}
+        chosen = sample_of(possible or scores, network.selection.outcome, most=most)
+        requests += [HeatmapRequest(name, apple, averaged=settings.explain.averaged) for apple in chosen]
+    return requests
+
+
+def held_out_scores(plan: Plan, name: str) -> dict[str, float]:
+    """By apple, of those that the trainable networks of that name are tested on."""
+    return {
+        apple: network.selection.scores[apple]
+        for network in networks_named(plan, name)
         if not network.obstacle
-        for apple_id in network.fold.within(network.selection).test
-    ]
+        for apple in network.fold.within(network.selection).test
+    }
+
+
+def network_for(plan: Plan, name: str, apple_id: str) -> Network:
+    """Of several folds, the one that held the apple out. An apple that is in none is new to them all."""
+    return min(
+        networks_named(plan, name), key=lambda each: (apple_id not in each.fold.test, bool(each.obstacle))
+    )
 
 
 def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
-    networks = {network.name: network for network in experiment_of(plan).networks}
+    names = {name for network in experiment_of(plan).networks for name in (network.name, network.ensemble)}
     for request in dict.fromkeys([*default_requests(plan), *plan.snapshot.heatmap_requests]):
-        if request.network in networks:
-            yield from jobs_for(plan, networks[request.network], request)
+        if request.network in names:
+            yield from jobs_for(plan, request)
 
 
-def jobs_for(plan: Plan, network: Network, request: HeatmapRequest) -> list[PlannedJob]:
+def jobs_for(plan: Plan, request: HeatmapRequest) -> list[PlannedJob]:
     """The last is the heatmap itself. Before it comes the preparing of a scan that no task uses."""
+    network = network_for(plan, request.network, request.apple_id)
     subject, title = subject_of(request), f"{network.name}, apple {request.apple_id}"
     trained, series = plan.steps(train.STAGE), plan.snapshot.series.get(request.apple_id, [])
     measured = {scan: measure.step_of(plan, scan) for scan in series}
@@ -169,7 +198,7 @@ def jobs_for(plan: Plan, network: Network, request: HeatmapRequest) -> list[Plan
 
 def obstacle_to(plan: Plan, request: HeatmapRequest) -> str | None:
     """Why that heatmap cannot be made now. No other baseline or network is ever taken instead."""
-    network = network_named(plan, request.network)
+    network = network_for(plan, request.network, request.apple_id)
     if request.apple_id not in plan.snapshot.apples:
         return f"The study has no apple {request.apple_id}."
     trained = plan.steps(train.STAGE)[network.name]
@@ -177,8 +206,10 @@ def obstacle_to(plan: Plan, request: HeatmapRequest) -> str | None:
         return (
             trained.reason or f"The network {network.name} is stale or not trained yet. Run the train stage."
         )
-    planned = jobs_for(plan, network, request)[-1]
-    return planned.reason if isinstance(planned, Skipped) else None
+    planned = jobs_for(plan, request)
+    if isinstance(planned[0], Waiting):
+        return f"Some scans of apple {request.apple_id} are not up to date. Run the train stage."
+    return planned[-1].reason if isinstance(planned[-1], Skipped) else None
 
 
 def explained_scan(plan: Plan, network: Network, apple_id: str) -> Scan:
@@ -188,6 +219,21 @@ def explained_scan(plan: Plan, network: Network, apple_id: str) -> Scan:
     if chosen := network.selection.scans.get(apple_id) or scans_for(network.selection.task, timings):
         return series[chosen[-1]]
     raise InputError(f"Apple {apple_id} has no scan {network.selection.task.when}.")
+
+
+def _has_baseline(plan: Plan, network: Network, apple_id: str) -> bool:
+    """Flags are left aside, so that the choice of apples does not change while scans are registered."""
+    snapshot = plan.snapshot
+    occasions = [
+        Occasion(scan.scan_date, snapshot.timing(scan).stage, False) for scan in snapshot.series[apple_id]
+    ]
+    try:
+        earlier_days(
+            apple_id, occasions, explained_scan(plan, network, apple_id).scan_date, baseline_day=None
+        )
+    except InputError:
+        return False
+    return True
 
 
 def _scans_compared(plan: Plan, network: Network, request: HeatmapRequest) -> list[Scan]:

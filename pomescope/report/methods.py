@@ -126,14 +126,15 @@ def _networks(plan: Plan) -> Iterator[str]:
             "correction over all comparisons; a lead counted as clear only beside one over a constant score."
         )
     if _has_results(plan, explain.STAGE):
-        from core.explain.result import LEAST_TOLERANCE, MAP_TOLERANCE, RELATIVE_TOLERANCE
+        from core.explain.result import MAP_TOLERANCE, RELATIVE_TOLERANCE, tolerance
 
         averaged = ", averaged over flips and turns" if settings.explain.averaged else ""
         yield (
             "Heatmaps are Integrated Gradients from the registered before-storage scan, a black image and "
             f"a zero image{averaged}. Steps were added, up to a cap, until a map summed to the change in "
-            f"score within {RELATIVE_TOLERANCE:.0%} or {LEAST_TOLERANCE:g}, and its estimated error was at "
-            f"most {MAP_TOLERANCE:.0%}."
+            f"score within {RELATIVE_TOLERANCE:.0%} of it or {tolerance(0, span=1):.1%} of the scale, and "
+            f"its estimated error was at most {MAP_TOLERANCE:.0%}. Each apple was explained by the network that "
+            "had held it out. Apples were chosen by their given scores alone."
         )
 
 

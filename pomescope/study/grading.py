@@ -12,7 +12,7 @@ from db.heatmaps import HeatmapRequest, add_heatmap_request
 from jobs.actions.grade import Grade
 from jobs.actions.grading.grades import Grades
 from jobs.actions.grading.models import ModelKind, current_models
-from jobs.queue.control import request_stages
+from jobs.queue.control import request_steps
 from jobs.stages import explain
 from pomescope.arguments import Day, Location, as_path, checked
 from pomescope.status import SIMULATED_MODEL_NOTICE
@@ -102,6 +102,8 @@ class Grading(Exporting, Running):
     ) -> "Explanation":
         """Makes the heatmaps that show why `network` scored `apple` as it did, and returns them.
 
+        Of several folds, the one that held the apple out is used.
+
         `image` counts slices or views from 0; without it, the one that decides. `baseline` is the date of an
         earlier scan; without it, the one before storage. `averaged` maps, over flips and turns, have less
         noise; without it, the settings say. With `out`, they are also written as a TIFF. `figure("heatmaps",
@@ -115,7 +117,7 @@ class Grading(Exporting, Running):
         file = self._destination(out, ".tif", ".tiff") if out else None
         if not (self.read_only and Heatmaps(self._plan).state(request) == "ready"):
             self.request_heatmap(request)
-            self._wait_for(explain.STAGE.with_needs)
+            self._wait_for([explain.STAGE.name], asked_only=True)
         heatmaps = Heatmaps(self._current_plan())
         found = heatmaps.explanation(request)
         if file:
@@ -123,9 +125,11 @@ class Grading(Exporting, Running):
         return found
 
     def request_heatmap(self, request: HeatmapRequest) -> None:
-        """Queues the heatmap of a `request` from `heatmaps.request`, with any others that are missing."""
-        if obstacle := explain.obstacle_to(self._current_plan(), request):
+        """Queues the heatmap of a `request` from `heatmaps.request`, alone and ahead of other work."""
+        plan = self._current_plan()
+        if obstacle := explain.obstacle_to(plan, request):
             raise InputError(obstacle)
+        subjects = [job.subject for job in explain.jobs_for(plan, request)]
         with self._store.writing() as db:
             add_heatmap_request(db, request)
-        request_stages(self._store, [explain.STAGE.name])
+            request_steps(self._store, db, explain.STAGE, subjects)

@@ -136,12 +136,12 @@ class Running(Handle):
                 raise InputError(f"The dashboard did not start. Port {port} may be in use: give another.")
             server.terminate()
 
-    def _wait_for(self, stages: Collection[str]) -> None:
+    def _wait_for(self, stages: Collection[str], *, asked_only: bool = False) -> None:
         """Runs their jobs here, unless another process does."""
         from pomescope.progress import watching
 
         with stopped_by_signals() as stop, nullcontext() if self._quiet else watching(self._store, stages):
-            run_until_done(self._store, stages, stop)
+            run_until_done(self._store, stages, stop, asked_only=asked_only)
         if stop.is_set():
             self._tell("Stopped. Finished jobs are kept, and the rest stay queued.")
             raise KeyboardInterrupt

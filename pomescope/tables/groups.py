@@ -98,7 +98,7 @@ def _score_group(apple: Apple, column: str, outcome: Outcome) -> str:
     if score is None:
         return "not scored"
     if column != outcome.title:
-        return outcome.disordered_word if outcome.is_disordered(score) else outcome.sound_word
+        return outcome.side_of(score)
     return f"score {outcome.class_label(score)}"
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 from core.explain.tables import BASELINE_COLUMNS, HEATMAP_COLUMNS, HeatmapRow, baseline_rows
 from jobs.planning.plan import Plan
 from jobs.stages import explain
+from jobs.stages.experiment import experiment_of
 from jobs.stages.explain import Explain
 from pomescope.tables.building import typed_table
 
@@ -22,9 +23,13 @@ def heatmaps(plan: Plan) -> pd.DataFrame:
 
 
 def baselines(plan: Plan) -> pd.DataFrame:
-    """Of held-out apples alone, whatever else was asked for."""
-    scores = {apple_id: apple.browning_score for apple_id, apple in plan.snapshot.apples.items()}
-    return typed_table(baseline_rows(held_out_rows(plan), scores), BASELINE_COLUMNS)
+    """Of the held-out apples that a run explains, whatever else was asked for."""
+    rows, table = held_out_rows(plan), []
+    for modality, task in sorted({(row.modality, row.task) for row in rows}):
+        selection = experiment_of(plan).selection_for(task)
+        own = (row for row in rows if (row.modality, row.task) == (modality, task))
+        table += baseline_rows(own, selection.scores, selection.outcome)
+    return typed_table(table, BASELINE_COLUMNS)
 
 
 def heatmap_table(rows: Iterable[HeatmapRow]) -> pd.DataFrame:

@@ -64,8 +64,8 @@ PREDICTORS_EXPLAINED = (
 )
 BASELINES_EXPLAINED = (
     "A heatmap explains the step from a baseline's score to the fruit's. The longitudinal baseline is the "
-    "same fruit's earlier scan. A good baseline is scored 1, as healthy fruit is. Black and zero images are "
-    "no fruit, and can be given any number."
+    "same fruit's earlier scan. A good baseline gets the best score, as sound fruit does. Black and zero "
+    "images are no fruit, and can be given any number."
 )
 
 

@@ -1,4 +1,4 @@
-"""Which changes in a fruit made a network call it brown."""
+"""Which changes in a fruit made a network call it disordered."""
 
 from datetime import date
 from functools import cached_property
@@ -9,10 +9,12 @@ from pydantic import Field
 
 from core.errors import InputError, NothingToShow
 from core.explain.result import Explanation, read_explanation
+from core.explain.sample import worst_first
 from core.explain.tables import heatmap_rows, scale_note
 from core.figures.heatmaps import OPACITY, chain_heatmap_figure, heatmap_figure
 from core.figures.heatmaps_checks import chain_figure, deletion_figure
 from db.heatmaps import HeatmapRequest
+from db.queue import RequestedStep
 from jobs.planning.plan import Step
 from jobs.stages import explain
 from jobs.stages.experiment import experiment_of, network_named
@@ -38,15 +40,18 @@ class Heatmaps(Topic):
 
     @property
     def networks(self) -> list[str]:
-        """The networks that can be trained, and so explained."""
-        return [network.name for network in experiment_of(self._plan).networks if not network.obstacle]
+        """The networks that can be trained, and so explained. A name stands for all of its folds."""
+        networks = experiment_of(self._plan).networks
+        return list(dict.fromkeys(network.ensemble for network in networks if not network.obstacle))
 
     def apples(self, network: str) -> list[str]:
-        """Returns the scanned apples: first those that `network` has not seen, the brownest first."""
-        chosen, apples = network_named(self._plan, network), self._snapshot.apples
-        held_out = chosen.fold.within(chosen.selection).test
-        ranked = sorted(held_out, key=lambda apple: -(apples[apple].browning_score or 0))
-        return list(dict.fromkeys([*ranked, *self._snapshot.series]))
+        """Returns the scanned apples: those that a run explains, then the others that `network` is tested on.
+
+        Each of these starts with the worst score.
+        """
+        usual = (each.apple_id for each in explain.default_requests(self._plan) if each.network == network)
+        held_out = worst_first(explain.held_out_scores(self._plan, network))
+        return list(dict.fromkeys([*usual, *held_out, *self._snapshot.series]))
 
     def image_labels(self, network: str, apple: str) -> tuple[str, ...]:
         """Returns the names of the slices or views of `apple`, once it has any heatmap of `network`."""
@@ -80,18 +85,23 @@ class Heatmaps(Topic):
         the settings, unless given.
         """
         averaged = self._snapshot.settings.explain.averaged if averaged is None else averaged
+        held_out_by = explain.network_for(self._plan, network, apple)
+        if held_out_by is explain.network_for(self._plan, held_out_by.ensemble, apple):
+            network = held_out_by.ensemble  # One map has one name, however it was asked for.
         return HeatmapRequest(network, apple, image, as_date(baseline) if baseline else None, averaged)
 
     def state(self, request: HeatmapRequest) -> Literal["ready", "under way", "missing"]:
-        """Returns how far the heatmap of a `request` is."""
+        """Returns how far the heatmap of a `request` is. One that waits its turn in a run is "missing"."""
         step = self._step(request)
         if step and step.result:
             return "ready"
-        return (
-            "under way"
-            if step and step.pending and explain.STAGE.name in self._snapshot.requests
-            else "missing"
-        )
+        is_asked = step and RequestedStep(explain.STAGE.name, step.subject) in self._snapshot.requested_steps
+        return "under way" if step and (step.state == "running" or (is_asked and step.pending)) else "missing"
+
+    def job_ids(self, request: HeatmapRequest) -> set[int]:
+        """Returns the numbers of the jobs that make the heatmap of a `request`."""
+        steps = map(self._plan.step_for, explain.jobs_for(self._plan, request))
+        return {step.record.job_id for step in steps if step.record}
 
     def obstacle(self, request: HeatmapRequest) -> str | None:
         """Returns why the heatmap of a `request` cannot be made now."""
@@ -128,11 +138,16 @@ class Heatmaps(Topic):
     ) -> Exhibit:
         """Returns the three maps of a `request` over their image, at an `opacity`, perhaps on `one_scale`."""
         found = self.explanation(request)
-        score = self._snapshot.apples[found.apple_id].browning_score
+        outcome, network = found.outcome, explain.network_for(self._plan, request.network, request.apple_id)
+        score = self._snapshot.apples[found.apple_id].score(outcome.name)
+        given = "has no score" if score is None else f"was scored {outcome.label(score)}"
+        fold = "" if network.name == network.ensemble else f", fold {network.fold.name}"
         caption = (
-            f"The {found.task} network on {MODALITY_NAMES[found.modality]}. Apple {found.apple_id} "
-            f"{f'was scored {score}' if score else 'has no score'}. This is its {found.image_label}. "
-            "Red raised the network's score, and blue lowered it."
+            f"The {found.task} network on {MODALITY_NAMES[found.modality]}{fold}. Apple {found.apple_id} "
+            f"{given} ({outcome.title}, {outcome.scale}). This is its {found.image_label}. Purple has "
+            "darkened since the baseline, and orange has brightened. In the heatmaps, red raised the "
+            "network's score and blue lowered it. Each says how far its sum is from the change in score, "
+            "and how uncertain the map is."
         )
         return self._exhibit(heatmap_figure(found, opacity=opacity, one_scale=one_scale), caption=caption)
 
@@ -158,15 +173,13 @@ class Heatmaps(Topic):
         rows = heatmaps.heatmap_table(heatmap_rows(found))
         worded = rows[list(SHARES)].rename(columns=SHARES).map("{:.0%}".format, na_action="ignore")
         worded.insert(0, "Baseline", rows.baseline)
-        odd_scores = (scale_note(heatmap.baseline_score) for heatmap in found.heatmaps.values())
-        worded["Note"] = [
-            "; ".join(filter(None, [heatmap.flag, odd and f"its score is {odd}"]))
-            for heatmap, odd in zip(found.heatmaps.values(), odd_scores, strict=True)
-        ]
+        worded["Convergence"] = [heatmap.convergence for heatmap in found.heatmaps.values()]
+        odd_scores = (scale_note(each.baseline_score, found.outcome) for each in found.heatmaps.values())
+        worded["Note"] = [odd and f"its score is {odd}" for odd in odd_scores]
         return self._listing(rows, worded, f"Shares of each map. {BASELINES_EXPLAINED}")
 
     def baselines(self) -> Listing:
-        """Returns the scores that the networks give their baselines, over the held-out apples."""
+        """Returns the scores that the networks give their baselines, over the apples that a run explains."""
         table = heatmaps.baselines(self._plan)
         return self._listing(table, worded_baselines(table), BASELINES_EXPLAINED)
 
@@ -179,14 +192,12 @@ class Heatmaps(Topic):
         )
 
     def examples(self) -> list[HeatmapRequest]:
-        """Returns, for each modality and task, the heatmap of the brownest held-out apple that has one."""
-        apples, chosen = self._snapshot.apples, {}
-        requests = explain.default_requests(self._plan)
-        for request in sorted(requests, key=lambda each: apples[each.apple_id].browning_score or 0):
+        """Returns, for each network, the heatmap of the worst held-out apple that has one."""
+        chosen: dict[str, HeatmapRequest] = {}
+        for request in explain.default_requests(self._plan):
             if self.state(request) == "ready":
-                network = network_named(self._plan, request.network)
-                chosen[network.modality, network.task] = request
-        return [chosen[kind] for kind in sorted(chosen)]
+                chosen.setdefault(request.network, request)
+        return [chosen[name] for name in sorted(chosen)]
 
     @cached_property
     def _read(self) -> dict[HeatmapRequest, Explanation]:

@@ -20,7 +20,8 @@ def heatmap_tiff(explanation: Explanation, *, simulated: bool) -> bytes:
     facts = [
         f"Apple {explanation.apple_id}, {explanation.scan_day}, {explanation.image_label}",
         f"Network: {explanation.modality}, {explanation.task}",
-        f"Maps are in score steps per pixel{averaged}",
+        f"Maps are in units of {explanation.outcome.name} per pixel{averaged}",
+        *(f"{name}: {heatmap.convergence}" for name, heatmap in maps.items()),
     ]
     metadata = {"axes": "ZYX", "unit": "mm", "Labels": list(pages), "Info": "\n".join(facts)}
     file = io.BytesIO()
