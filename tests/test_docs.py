@@ -22,6 +22,7 @@ IRREGULAR = {
     "apples include": "include",
     "thermal remove": "remove_image",
     "changes list": "list_changes",
+    "outcomes list": "list_outcomes",
 }
 """The methods that are not named after their commands by rule."""
 
@@ -85,7 +86,7 @@ def method_name(command):
         return "job_log" if verb == "log" else f"{verb}_jobs"
     if command in IRREGULAR:
         return IRREGULAR[command]
-    is_about_one = group in ("apples", "scans", "scores", "raters", "photos")
+    is_about_one = group in ("apples", "scans", "scores", "raters", "outcomes", "photos")
     return f"{verb}_{group[:-1]}" if is_about_one else command.replace(" ", "_")
 
 
@@ -132,7 +133,7 @@ def test_every_setting_is_documented():
             ), key
 
 
-@pytest.mark.parametrize("name", ["settings.md", "cluster.md"])
+@pytest.mark.parametrize("name", ["settings.md", "cluster.md", "outcomes.md"])
 def test_the_example_settings_are_valid(name, tmp_path):
     (tmp_path / "study.toml").write_text(re.search(r"```toml\n(.*?)```", text_of(name), re.S)[1])
     assert read_settings(tmp_path / "study.toml") != Settings()

@@ -133,8 +133,8 @@ def _networks(plan: Plan) -> Iterator[str]:
             "Heatmaps are Integrated Gradients from the registered before-storage scan, a black image and "
             f"a zero image{averaged}. Steps were added, up to a cap, until a map summed to the change in "
             f"score within {RELATIVE_TOLERANCE:.0%} of it or {tolerance(0, span=1):.1%} of the scale, and "
-            f"its estimated error was at most {MAP_TOLERANCE:.0%}. Each apple was explained by the network that "
-            "had held it out. Apples were chosen by their given scores alone."
+            f"its estimated error was at most {MAP_TOLERANCE:.0%}. Each apple was explained by the network "
+            "that had held it out. Apples were chosen by their given scores alone."
         )
 
 

@@ -75,6 +75,16 @@ def test_k_fold_scores_every_apple_once_and_tasks_that_can_run_do(finished):
         "prediction",
     }
 
+    study = finished.library
+    first, *_, last = study.heatmaps.apples("ct-detection")[:6]
+    assert study.explain(first).held_out
+    assert [job.state for job in finished.jobs() if "fold" in job.title and job.stage == "explain"] == [
+        "done"
+    ]
+    study.run("explain", detach=True)
+    assert study.explain(last).held_out
+    assert set(study.table("heatmaps").apple_id) == {first, last}
+
 
 def test_by_default_every_apple_is_tested_once_at_every_moment_with_scans(finished):
     study = finished.library

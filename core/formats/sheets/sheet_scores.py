@@ -68,7 +68,7 @@ def _cells(sheet: Sheet, column: ScoreColumn, outcome: Outcome, read: SheetScore
     place = f'{sheet.source}: column "{column.header}"'
     if nones := sum(text.casefold() == "none" and is_blank(text, outcome) for text in texts.values()):
         read.notes.append(
-            f'{place} says "none" {nones} times, which is taken for no score. If those fruit were '
+            f'{place} says "none" in {nones} of its rows, which is taken for no score. If those fruit were '
             f"{outcome.sound_word}, write {outcome.low}."
         )
     if doubt := doubt_about_fractions(texts.values(), outcome):

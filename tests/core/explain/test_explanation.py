@@ -10,10 +10,12 @@ import pytest
 
 from core.errors import InputError
 from core.explain.earlier_days import Occasion, earlier_days
-from core.explain.explanation import explain
+from core.explain.explanation import deciding_image, explain
 from core.explain.result import BASELINES, read_explanation, tolerance, write_explanation
+from core.explain.sample import sample_of
 from core.explain.shares import blind_share
 from core.explain.tables import BASELINE_COLUMNS, HEATMAP_COLUMNS, baseline_rows, heatmap_rows
+from core.outcomes import Outcome
 from tests.core.explain.planted import earlier_scan, explained, later_scan, untrained_model
 
 DAYS = [date(2023, month, 1) for month in range(1, 5)]
@@ -137,6 +139,34 @@ def test_the_chain_starts_at_the_baseline_and_passes_over_flagged_scans():
 def test_another_baseline_is_never_substituted(scans, baseline_day, reason):
     with pytest.raises(InputError, match=reason):
         earlier_days("7", scans, DAYS[3], baseline_day=baseline_day)
+
+
+def test_rounding_does_not_choose_between_the_two_middle_images():
+    for seed in range(20):
+        outputs = np.random.default_rng(seed).uniform(1, 4, 24).astype(np.float32)
+        assert np.sum(outputs < outputs[deciding_image(outputs)]) == 12
+
+
+def test_a_percentage_is_judged_on_its_own_scale():
+    percent = Outcome("scald", 0, 100, 10)
+    heatmaps = [
+        SimpleNamespace(
+            apple_id=apple, modality="ct", task="t", baseline="longitudinal", baseline_score=output
+        )
+        for apple, output in {"a": -5.0, "b": 12.0}.items()
+    ]
+    assert [(row["group"], row["note"]) for row in baseline_rows(heatmaps, {"a": 0, "b": 40}, percent)] == [
+        ("sound", "just outside 0-100"),
+        ("disordered", "already scores as disordered"),
+    ]
+    assert tolerance(0, percent.span) / percent.span == pytest.approx(tolerance(0) / 3)
+
+
+def test_the_default_apples_are_half_sound_and_start_with_the_worst():
+    scores = {str(number): score for number, score in enumerate([1] * 20 + [2, 2, 3, 3, 4, 4])}
+    assert [scores[apple] for apple in sample_of(scores, Outcome(), most=6)] == [4, 3, 2, 1, 1, 1]
+    assert len(set(sample_of(scores, Outcome(disordered_from=4), most=7))) == 7
+    assert sample_of(scores, Outcome(), most=0) == []
 
 
 def test_the_baseline_table_counts_fruit_and_calls_out_what_is_no_score():
