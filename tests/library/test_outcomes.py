@@ -96,6 +96,11 @@ def test_a_column_that_came_before_its_outcome_counts_and_can_be_corrected(cli):
     assert scores(study, "cavities") == [2, 1, 2]
 
 
+def test_a_column_that_is_said_to_be_ones_own_never_becomes_scores(cli):
+    cli.library.set_outcome("cavities", low=0, high=3, disordered_from=1)
+    assert "Rename it" in cli.sheet("id,Cavities\nP1,2\n", "--map", "Cavities=extra").err
+
+
 def test_scores_that_a_new_scale_leaves_out_are_flagged_and_kept(pears):
     study = pears.library
     said = pears("outcomes", "set", "browning_score", "--low", 1, "--high", 9, "--disordered-from", 3)

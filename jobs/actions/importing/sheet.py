@@ -182,6 +182,7 @@ def add_sheet(
     for last in versions.earlier[-1:]:
         problems += _rows_of_other_fruit(db, record, as_written[last.sheet_id], stored, apples)
     problems += _contradictions(sheet.source, rows, apples, scan_dates)
+    problems += _kept_in_vain(sheet, with_own_scores(apples, outcomes).apples)
     if problems:
         raise InputError(*problems)
 
@@ -219,6 +220,18 @@ def _contradictions(
         late = (scan_problem(apples[apple_id], day) for day in sorted(scanned.get(apple_id, ())))
         for problem in [*date_order_problems(apple_id, vars(apples[apple_id])), *filter(None, late)]:
             yield f"{source}, row {row.row}: {problem}"
+
+
+def _kept_in_vain(sheet: AppleSheet, counted: Mapping[str, Apple]) -> Iterator[str]:
+    """An outcome without scores would take them from an own column, against what the user has just said."""
+    kept = {header for apple in counted.values() for header in apple.extra}
+    for header in sorted(
+        {header for row in sheet.rows if row.apple_id in counted for header in row.extra} - kept
+    ):
+        yield (
+            f'{sheet.source}: column "{header}" is named after an outcome that has no scores yet, so it '
+            f'cannot be kept as your own. Rename it, or --map "{header}=ignore".'
+        )
 
 
 def _check_id_columns(sheet: AppleSheet, imported: list[ImportedSheet]) -> None:
