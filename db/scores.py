@@ -56,8 +56,7 @@ def with_own_scores(stored: Mapping[str, Apple], outcomes: Mapping[str, Outcome]
     if unscored:
         from core.formats.sheets.own_scores import score_columns_among
 
-        headers = dict.fromkeys(header for apple in stored.values() for header in apple.extra)
-        found = score_columns_among(headers, outcomes)
+        found = score_columns_among(sorted(own_headers(stored)), outcomes)
         for name in unscored:
             columns = [column for column in found if column.rating.outcome == name]
             if problem := next(_obstacles(apples, columns, outcomes[name]), None):
@@ -65,6 +64,10 @@ def with_own_scores(stored: Mapping[str, Apple], outcomes: Mapping[str, Outcome]
             elif columns:
                 apples = {key: _adopted(apple, columns, outcomes) for key, apple in apples.items()}
     return Scored(apples, flags)
+
+
+def own_headers(apples: Mapping[str, Apple]) -> set[str]:
+    return {header for apple in apples.values() for header in apple.extra}
 
 
 def store_own_scores(db: Connection, outcomes: Mapping[str, Outcome]) -> None:

@@ -1,6 +1,6 @@
 """The lab's outcomes, their scales, and single scores. Each change of a score can be undone."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import asdict
 
 from pydantic import StrictFloat, StrictInt, StrictStr
@@ -10,6 +10,7 @@ from core.outcomes import BROWNING, Outcome, plain
 from core.trial import Apple, Rating
 from core.wording import listed
 from db.apples import read_apples, save_apples
+from db.scores import own_headers
 from db.settings import save_settings
 from pomescope.arguments import checked
 from pomescope.lookup import find_apple, find_outcome
@@ -59,7 +60,7 @@ class Scoring(Handle):
         scale = {key: value for key, value in asdict(outcome).items() if key != "name"}
         save_settings(self._store.settings_file, f"outcomes.{name}", scale | {"words": outcome.words or None})
         after = self._current_plan().snapshot
-        taken = _own_headers(before.apples) - _own_headers(after.apples)
+        taken = own_headers(before.apples) - own_headers(after.apples)
         self._tell(*(f'Your column "{header}" now counts as its scores.' for header in sorted(taken)))
         if held and used and (held.low, held.high) != (outcome.low, outcome.high):
             self._tell(f"The scores that were given from {held.scale} keep their numbers. None is converted.")
@@ -208,10 +209,6 @@ def _on_the_scale(score: Score, outcome: Outcome, apple_id: str) -> float:
         return parse_score(str(score), outcome)
     except CellError as error:
         raise InputError(f"Apple {apple_id}: {score} {error}") from None
-
-
-def _own_headers(apples: Mapping[str, Apple]) -> set[str]:
-    return {header for apple in apples.values() for header in apple.extra}
 
 
 def _raters(apples: Iterable[Apple], outcome: str | None) -> list[str]:

@@ -46,8 +46,10 @@ def off_the_scale(text: str, outcome: Outcome) -> str:
         options = "--words none,slight,severe --disordered-from slight"
     elif outcome.low < number < outcome.high:
         options = "--step 0.5"
+    elif number <= outcome.low:
+        options = scale_options(0, 3)
     else:
-        options = scale_options(1, 9) if number > outcome.high else scale_options(0, 3)
+        options = scale_options(1, 9) if number <= 9 else scale_options(0, 100)
     return f"is not a {what}. Give {kind} from {scale}, or {how_to_declare(outcome, options)}."
 
 

@@ -37,7 +37,7 @@ from db.history import recorded
 from db.photos import read_photos
 from db.records import Connection, next_id
 from db.scans import read_scans
-from db.scores import store_own_scores, with_own_scores
+from db.scores import own_headers, store_own_scores, with_own_scores
 from db.settings import read_settings
 from db.sheets import ImportedSheet, read_sheets, save_sheet
 from db.study import StudyStore
@@ -130,11 +130,9 @@ def add_sheet(
     replaces: str | None = None,
 ) -> SheetReport:
     stored, current = with_own_scores(read_apples(db), outcomes).apples, _corrected_ids(db)
-    own_headers = {header for apple in stored.values() for header in apple.extra}
-    imported = [with_scores_named(each, own_headers, outcomes) for each in read_sheets(db)]
-    sheet = sheet.spelled_like(
-        {rater for apple in stored.values() for _, rater in apple.ratings}, own_headers
-    )
+    own = own_headers(stored)
+    imported = [with_scores_named(each, own, outcomes) for each in read_sheets(db)]
+    sheet = sheet.spelled_like({rater for apple in stored.values() for _, rater in apple.ratings}, own)
     ids = match_ids([row.apple_id for row in sheet.rows], stored, current, cells_by_apple(imported))
     if not replaces and stored.keys().isdisjoint(ids.meant.values()):
         _check_id_columns(sheet, imported)
@@ -159,8 +157,8 @@ def add_sheet(
     # A column that was kept as the user's own, and is now read as scores, is not kept twice.
     as_scores = {column.header for column in sheet.score_columns}
     for apple_id in rows:
-        own = {header: text for header, text in apples[apple_id].extra.items() if header not in as_scores}
-        apples[apple_id] = replace(apples[apple_id], extra=own)
+        kept = {header: text for header, text in apples[apple_id].extra.items() if header not in as_scores}
+        apples[apple_id] = replace(apples[apple_id], extra=kept)
         _count(report, stored.get(apple_id), apples[apple_id])
 
     scans = read_scans(db)
@@ -182,7 +180,7 @@ def add_sheet(
     for last in versions.earlier[-1:]:
         problems += _rows_of_other_fruit(db, record, as_written[last.sheet_id], stored, apples)
     problems += _contradictions(sheet.source, rows, apples, scan_dates)
-    problems += _kept_in_vain(sheet, with_own_scores(apples, outcomes).apples)
+    problems += _kept_in_vain(sheet, apples, outcomes)
     if problems:
         raise InputError(*problems)
 
@@ -222,12 +220,10 @@ def _contradictions(
             yield f"{source}, row {row.row}: {problem}"
 
 
-def _kept_in_vain(sheet: AppleSheet, counted: Mapping[str, Apple]) -> Iterator[str]:
+def _kept_in_vain(sheet: AppleSheet, apples: Mapping[str, Apple], outcomes: Outcomes) -> Iterator[str]:
     """An outcome without scores would take them from an own column, against what the user has just said."""
-    kept = {header for apple in counted.values() for header in apple.extra}
-    for header in sorted(
-        {header for row in sheet.rows if row.apple_id in counted for header in row.extra} - kept
-    ):
+    taken = own_headers(apples) - own_headers(with_own_scores(apples, outcomes).apples)
+    for header in sorted(taken.intersection(sheet.headed)):
         yield (
             f'{sheet.source}: column "{header}" is named after an outcome that has no scores yet, so it '
             f'cannot be kept as your own. Rename it, or --map "{header}=ignore".'
