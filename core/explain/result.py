@@ -81,8 +81,12 @@ class Heatmap:
         return "" if self.converged else self.verdict
 
     @property
+    def brief_convergence(self) -> str:
+        return f"{self.verdict}: sum ±{abs(self.completeness_error):.2g}, map ±{self.map_error:.1%}"
+
+    @property
     def convergence(self) -> str:
-        """The words to show wherever the map is shown: both checks, each with its limit."""
+        """Both checks, each with its limit."""
         return (
             f"{self.verdict} in {self.steps} steps: sum off by {abs(self.completeness_error):.2g} (limit "
             f"{tolerance(self.score_change, self.span):.2g}), map uncertain by {self.map_error:.1%} (limit "

@@ -104,10 +104,9 @@ def _overlaid(
 
 
 def _convergence_label(heatmap: Heatmap) -> dict[str, object]:
-    text = f"{heatmap.verdict}: sum ±{abs(heatmap.completeness_error):.2g}, map ±{heatmap.map_error:.1%}"
     font = {"color": "white", "size": 11, "weight": "normal" if heatmap.converged else "bold"}
     colour = CONVERGED_COLOUR if heatmap.converged else WARNING_COLOUR
-    return {"text": text, "bgcolor": colour, "font": font, "borderpad": 2}
+    return {"text": heatmap.brief_convergence, "bgcolor": colour, "font": font, "borderpad": 2}
 
 
 def _with_key(

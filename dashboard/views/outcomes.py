@@ -59,6 +59,8 @@ def _scale_form(study: Study, held: Outcome | None) -> None:
             f"{shown.disordered_from:g}" if kind == usual else "",
             help="The lowest score that counts as disordered: a number, or one of your words.",
         )
+        if held:
+            st.caption("Scores that the study already has keep their numbers. None is converted.")
         if st.form_submit_button("Save this scale", type="primary"):
             outcome = study.set_outcome(
                 name, low=low, high=high, disordered_from=cut_off or None, step=step, words=words

@@ -173,7 +173,7 @@ class Heatmaps(Topic):
         rows = heatmaps.heatmap_table(heatmap_rows(found))
         worded = rows[list(SHARES)].rename(columns=SHARES).map("{:.0%}".format, na_action="ignore")
         worded.insert(0, "Baseline", rows.baseline)
-        worded["Convergence"] = [heatmap.convergence for heatmap in found.heatmaps.values()]
+        worded["Convergence"] = [heatmap.brief_convergence for heatmap in found.heatmaps.values()]
         odd_scores = (scale_note(each.baseline_score, found.outcome) for each in found.heatmaps.values())
         worded["Note"] = [odd and f"its score is {odd}" for odd in odd_scores]
         return self._listing(rows, worded, f"Shares of each map. {BASELINES_EXPLAINED}")
