@@ -8,6 +8,7 @@ from typing import Any
 from core.name_order import natural_order
 from core.trial import Apple
 from db.changes import IN_FORCE, MERGED, OPEN_CHANGE, Change, change, is_typed, record_changes
+from db.observations import delete_observations, read_stored_observations
 from db.photos import delete_photo, read_photos
 from db.records import Connection, select, upsert
 from db.scans import delete_scan, read_scans
@@ -19,6 +20,7 @@ NAMING_AN_APPLE = (
     ("scans", "apple_id"),
     ("thermal_images", "apple_id"),
     ("photos", "apple_id"),
+    ("observations", "apple_id"),
     ("former_apples", "present_id"),
 )
 """The tables and columns whose apple must exist."""
@@ -89,7 +91,7 @@ def first_ids(db: Connection, *, after: int = 0) -> dict[str, str]:
 
 
 def remove_apple(db: Connection, apple_id: str, *, source: str) -> None:
-    """Its scans, thermal images and photographs go with it. It keeps its place in the splits."""
+    """Its scans, images and observations go with it. It keeps its place in the splits."""
     for scan in read_scans(db):
         if scan.apple_id == apple_id:
             delete_scan(db, scan, only_as=(apple_id, scan.filed_as), source=source)
@@ -99,6 +101,8 @@ def remove_apple(db: Connection, apple_id: str, *, source: str) -> None:
     for photo in read_photos(db):
         if photo.apple_id == apple_id:
             delete_photo(db, photo, source=source)
+    observed = [each for each in read_stored_observations(db).values() if each.apple_id == apple_id]
+    delete_observations(db, observed, source=source)
     db.execute("DELETE FROM apples WHERE apple_id = ?", [apple_id])
     _retire(db, apple_id, None)
     record_changes(db, [change(apple_id, "apple_id", apple_id, None, source)])
@@ -119,10 +123,15 @@ def rename_apple(db: Connection, old_id: str, new_id: str, *, source: str) -> No
 
 
 def absorb_apple(db: Connection, apple_id: str, into: str, *, source: str) -> None:
-    """Gives an apple's scans, thermal images and photographs to another, which then stands for it."""
+    """Gives an apple's scans, images and observations to another, which then stands for it."""
     db.execute("DELETE FROM apples WHERE apple_id = ?", [apple_id])
     db.execute(
         "DELETE FROM photos WHERE apple_id = ? AND file IN (SELECT file FROM photos WHERE apple_id = ?)",
+        [apple_id, into],
+    )
+    db.execute(
+        """DELETE FROM observations AS own USING observations AS other
+        WHERE (own.date, own.name) = (other.date, other.name) AND own.apple_id = ? AND other.apple_id = ?""",
         [apple_id, into],
     )
     _hand_over(db, apple_id, into)

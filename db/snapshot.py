@@ -13,6 +13,7 @@ from db.calibrations import StoredCalibration, read_active_calibration
 from db.checks import read_accepted_checks
 from db.corrections import Correction, read_corrections
 from db.heatmaps import HeatmapRequest, read_heatmap_requests
+from db.observations import Observation, read_observations
 from db.photos import Photo, read_photos
 from db.queue import JobRecord, read_jobs, read_requests
 from db.records import Connection
@@ -40,6 +41,7 @@ class Snapshot:
     """By scan, oldest first."""
     sources: list[ImportedSource]
     photos: list[Photo]
+    observations: list[Observation]
     thermal_images: list[ThermalImage]
     grade_names: dict[int, str]
     folds: list[Fold]
@@ -120,6 +122,7 @@ def read_snapshot(study: StudyStore, db: Connection) -> Snapshot:
         corrections=corrections,
         sources=read_sources(db),
         photos=read_photos(db),
+        observations=read_observations(db),
         thermal_images=read_images(db),
         grade_names=GRADE_NAMES | read_grade_names(db),
         folds=read_folds(db, settings.split.splitting()),

@@ -24,6 +24,7 @@ NOUNS = {
     "thermal_images": "thermal image {}",
     "grade_names": "the name of grade {}",
     "photos": "a photograph of apple {}",
+    "observations": "an observation of apple {}",
     "calibrations": "the calibration",
 }
 
