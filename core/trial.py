@@ -99,3 +99,13 @@ def scan_problem(apple: Apple, day: date) -> str | None:
             "Correct the scan's date or the cut_date."
         )
     return None
+
+
+def observation_problem(apple: Apple, day: date) -> str | None:
+    """Says why the apple cannot have been observed on that day, or returns None if it can."""
+    if apple.cut_date and day > apple.cut_date:
+        return (
+            f"apple {apple.apple_id} has an observation on {day}, after it was cut on {apple.cut_date}. "
+            "Correct the observation's date or the cut_date."
+        )
+    return None

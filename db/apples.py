@@ -8,7 +8,7 @@ from typing import Any
 from core.name_order import natural_order
 from core.trial import Apple
 from db.changes import IN_FORCE, MERGED, OPEN_CHANGE, Change, change, is_typed, record_changes
-from db.observations import delete_observations, read_stored_observations
+from db.observations import delete_observations, give_way, read_stored_observations
 from db.photos import delete_photo, read_photos
 from db.records import Connection, select, upsert
 from db.scans import delete_scan, read_scans
@@ -129,11 +129,7 @@ def absorb_apple(db: Connection, apple_id: str, into: str, *, source: str) -> No
         "DELETE FROM photos WHERE apple_id = ? AND file IN (SELECT file FROM photos WHERE apple_id = ?)",
         [apple_id, into],
     )
-    db.execute(
-        """DELETE FROM observations AS own USING observations AS other
-        WHERE (own.date, own.name) = (other.date, other.name) AND own.apple_id = ? AND other.apple_id = ?""",
-        [apple_id, into],
-    )
+    give_way(db, apple_id, into)
     _hand_over(db, apple_id, into)
     inherit_places(db, apple_id, into)
     _retire(db, apple_id, into)

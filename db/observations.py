@@ -76,6 +76,16 @@ def delete_observations(db: Connection, observations: list[StoredObservation], *
     _record(db, ((each.key, each, None) for each in observations), source)
 
 
+def give_way(db: Connection, apple_id: str, into: str) -> None:
+    """Readies two apples for a merge. Where both have an observation, that of `into` stands."""
+    query = """
+        DELETE FROM observations AS own USING observations AS other
+        WHERE (own.date, own.name) = (other.date, other.name) AND own.apple_id = ? AND other.apple_id = ?
+    """
+    db.execute(f"{query} AND own.removed", [into, apple_id])
+    db.execute(query, [apple_id, into])
+
+
 def _record(
     db: Connection,
     changed: Iterable[tuple[ObservationKey, StoredObservation | None, StoredObservation | None]],

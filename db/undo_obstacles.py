@@ -97,6 +97,17 @@ def _faults(rows: Rows) -> Iterator[Obstacle]:
         if (cut := rows.get(apple, {}).get("cut_date")) and scan["scan_date"] > cut:
             cells = _columns("apple_id", "scan_date", "cut_date")
             yield Obstacle(f"{_called(name)} would be from after its apple was cut", (name, apple), cells)
+    units: dict[str, dict[str, RowName]] = defaultdict(dict)
+    for name, row in rows_in(rows, "observations"):
+        if not row["removed"]:
+            units[row["name"]].setdefault(row["unit"], name)
+            apple = "apples", row["apple_id"]
+            if (cut := rows.get(apple, {}).get("cut_date")) and row["date"] > cut:
+                cells = _columns("removed", "cut_date")
+                yield Obstacle(f"{_called(name)} would be from after it was cut", (name, apple), cells)
+    for observed, examples in units.items():
+        if len(examples) > 1:
+            yield Obstacle(f"{observed} would have two units", tuple(examples.values()), WHOLE_ROW)
     active = tuple(name for name, row in rows_in(rows, "calibrations") if row["active"])
     if len(active) > 1:
         yield Obstacle("another calibration is in use", active, _columns("active"))

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from jobs.actions.estimate import TrainingTime
     from jobs.actions.grading.grades import Grades
     from jobs.actions.importing.report import ImportPreview, ImportReport, PathReading
+    from jobs.actions.importing.sheet import SheetReport
     from pomescope.status import JobsFailed, Status
     from pomescope.study import Study
 
@@ -32,6 +33,7 @@ __all__ = [
     "JuiceFit",
     "NothingToShow",
     "PathReading",
+    "SheetReport",
     "Status",
     "Study",
     "TrainingTime",
@@ -52,6 +54,7 @@ _HOMES = {
     "JobsFailed": "pomescope.status",
     "JuiceFit": "jobs.actions.calibrate",
     "NothingToShow": "core.errors",
+    "SheetReport": "jobs.actions.importing.sheet",
     "Status": "pomescope.status",
     "Study": "pomescope.study",
     "TrainingTime": "jobs.actions.estimate",

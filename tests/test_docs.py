@@ -21,6 +21,7 @@ IRREGULAR = {
     "apples exclude": "exclude",
     "apples include": "include",
     "thermal remove": "remove_image",
+    "observations remove": "remove_observations",
     "changes list": "list_changes",
 }
 """The methods that are not named after their commands by rule."""

@@ -17,6 +17,14 @@ SCAN_STATES = {
     "failed": (RED, "x"),
     "excluded": (GREY, "line-ew-open"),
 }
+MARKS = (
+    (GREEN, "circle", 0),
+    (RED, "x", 0),
+    (BLUE, "triangle-down", 1),
+    (PINK, "triangle-up", -1),
+    (GREY, "diamond", 2),
+)
+"""The colour, symbol and height of the harvest, the cut, and then each kind of event."""
 
 
 def timeline_figure(apple: Apple, events: Mapping[str, Sequence[tuple[date, str]]]) -> go.Figure:
@@ -40,10 +48,7 @@ def timeline_figure(apple: Apple, events: Mapping[str, Sequence[tuple[date, str]
         f"cut, {score}": [(apple.cut_date, score)] if apple.cut_date else [],
         **events,
     }
-    styles = zip(
-        (GREEN, RED, BLUE, PINK), ("circle", "x", "triangle-down", "triangle-up"), (0, 0, 1, -1), strict=True
-    )
-    for (name, dated), (colour, symbol, height) in zip(marks.items(), styles, strict=False):
+    for (name, dated), (colour, symbol, height) in zip(marks.items(), MARKS, strict=False):
         if dated:
             figure.add_scatter(
                 x=[day for day, _ in dated],
@@ -54,10 +59,10 @@ def timeline_figure(apple: Apple, events: Mapping[str, Sequence[tuple[date, str]
                 marker={"color": colour, "symbol": symbol, "size": 13},
                 name=name,
             )
-    figure.update_yaxes(visible=False, range=[-2, 2]).update_xaxes(type="date", tickformat="%d %b %Y")
+    figure.update_yaxes(visible=False, range=[-2, 3]).update_xaxes(type="date", tickformat="%d %b %Y")
     legend = {"orientation": "h", "y": 1, "yanchor": "bottom"}
     return figure.update_layout(
-        height=130, margin={"t": 0, "b": 0, "l": 0, "r": 0}, legend=legend, showlegend=True
+        height=145, margin={"t": 0, "b": 0, "l": 0, "r": 0}, legend=legend, showlegend=True
     )
 
 

@@ -1,4 +1,4 @@
-"""`pomescope scores`, `raters`, `thermal` and `photos`: putting single records right."""
+"""`pomescope scores`, `raters`, `thermal`, `photos` and `observations`: putting single records right."""
 
 from typing import Annotated
 
@@ -12,6 +12,7 @@ scores = command_group("Set or remove a browning score.")
 raters = command_group("Remove a rater.")
 thermal = command_group("Remove a thermal image.")
 photos = command_group("Remove a photograph.")
+observations = command_group("Remove observations.")
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]
 Rater = Annotated[str | None, typer.Option(metavar="NAME", help="Whose score it is.")]
@@ -74,3 +75,18 @@ def remove_photo(context: typer.Context, apple: AppleId, name: Name) -> None:
     """
     study_of(context).remove_photo(apple, name)
     result(f"Removed the photograph {name} of apple {apple}.")
+
+
+@observations.command("remove")
+def remove_observations(
+    context: typer.Context,
+    name: Name,
+    apple: Annotated[str | None, typer.Option(metavar="ID", help="Only this apple's.")] = None,
+    day: Annotated[str | None, typer.Option("--date", metavar="DATE", help="Only this day's.")] = None,
+) -> None:
+    """Take observations out of the study: all of a name, or those of an apple or a day.
+
+    Example: pomescope observations remove Weight --apple B12 --date 2023-01-30
+    """
+    count = study_of(context).remove_observations(name, apple=apple, date=day)
+    result(f"Observations removed: {count}. `pomescope undo` brings them back.")

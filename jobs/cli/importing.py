@@ -23,6 +23,17 @@ Layout = Annotated[
         "--layout", metavar="LAYOUT", help='Where names give the apple, such as "{date}/*/{apple}".'
     ),
 ]
+Mappings = Annotated[
+    list[str] | None,
+    typer.Option("--map", metavar="HEADER=COLUMN", help="Say what a header means. May be repeated."),
+]
+Worksheet = Annotated[str | None, typer.Option(metavar="NAME", help="Which one of a workbook.")]
+IdFrom = Annotated[
+    list[str] | None, typer.Option(metavar="COLUMN", help="Join columns into the id. Give it once for each.")
+]
+DropMissing = Annotated[
+    bool, typer.Option("--drop-missing", help="Drop what the sheet held before and no longer does.")
+]
 SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Import what is sound, and list the rest.")]
 
 
@@ -30,23 +41,15 @@ SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Import what is sound,
 def sheet(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(metavar="FILE")],
-    mappings: Annotated[
-        list[str] | None,
-        typer.Option("--map", metavar="HEADER=COLUMN", help="Say what a header means. May be repeated."),
-    ] = None,
+    mappings: Mappings = None,
     date_order: DateOrder = None,
-    worksheet: Annotated[str | None, typer.Option(metavar="NAME", help="Which one of a workbook.")] = None,
-    id_from: Annotated[
-        list[str] | None,
-        typer.Option(metavar="COLUMN", help="Join columns into the id. Give it once for each."),
-    ] = None,
+    worksheet: Worksheet = None,
+    id_from: IdFrom = None,
     replaces: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="The earlier sheet that this one corrects, or none."),
     ] = None,
-    drop_missing: Annotated[
-        bool, typer.Option("--drop-missing", help="Drop what the sheet held before and no longer does.")
-    ] = False,
+    drop_missing: DropMissing = False,
     dry_run: DryRun = False,
 ) -> None:
     """Import apples, storage and scores from CSV or Excel.
@@ -61,6 +64,41 @@ def sheet(
         worksheet=worksheet,
         id_from=id_from or (),
         replaces=replaces,
+        drop_missing=drop_missing,
+        dry_run=dry_run,
+    )
+    _print(report)
+
+
+@app.command()
+def observations(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    mappings: Mappings = None,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help='For bare numbers, such as "Weight (g)".')
+    ] = None,
+    day: Annotated[str | None, typer.Option("--date", metavar="DATE", help="For rows without one.")] = None,
+    date_order: DateOrder = None,
+    worksheet: Worksheet = None,
+    id_from: IdFrom = None,
+    skip_bad: SkipBad = False,
+    drop_missing: DropMissing = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Import weight, firmness or any other numbers, by apple and date, from CSV or Excel.
+
+    Example: pomescope import observations weights.xlsx --name "Weight (g)"
+    """
+    report = study_of(context).import_observations(
+        file,
+        map=dict(map(_header_and_column, mappings or ())),
+        name=name,
+        date=day,
+        date_order=date_order,
+        worksheet=worksheet,
+        id_from=id_from or (),
+        skip_bad=skip_bad,
         drop_missing=drop_missing,
         dry_run=dry_run,
     )

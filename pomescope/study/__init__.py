@@ -6,6 +6,7 @@ from pomescope.study.exporting import Exporting
 from pomescope.study.grading import Grading
 from pomescope.study.importing import Importing
 from pomescope.study.masks import Masks
+from pomescope.study.observing import Observing
 from pomescope.study.queueing import Queueing
 from pomescope.study.settings import Configuring
 from pomescope.study.topics import Topics
@@ -15,6 +16,7 @@ from pomescope.study.upkeep import Upkeep
 
 class Study(
     Importing,
+    Observing,
     Configuring,
     Correcting,
     Relabelling,

@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import date
 
 from core.errors import InputError
-from core.trial import Apple, scan_problem
-from core.wording import listed
+from core.trial import Apple, observation_problem, scan_problem
+from core.wording import listed, shortened
 from db.apples import (
     PLAIN_FIELDS,
     absorb_apple,
@@ -17,6 +17,7 @@ from db.apples import (
     save_apples,
 )
 from db.changes import record_changes
+from db.observations import Observation, read_observations
 from db.scans import read_scans
 from pomescope.arguments import checked
 from pomescope.lookup import find_apple
@@ -26,7 +27,7 @@ from pomescope.study.handle import Handle
 class Relabelling(Handle):
     @checked
     def remove_apple(self, apple: str) -> None:
-        """Takes `apple` out of the study with its scores, scans, thermal images and photographs.
+        """Takes `apple` out of the study with its scores, scans, images and observations.
 
         Raw files stay, and later imports leave the apple out.
         """
@@ -64,7 +65,8 @@ class Relabelling(Handle):
             twin, heir = find_apple(apples, apple), find_apple(apples, into)
             merged = _filled(heir, twin)
             scans = [scan for scan in read_scans(db) if scan.apple_id in (apple, into)]
-            _check_dates(merged, {scan.scan_date for scan in scans})
+            observed = [each for each in read_observations(db) if each.apple_id in (apple, into)]
+            _check_dates(merged, {scan.scan_date for scan in scans}, {each.date for each in observed})
             # Recorded as typed over, so that the twin's row in an old sheet does not bring its values back.
             overruled = [
                 entry
@@ -79,6 +81,7 @@ class Relabelling(Handle):
             f"Apple {apple} had {entry.old_value}."
             for entry in overruled
         ]
+        notes += shortened(_clashes(observed, into), rest="observations that both had.")
         days = Counter(day for _, day in {(scan.apple_id, scan.scan_date) for scan in scans})
         if shared := [str(day) for day in sorted(days) if days[day] > 1]:
             notes.append(
@@ -99,9 +102,20 @@ def _filled(heir: Apple, twin: Apple) -> Apple:
     )
 
 
-def _check_dates(apple: Apple, scan_dates: set[date]) -> None:
+def _clashes(observations: list[Observation], into: str) -> list[str]:
+    kept = {(each.name, each.date): each.value for each in observations if each.apple_id == into}
+    return [
+        f"Apple {into} keeps its {each.name} of {each.date}, {own:g}. "
+        f"Apple {each.apple_id} had {each.value:g}."
+        for each in observations
+        if (own := kept.get((each.name, each.date), each.value)) != each.value
+    ]
+
+
+def _check_dates(apple: Apple, scan_dates: set[date], observed: set[date]) -> None:
     from core.formats.sheets.apple_sheet import date_order_problems
 
-    late = (scan_problem(apple, day) for day in sorted(scan_dates))
+    late = [scan_problem(apple, day) for day in sorted(scan_dates)]
+    late += [observation_problem(apple, day) for day in sorted(observed)]
     if problems := [*date_order_problems(apple.apple_id, vars(apple)), *filter(None, late)]:
         raise InputError("They cannot be one fruit, and were not merged:", *problems)

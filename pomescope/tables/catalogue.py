@@ -12,6 +12,7 @@ from jobs.stages import benchmark, explain, measure, register, train
 from jobs.stages.thermal import STAGE as THERMAL
 from pomescope.tables import ct, heatmaps, networks, study, thermal
 from pomescope.tables.building import marked
+from pomescope.tables.observations import observations
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ TABLES = {
     "apples": Table(study.apples),
     "scans": Table(study.scans),
     "raters": Table(study.raters),
+    "observations": Table(observations),
     "registrations": Table(ct.registrations, register.STAGE),
     "measurements": Table(ct.measurements, measure.STAGE),
     "radial_profiles": Table(ct.radial_profiles, measure.STAGE),

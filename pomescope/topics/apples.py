@@ -1,5 +1,6 @@
 """What is recorded of each apple."""
 
+from collections import defaultdict
 from dataclasses import replace
 from datetime import date
 
@@ -12,6 +13,7 @@ from db.photos import Photo
 from pomescope.arguments import checked
 from pomescope.lookup import find_apple
 from pomescope.tables import study, thermal
+from pomescope.tables.observations import observations, with_unit
 from pomescope.topics.topic import Exhibit, Listing, Topic
 
 PHOTO_PIXELS = 1200
@@ -47,6 +49,15 @@ class Apples(Topic):
         """Returns the photographs of `apple`."""
         return [photo for photo in self._snapshot.photos if photo.apple_id == apple]
 
+    @checked
+    def observations(self, apple: str) -> Listing:
+        """Returns the observations of `apple`."""
+        table = observations(self._plan, apple)
+        headed = table.assign(name=list(map(with_unit, table.name, table.unit)), Date=table.date.astype(str))
+        worded = headed.pivot_table("value", "Date", "name").rename_axis(columns=None).reset_index()
+        caption = "Replicates of one day are shown as their mean." if (table.readings > 1).any() else ""
+        return self._listing(table, worded, caption)
+
     def jpeg(self, photo: Photo) -> bytes:
         """Returns a `photo` at a size for the screen."""
         from core.formats.pictures.photo import photo_jpeg
@@ -55,17 +66,22 @@ class Apples(Topic):
 
     @checked
     def timeline(self, *, apple: str) -> Exhibit:
-        """Returns the storage, scans and thermal images of `apple` on one line of time."""
+        """Returns the storage, scans, thermal images and observations of `apple` on one line of time."""
         snapshot = self._snapshot
         record, series = find_apple(snapshot.apples, apple), snapshot.series.get(apple, [])
         images = thermal.images(self._plan).query("apple_id == @apple").dropna(subset="date")
-        if not (len(series) > 1 or len(images) or record.storage_start or record.cut_date):
+        observed = defaultdict(list)
+        for each in snapshot.observations:
+            if each.apple_id == apple:
+                observed[each.date].append(f"{each.name} {each.value:g} {each.unit}".strip())
+        if not (len(series) > 1 or len(images) or observed or record.storage_start or record.cut_date):
             raise NothingToShow(f"Apple {apple} has no history to draw yet.")
         events: dict[str, list[tuple[date, str]]] = {
             "CT scan": [(scan.scan_date, snapshot.timing(scan).stage or scan.label) for scan in series],
             "thermal image": [
                 (row.date, _grades_in_words(row.grade, row.predicted_grade)) for row in images.itertuples()
             ],
+            "observation": [(day, ", ".join(values)) for day, values in observed.items()],
         }
         return self._exhibit(timeline_figure(record, events))
 

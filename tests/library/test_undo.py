@@ -33,6 +33,7 @@ def raw(tmp_path):
         Image.new("RGB", (16, 16), (number, 0, 0)).save(tmp_path / "raw" / "photos" / f"{apple}.png")
     (tmp_path / "raw" / "apples.csv").write_text(SHEET, encoding="utf-8")
     (tmp_path / "raw" / "labels.csv").write_text("file,apple_id\nA1.tif,A1\nB2.tif,B2\nC3.tif,C3\n")
+    (tmp_path / "raw" / "weights.csv").write_text("apple_id,Weight (g)\nA1,180.1\nB2,150\nC3,1e2\nC3,101\n")
     return tmp_path / "raw"
 
 
@@ -65,6 +66,8 @@ def owners(cli):
 def test_every_kind_of_change_is_one_step_back_and_can_be_made_again(cli, raw):
     commands = [
         *imports(raw),
+        ("import", "observations", raw / "weights.csv", "--date", DAY),
+        ("observations", "remove", "Weight", "--apple", "B2"),
         ("calibrate", "--preset", "paper"),
         ("scores", "set", "B2", 1, "--rater", "Bo"),
         ("scores", "remove", "A1", "--rater", "Ann"),

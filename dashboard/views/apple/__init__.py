@@ -6,7 +6,17 @@ import streamlit as st
 
 from core.trial import Apple
 from dashboard.navigation import link_to
-from dashboard.views.apple import choosing, lesions, radiographs, record, scans, slices, thermal, through_time
+from dashboard.views.apple import (
+    choosing,
+    lesions,
+    observations,
+    radiographs,
+    record,
+    scans,
+    slices,
+    thermal,
+    through_time,
+)
 from dashboard.widgets.exhibits import show_figure
 from dashboard.widgets.messages import as_list, as_text
 from dashboard.widgets.tabs import show_tabs
@@ -46,7 +56,10 @@ def show(study: Study) -> None:
     with suppress(NothingToShow):
         show_figure(study.apples.timeline(apple=apple.apple_id), name="timeline")
     has_images = len(study.thermal_images.of(apple.apple_id).data)
-    show_tabs(TABS | ({"Thermal": thermal.show} if has_images else {}), study, apple)
+    tabs = TABS | ({"Thermal": thermal.show} if has_images else {})
+    if len(study.apples.observations(apple.apple_id).data):
+        tabs["Observations"] = observations.show
+    show_tabs(tabs, study, apple)
 
 
 def _facts(apple: Apple) -> list[str]:

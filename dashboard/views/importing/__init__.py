@@ -2,13 +2,14 @@
 
 import streamlit as st
 
-from dashboard.views.importing import calibration, photos, scans, sheet, thermal
+from dashboard.views.importing import calibration, observations, photos, scans, sheet, thermal
 from dashboard.widgets.tabs import show_tabs
 from pomescope import Study
 
 TABS = {
     "Scans": scans.show,
     "Sheet": sheet.show,
+    "Observations": observations.show,
     "Calibration": calibration.show,
     "Thermal images": thermal.show,
     "Photographs": photos.show,

@@ -11,7 +11,7 @@ from core.formats.sheets.apple_sheet import AppleRow, AppleSheet, FaultyRows, da
 from core.formats.sheets.header import loosely
 from core.formats.sheets.own_numbers import only_respelled
 from core.formats.sheets.refusal import counted_by_column
-from core.trial import Apple, scan_problem
+from core.trial import Apple, observation_problem, scan_problem
 from core.wording import listed, shortened
 from db.apples import (
     changes_between,
@@ -26,6 +26,7 @@ from db.apples import (
 )
 from db.changes import OPEN_CHANGE, Change, corrections, is_typed, read_changes
 from db.history import recorded
+from db.observations import read_observations
 from db.photos import read_photos
 from db.records import Connection, next_id
 from db.scans import read_scans
@@ -139,8 +140,9 @@ def add_sheet(
     for apple_id in rows:
         _count(report, stored.get(apple_id), apples[apple_id])
 
-    scans = read_scans(db)
-    with_files = {each.apple_id for files in (scans, read_images(db), read_photos(db)) for each in files}
+    scans, observations = read_scans(db), read_observations(db)
+    belongings = scans, read_images(db), read_photos(db), observations
+    with_files = {each.apple_id for files in belongings for each in files}
     with_files = {ids.renamed.get(apple_id or "", apple_id) for apple_id in with_files}
     losses = find_losses(apples.values(), new, versions, typed, with_files)
     (report.dropped if drop_missing else report.missing).extend(described(losses, new.columns))
@@ -158,6 +160,10 @@ def add_sheet(
     for last in versions.earlier[-1:]:
         problems += _rows_of_other_fruit(db, record, as_written[last.sheet_id], stored, apples)
     problems += _contradictions(sheet.source, rows, apples, scan_dates)
+    for each in observations:
+        apple_id = ids.renamed.get(each.apple_id, each.apple_id)
+        if apple_id in rows and (late := observation_problem(apples[apple_id], each.date)):
+            problems.append(f"{sheet.source}, row {rows[apple_id].row}: {late}")
     if problems:
         raise InputError(*problems)
 
