@@ -46,10 +46,12 @@ class Course:
         return float(np.cbrt(1 - self.transpiration * (0.00015 * storage_days + 0.002 * shelf_days)))
 
 
-def draw_course(rng: np.random.Generator, *, orchard_days: float = 0.0) -> Course:
-    """Draws how one fruit will brown and shrink. `orchard_days` delays the onset."""
-    onset_days = max(rng.normal(ONSET_DAYS + orchard_days, ONSET_SPREAD_DAYS), EARLIEST_ONSET_DAYS)
-    return Course(onset_days, vigour=rng.lognormal(0, 0.35), transpiration=rng.lognormal(0, 0.25))
+def draw_course(rng: np.random.Generator, *, delay_days: float = 0.0, water_loss: float = 1.0) -> Course:
+    """Draws how one fruit will brown and shrink. `delay_days` delays the onset."""
+    onset_days = max(rng.normal(ONSET_DAYS + delay_days, ONSET_SPREAD_DAYS), EARLIEST_ONSET_DAYS)
+    return Course(
+        onset_days, vigour=rng.lognormal(0, 0.35), transpiration=water_loss * rng.lognormal(0, 0.25)
+    )
 
 
 def noisy_score(rng: np.random.Generator, brown_share: float) -> int:

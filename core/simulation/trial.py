@@ -1,6 +1,7 @@
 """A simulated storage trial, shaped like the CT paper's, and written as a laboratory would keep it."""
 
 import csv
+import itertools
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 
 from core.errors import InputError
 from core.progress import Progress, no_progress
+from core.simulation.atmospheres import Container, draw_containers
 from core.simulation.disorder import draw_course, noisy_score
 from core.simulation.fruit import make_fruit
 from core.simulation.holder import CUP
@@ -55,10 +57,17 @@ class SimulatedTrial:
 def plan_trial(*, apples: int, seed: int) -> SimulatedTrial:
     """Draws a trial's apples and scans with their truth, and writes no file."""
     cohorts = _cohorts(apples)
+    containers = _dealt(cohorts, draw_containers(np.random.default_rng([seed, 2])))
     width = max(3, len(str(apples)))
     orchards = list(ORCHARD_DAYS)
     plans = [
-        _plan_apple(rng, f"{number + 1:0{width}}", orchards[rng.integers(len(orchards))], *cohorts[number])
+        _plan_apple(
+            rng,
+            f"{number + 1:0{width}}",
+            orchards[rng.integers(len(orchards))],
+            containers[number],
+            *cohorts[number],
+        )
         for number, rng in enumerate(np.random.default_rng(seed).spawn(apples))
     ]
     return SimulatedTrial(
@@ -108,11 +117,19 @@ def _cohorts(apples: int) -> list[tuple[int, int]]:
     return joined
 
 
+def _dealt(cohorts: list[tuple[int, int]], containers: list[Container]) -> list[Container]:
+    """Each cohort is dealt round the containers, so that no atmosphere's fruit are stored for longer."""
+    turns = {cohort: itertools.count(first) for first, cohort in enumerate(COHORTS)}
+    return [containers[next(turns[cohort]) % len(containers)] for cohort in cohorts]
+
+
 def _plan_apple(
-    rng: np.random.Generator, apple_id: str, orchard: str, weeks: int, shelf_days: int
+    rng: np.random.Generator, apple_id: str, orchard: str, container: Container, weeks: int, shelf_days: int
 ) -> tuple[Apple, list[SimulatedScan], Scene]:
     fruit = make_fruit(int(rng.integers(2**32)))
-    course = draw_course(rng, orchard_days=ORCHARD_DAYS[orchard])
+    course = draw_course(
+        rng, delay_days=ORCHARD_DAYS[orchard] + container.delay_days, water_loss=container.water_loss
+    )
     storage_days = 7 * weeks
 
     def scene(day: int) -> Scene:
@@ -133,10 +150,11 @@ def _plan_apple(
         storage_start=STORAGE_START,
         storage_end=STORAGE_START + timedelta(storage_days),
         temperature_c=0.5,
-        o2_kpa=1.5,
-        co2_kpa=5.0,
+        o2_kpa=container.atmosphere.o2_kpa,
+        co2_kpa=container.atmosphere.co2_kpa,
         cut_date=STORAGE_START + timedelta(storage_days + shelf_days),
         scores={"": noisy_score(rng, course.brown_share(storage_days, shelf_days))},
+        extra={"treatment": container.atmosphere.name, "container": container.name},
     )
     return apple, scans, scene(storage_days + shelf_days)
 
@@ -154,5 +172,6 @@ def _occasions(weeks: int, shelf_days: int) -> dict[int, tuple[str, float]]:
 def _write_sheet(path: Path, apples: tuple[Apple, ...]) -> None:
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
-        writer.writerow(SHEET_COLUMNS)
-        writer.writerows([getattr(apple, column) for column in SHEET_COLUMNS] for apple in apples)
+        writer.writerow([*SHEET_COLUMNS, *apples[0].extra])
+        for apple in apples:
+            writer.writerow([*(getattr(apple, column) for column in SHEET_COLUMNS), *apple.extra.values()])
