@@ -3,11 +3,16 @@
 import math
 from collections.abc import Sequence
 from statistics import median_low
+from typing import Literal
 
 import pandas as pd
 
+from core.errors import InputError
 from core.statistics.intervals import TAIL, proportion
-from core.trial import BROWN_FROM, DAYS_PER_WEEK, weeks_of
+from core.trial import DAYS_PER_WEEK, weeks_of
+
+Shown = Literal["level", "change", "percent"]
+"""The values themselves, their change from the first, or that change as a percentage."""
 
 BATCH_DAYS = 3
 """Scanning one batch of fruit can last this much beyond its first day."""
@@ -46,9 +51,9 @@ def means_over_fruit(scans: pd.DataFrame, measure: str, by: Sequence[str]) -> pd
     """
     from scipy.special import stdtrit
 
-    per_fruit = _per_fruit(scans.dropna(subset=measure), by, measure)
+    fruit = per_fruit(scans.dropna(subset=measure), by, measure)
     means = (
-        per_fruit.groupby(list(by))
+        fruit.groupby(list(by))
         .agg(
             mean=(measure, "mean"),
             error=(measure, "sem"),
@@ -59,71 +64,70 @@ def means_over_fruit(scans: pd.DataFrame, measure: str, by: Sequence[str]) -> pd
     )
     n_flagged = means.pop("n_flagged")
     reach = means.pop("error") * stdtrit(means.n_apples - 1, 1 - TAIL)
-    floor = 0 if measure.endswith("_ml") else None  # No volume is negative.
     return means.assign(
-        low=(means["mean"] - reach).clip(lower=floor), high=means["mean"] + reach, n_flagged=n_flagged
+        low=means["mean"] - reach, high=means["mean"] + reach, n_flagged=n_flagged
     )
 
 
-def _per_fruit(scans: pd.DataFrame, by: Sequence[str], *measures: str) -> pd.DataFrame:
+def per_fruit(scans: pd.DataFrame, by: Sequence[str], *measures: str) -> pd.DataFrame:
+    """Averages each fruit's scans for each value of `by`, and says whether any was `flagged`."""
     flagged = scans.assign(flagged=scans.reindex(columns=["flag"]).flag.notna())
     return flagged.groupby([*by, "apple_id"]).agg(dict.fromkeys(measures, "mean") | {"flagged": "any"})
 
 
-def trajectories(scans: pd.DataFrame, measure: str) -> pd.DataFrame:
-    """Tabulates each `group`'s mean over time.
-
-    Storage counts in weeks, and shelf life in days from removal.
-    """
-    scans = with_occasions(scans)
-    stored = scans[scans.stage != "shelf life"]
-    shelved = scans[scans.stage.isin(["at removal", "shelf life"])]
-    phases = [
-        stored.assign(phase="storage", time=stored.storage_weeks),
-        shelved.assign(phase="shelf life", time=shelved.shelf_days),
-    ]
-    return means_over_fruit(pd.concat(phases), measure, ["phase", "group", "time"])
+def from_first(values: pd.DataFrame, shown: Shown) -> pd.Series:
+    """Gives each `value` as it is shown: against its own fruit's first, unless levels are wanted."""
+    first = values.sort_values(OCCASION).groupby("apple_id").value.transform("first")
+    if shown != "percent":
+        return values.value - first if shown == "change" else values.value
+    if (values.value <= 0).any():
+        raise InputError("A change in percent needs values above zero. Show the change itself instead.")
+    return 100 * (values.value / first - 1)
 
 
 def incidence(apples: pd.DataFrame) -> pd.DataFrame:
-    """Tabulates the brown share of scored fruit by `group` and `storage_weeks`, with exact 95% intervals."""
+    """Tabulates the `disordered` share of fruit by `group` and `storage_weeks`, with exact 95% intervals."""
     rows = []
-    for (group, weeks), scores in apples.dropna(subset="browning_score").groupby(["group", "storage_weeks"]):
-        share = proportion((scores.browning_score >= BROWN_FROM).to_numpy(bool))
-        rows.append((group, weeks, len(scores), share.value, share.low, share.high))
+    for (group, weeks), fruit in apples.groupby(["group", "storage_weeks"]):
+        share = proportion(fruit.disordered.to_numpy(bool))
+        rows.append((group, weeks, len(fruit), share.value, share.low, share.high))
     return pd.DataFrame(rows, columns=["group", "storage_weeks", "n_apples", "mean", "low", "high"])
 
 
-def differences_by_occasion(scans: pd.DataFrame, measure: str) -> pd.DataFrame:
-    """Tests at each occasion, in order of time, whether fruit that end brown differ from healthy ones.
+def values_by_occasion(scans: pd.DataFrame, measure: str, shown: Shown) -> pd.DataFrame:
+    """One `value` for each fruit and occasion, with its `part`, its `group` and the occasion's `first_date`.
+
+    A change counts from the trial's first occasion, so fruit that missed it have none.
+    """
+    dated = with_occasions(scans.dropna(subset=measure).rename(columns={measure: "value"}))
+    values = per_fruit(dated, ["part", "group", *OCCASION], "value").reset_index()
+    if shown != "level":
+        is_first = values.groupby(OCCASION).ngroup() == 0
+        from_start = values.apple_id.isin(values.apple_id[is_first])
+        values = values.assign(value=from_first(values, shown))[from_start & ~is_first]
+    dates = dated.groupby(["part", *OCCASION]).scan_date.min().rename("first_date")
+    return values.join(dates, on=["part", *OCCASION])
+
+
+def differences_by_occasion(values: pd.DataFrame, group: str, other: str) -> pd.DataFrame:
+    """Tests whether two groups differ, in each `part` and at each occasion of `values_by_occasion`.
 
     The test is Mann and Whitney's, as darkened volumes are skewed and often zero. Holm's correction keeps the
-    chance of any false "differs" under 5% over all the occasions, however those depend on each other. An
+    chance of any false "differs" under 5% over all the tests, however those depend on each other. An
     occasion is left out if it has so few fruit that no difference could be significant.
     """
     from scipy.stats import mannwhitneyu
     from statsmodels.stats.multitest import multipletests
 
     rows = []
-    scored = with_occasions(scans).dropna(subset=[measure, "browning_score"])
-    for (weeks, days), seen in scored.groupby(OCCASION):
-        fruit = _per_fruit(seen, [], measure, "browning_score").astype(float)
-        is_brown = fruit.browning_score >= BROWN_FROM
-        brown, healthy = fruit[measure][is_brown], fruit[measure][~is_brown]
-        if 2 / math.comb(len(fruit), len(brown)) < SIGNIFICANCE and fruit[measure].nunique() > 1:
-            groups = len(brown), len(healthy), int(fruit.flagged.sum()), brown.mean(), healthy.mean()
-            rows.append((weeks, days, seen.scan_date.min(), *groups, mannwhitneyu(brown, healthy).pvalue))
-    rows.sort(key=lambda row: (DAYS_PER_WEEK * row[0] + row[1], row[1]))
-    columns = [
-        *OCCASION,
-        "first_date",
-        "n_brown",
-        "n_healthy",
-        "n_flagged",
-        "mean_brown",
-        "mean_healthy",
-        "p_value",
-    ]
+    keys = ["part", *OCCASION, "first_date"]
+    for occasion, fruit in values[values.group.isin([group, other])].groupby(keys):
+        own, others = fruit.value[fruit.group == group], fruit.value[fruit.group == other]
+        if 2 / math.comb(len(fruit), len(own)) < SIGNIFICANCE and fruit.value.nunique() > 1:
+            sizes = len(own), len(others), int(fruit.flagged.sum())
+            rows.append((*occasion, *sizes, own.mean(), others.mean(), mannwhitneyu(own, others).pvalue))
+    rows.sort(key=lambda row: (DAYS_PER_WEEK * row[1] + row[2], row[2]))
+    columns = [*keys, "n_group", "n_other", "n_flagged", "mean_group", "mean_other", "p_value"]
     occasions = pd.DataFrame(rows, columns=columns)
     corrected = multipletests(occasions.p_value.to_numpy(float), method="holm")[1]
     return occasions.assign(p_corrected=corrected, differs=corrected < SIGNIFICANCE)

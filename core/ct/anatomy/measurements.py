@@ -43,7 +43,7 @@ def measure(volume: Volume, anatomy: Anatomy) -> Measurements:
     values = np.where(whole, values, local_mean(values, whole, 1, anatomy.flesh))
     core, inner, outer = (labels == region for region in (CORE, INNER, OUTER))
     core_ml, inner_ml = (float((anatomy.share[part] / WHOLE).sum() * voxel_ml) for part in (core, inner))
-    shells = np.minimum(PROFILE_SHELLS * _outwardness(anatomy), PROFILE_SHELLS - 1).astype(int)
+    shells = np.minimum(PROFILE_SHELLS * outwardness(anatomy), PROFILE_SHELLS - 1).astype(int)
     air = anatomy.cavities | (core & (values < (anatomy.air + anatomy.flesh) / 2))
     fruit_values = values[fruit]
     return Measurements(
@@ -75,7 +75,7 @@ def _mean(values: np.ndarray) -> float | None:
     return float(values.mean(dtype=float)) if len(values) else None
 
 
-def _outwardness(anatomy: Anatomy) -> np.ndarray:
+def outwardness(anatomy: Anatomy) -> np.ndarray:
     """For each voxel of the fruit, its distance from the core's centre over that plus its depth."""
     labels, fruit = anatomy.labels, anatomy.labels.stored > 0
     depth = ndimage.distance_transform_edt(np.pad(fruit, 1))[1:-1, 1:-1, 1:-1][fruit] - 0.5

@@ -1,0 +1,134 @@
+"""A group's course through a trial that fruit keep leaving.
+
+The plain mean of those that are left jumps whenever small or large ones go. So each occasion has a mean of
+its own in a mixed model, in which every fruit has its own level and rate. That estimates the mean that the
+whole group would have had, provided that why a fruit left shows in its earlier values, or has no bearing.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from core.statistics.models.estimate import NotFitted
+from core.statistics.models.linear import LinearFit, fit_linear
+from core.statistics.trends import OCCASION, Shown, from_first, per_fruit, with_occasions
+from core.trial import DAYS_PER_WEEK
+
+SHELF_PACE = 8
+"""Fruit drift apart about this much faster at 20 °C than near 0 °C, as ripening has a Q10 of nearly 3.
+
+It only says how a fruit's own rate carries over from storage to the shelf. No mean is tied to it.
+"""
+FEWEST_FRUIT = 4
+"""With fewer, how fruit differ in level and rate cannot be estimated."""
+MOST_OCCASIONS = 200
+"""The model's time grows with their square, and reaches some seconds here."""
+FRUIT_SHRINKAGE = 1e-6
+"""Without a model each fruit has a level of its own. This much pull to the mean settles unconnected ones."""
+
+
+@dataclass(frozen=True)
+class Trajectories:
+    """Both tables have `phase`, `group`, `time` and `removal_weeks`. Storage counts in weeks, and shelf life
+    in days from each removal.
+    """
+
+    means: pd.DataFrame
+    """With `mean`, `n_apples`, `low`, `high` and `n_flagged`."""
+    fruit: pd.DataFrame
+    """With `apple_id` and `value`."""
+    without_intervals: tuple[str, ...]
+    """The groups to which the model could not be fitted."""
+
+
+def trajectories(
+    scans: pd.DataFrame,
+    measure: str,
+    *,
+    shown: Shown = "level",
+    bounds: tuple[float, float] = (-math.inf, math.inf),
+) -> Trajectories:
+    """Follows each `group` and each fruit. `bounds` are the values that the measure can take.
+
+    With a column `container`, the intervals allow for what the fruit of one container share.
+    """
+    dated = with_occasions(scans.dropna(subset=measure).rename(columns={measure: "value"}))
+    keys = ["group", *dated.columns.intersection(["container"]), *OCCASION]
+    values = per_fruit(dated, keys, "value").reset_index()
+    own = values.assign(value=from_first(values, shown))
+    means, unfitted = [], []
+    for group, rows in values.groupby("group"):
+        found, is_fitted = _group_means(rows, shown, bounds)
+        means.append(found.assign(group=group))
+        if not is_fitted:
+            unfitted.append(str(group))
+    removals = values[values.shelf_days > 0]
+    columns = ["phase", "group", "time", "mean", "n_apples", "low", "high", "n_flagged", "removal_weeks"]
+    return Trajectories(
+        _by_phase(pd.concat(means), removals, "group")[columns],
+        _by_phase(own, removals, "apple_id")[[*columns[:3], "removal_weeks", "apple_id", "value"]],
+        tuple(unfitted),
+    )
+
+
+def _by_phase(rows: pd.DataFrame, removals: pd.DataFrame, owner: str) -> pd.DataFrame:
+    """The week of a removal belongs to both phases, for each `owner` that was on the shelf after it."""
+    stored = rows[rows.shelf_days == 0]
+    shelved = rows.merge(removals[[owner, "storage_weeks"]].drop_duplicates())
+    phases = [
+        stored.assign(phase="storage", time=stored.storage_weeks),
+        shelved.assign(phase="shelf life", time=shelved.shelf_days, removal_weeks=shelved.storage_weeks),
+    ]
+    table = pd.concat(phases, ignore_index=True).astype({"removal_weeks": "Int64"})
+    return table.sort_values(["removal_weeks", owner, "time"], na_position="first", ignore_index=True)
+
+
+def _group_means(rows: pd.DataFrame, shown: Shown, bounds: tuple[float, float]) -> tuple[pd.DataFrame, bool]:
+    """One group's mean at each occasion, and whether the model gave it."""
+    occasions = rows.groupby(OCCASION)
+    table = occasions.agg(n_apples=("apple_id", "size"), n_flagged=("flagged", "sum")).reset_index()
+    # A darkened volume starts at zero by definition, which says nothing about scatter.
+    varies = occasions.value.any().to_numpy()
+    design = np.eye(len(table))[occasions.ngroup()][:, varies]
+    rows, design = rows[design.any(axis=1)], design[design.any(axis=1)]
+    values = np.log(rows.value) if shown == "percent" else rows.value
+    levels = np.eye(len(table))[:, varies]
+    weights = levels if shown == "level" else levels - levels[0]
+    fit = _fitted(rows, values, design)
+    coefficients = fit.coefficients if fit else _within_fruit_means(rows, values, design)
+    ends = np.full((len(table), 3), np.nan)
+    ends[:, 0] = weights @ coefficients
+    for place, contrast in enumerate(weights):
+        if fit and contrast.any():
+            interval = fit.contrast(contrast).interval
+            ends[place, 1:] = interval.low, interval.high
+    if shown == "percent":
+        ends = 100 * np.expm1(ends)
+    else:
+        start = np.clip(levels[0] @ coefficients, *bounds) if shown == "change" else 0
+        ends = ends.clip(bounds[0] - start, bounds[1] - start)
+    table[["mean", "low", "high"]] = ends
+    return table, bool(fit) or not varies.any()
+
+
+def _fitted(rows: pd.DataFrame, values: pd.Series, design: np.ndarray) -> LinearFit | None:
+    containers = rows.get("container")
+    is_replicated = containers is None or containers.nunique() > 1
+    if rows.apple_id.nunique() < FEWEST_FRUIT or design.shape[1] > MOST_OCCASIONS or not is_replicated:
+        return None
+    age_days = DAYS_PER_WEEK * rows.storage_weeks + SHELF_PACE * rows.shelf_days
+    try:
+        return fit_linear(values, design, fruit=rows.apple_id, time=age_days, unit=containers)
+    except NotFitted:
+        return None
+
+
+def _within_fruit_means(rows: pd.DataFrame, values: pd.Series, design: np.ndarray) -> np.ndarray:
+    """Least squares with a level for each fruit, so that every step is one that fruit really took."""
+    both = pd.DataFrame(np.column_stack([design, values]))
+    fruit = both.groupby(rows.apple_id.to_numpy())
+    apart = both - (1 - FRUIT_SHRINKAGE) * fruit.transform("mean")
+    weighted = apart.to_numpy() / np.sqrt(fruit.transform("size").to_numpy())[:, None]
+    return np.linalg.lstsq(weighted[:, :-1], weighted[:, -1])[0]
