@@ -5,6 +5,10 @@ from dataclasses import dataclass
 from core.errors import InputError
 from core.statistics.intervals import TAIL, Interval
 
+NO_CONVERGENCE = (
+    "The model did not converge, so it has no result. Look for wild values, or use fewer terms or groups."
+)
+
 
 class NotFitted(InputError):
     """The data do not settle the model, so it has no result to show."""

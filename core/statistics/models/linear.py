@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from core.statistics.models.estimate import Estimate, NotFitted
+from core.statistics.models.estimate import NO_CONVERGENCE, Estimate, NotFitted
 
 GRADIENT_STEP, CURVATURE_STEP = 1e-5, 2e-3
 DEVIANCE_TOLERANCE = 1e-3
@@ -228,6 +228,4 @@ def _minimum(deviance: _Deviance) -> tuple[np.ndarray, np.ndarray]:
         if gain < DEVIANCE_TOLERANCE and curvatures[0] > -10 * FLAT and np.abs(found.x).max() < REACH - 0.1:
             settled = curvatures > FLAT
             return found.x, (directions[:, settled] * np.sqrt(2 / curvatures[settled])).T
-    raise NotFitted(
-        "The model did not converge, so it has no result. Look for wild values, or use fewer terms or groups."
-    )
+    raise NotFitted(NO_CONVERGENCE)
