@@ -13,6 +13,7 @@ from db.calibrations import StoredCalibration, read_active_calibration
 from db.checks import read_accepted_checks
 from db.corrections import Correction, read_corrections
 from db.heatmaps import HeatmapRequest, read_heatmap_requests
+from db.observations import Observation, read_observations
 from db.photos import Photo, read_photos
 from db.queue import JobRecord, read_jobs, read_requests
 from db.records import Connection
@@ -20,7 +21,7 @@ from db.results import Result, read_results
 from db.scans import Scan, read_scans
 from db.settings import Settings, read_settings
 from db.sources import ImportedSource, read_sources
-from db.splits import read_folds
+from db.splits import kept_to_holdout, read_folds
 from db.study import StudyStore
 from db.thermal import ThermalImage, read_grade_names, read_images
 
@@ -40,6 +41,7 @@ class Snapshot:
     """By scan, oldest first."""
     sources: list[ImportedSource]
     photos: list[Photo]
+    observations: list[Observation]
     thermal_images: list[ThermalImage]
     grade_names: dict[int, str]
     folds: list[Fold]
@@ -106,6 +108,11 @@ class Snapshot:
 def read_snapshot(study: StudyStore, db: Connection) -> Snapshot:
     present = set(os.listdir(study.results) if study.results.exists() else ())  # noqa: PTH208
     settings = read_settings(study.settings_file)
+    if "kind" not in settings.split.model_fields_set and kept_to_holdout(db, settings.split.seed):
+        # Settings that name no split must not move a study's test apples.
+        settings = settings.model_copy(
+            update={"split": settings.split.model_copy(update={"kind": "holdout"})}
+        )
     corrections: dict[int, list[Correction]] = {}
     for correction in read_corrections(db):
         corrections.setdefault(correction.scan_id, []).append(correction)
@@ -120,6 +127,7 @@ def read_snapshot(study: StudyStore, db: Connection) -> Snapshot:
         corrections=corrections,
         sources=read_sources(db),
         photos=read_photos(db),
+        observations=read_observations(db),
         thermal_images=read_images(db),
         grade_names=GRADE_NAMES | read_grade_names(db),
         folds=read_folds(db, settings.split.splitting()),

@@ -21,6 +21,7 @@ IRREGULAR = {
     "apples exclude": "exclude",
     "apples include": "include",
     "thermal remove": "remove_image",
+    "observations remove": "remove_observations",
     "changes list": "list_changes",
 }
 """The methods that are not named after their commands by rule."""
@@ -126,7 +127,7 @@ def test_the_figures_are_listed_with_their_options():
 
 def test_every_setting_is_documented():
     for name, section in Settings():
-        for key in type(section).model_fields:
+        for key in getattr(type(section), "model_fields", ()):
             assert f"`{name}.{key}`" in text_of("settings.md") or (
                 name == "slurm" and key in text_of("cluster.md")
             ), key

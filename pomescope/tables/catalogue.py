@@ -12,6 +12,7 @@ from jobs.stages import benchmark, explain, measure, register, train
 from jobs.stages.thermal import STAGE as THERMAL
 from pomescope.tables import ct, heatmaps, networks, study, thermal
 from pomescope.tables.building import marked
+from pomescope.tables.observations import observations
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ TABLES = {
     "apples": Table(study.apples),
     "scans": Table(study.scans),
     "raters": Table(study.raters),
+    "observations": Table(observations),
     "registrations": Table(ct.registrations, register.STAGE),
     "measurements": Table(ct.measurements, measure.STAGE),
     "radial_profiles": Table(ct.radial_profiles, measure.STAGE),
@@ -36,6 +38,7 @@ TABLES = {
     "score_shares": Table(partial(networks.comparison, "shares"), benchmark.STAGE),
     "confusion": Table(partial(networks.comparison, "confusion"), benchmark.STAGE),
     "verdicts": Table(partial(networks.comparison, "verdicts"), benchmark.STAGE),
+    "earliest_signs": Table(partial(networks.comparison, "signs"), benchmark.STAGE),
     "baselines": Table(heatmaps.baselines, explain.STAGE),
     "heatmaps": Table(heatmaps.heatmaps, explain.STAGE),
     "thermal_images": Table(thermal.images, THERMAL),
