@@ -7,16 +7,18 @@ left. "Plain" is the mean of the fruit that are there, with its t interval.
 """
 
 import sys
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.stats import t
 
-from core.statistics.trajectories import trajectories
-from core.statistics.trends import OCCASION, means_over_fruit
+from core.statistics.trajectories import group_course
+from core.statistics.trends import OCCASION
 
 FRUIT, CONTAINERS = 60, 6
-REMOVAL_WEEKS, WEIGHED_WEEKS, SHELF_DAYS = (8, 16, 24), range(0, 25, 4), (7, 14)
+REMOVAL_WEEKS, WEIGHED_WEEKS, SHELF_DAYS = (8, 16, 24), range(4, 25, 4), (7, 14)
 WEIGHT_G, LOSS_G_PER_DAY, MISSED = 180.0, 0.03, 0.1
 
 
@@ -24,18 +26,16 @@ WEIGHT_G, LOSS_G_PER_DAY, MISSED = 180.0, 0.03, 0.1
 class Scenario:
     name: str
     leaving: str
-    """What decides which fruit are removed first: chance, their size, or their loss so far."""
+    """What decides which fruit are removed first, besides chance: their size, or their loss so far."""
     shelf_pace: float = 13.0
     """How much faster fruit lose weight on the shelf. The model assumes 8."""
     containers: bool = False
 
 
 SCENARIOS = (
-    Scenario("removed at random", "chance"),
-    Scenario("small fruit removed first", "size"),
-    Scenario("those that lost most removed first", "loss"),
-    Scenario("small first, slow shelf life", "size", shelf_pace=3.0),
-    Scenario("small first, six containers", "size", containers=True),
+    Scenario("small fruit leave first", "size"),
+    Scenario("those that lost most leave first, slow shelf life", "loss", shelf_pace=3.0),
+    Scenario("small fruit leave first, six containers", "size", containers=True),
 )
 
 
@@ -45,44 +45,38 @@ def simulated(rng: np.random.Generator, scenario: Scenario) -> pd.DataFrame:
     start_g = rng.normal(WEIGHT_G, 25, FRUIT) + shared[:, 0]
     rate = LOSS_G_PER_DAY * (rng.lognormal(-(0.25**2) / 2, 0.25, FRUIT) + shared[:, 1])
 
-    def weighed(weeks: int, days: int, present: np.ndarray) -> pd.DataFrame:
+    def weighed(weeks: int, days: int, present: np.ndarray) -> np.ndarray:
         value = start_g - rate * (7 * weeks + scenario.shelf_pace * days) + rng.normal(0, 0.3, FRUIT)
-        stage = "shelf life" if days else "in storage"
-        columns = {"container": container, "storage_days": 7 * weeks, "shelf_days": days, "stage": stage}
-        return pd.DataFrame({"apple_id": range(FRUIT), "value": value, **columns})[present]
+        rows.extend((fruit, container[fruit], weeks, days, value[fruit]) for fruit in np.flatnonzero(present))
+        return value
 
-    stored, rows = np.ones(FRUIT, bool), []
+    rows: list[tuple[int, int, int, int, float]] = []
+    stored = np.ones(FRUIT, bool)
+    first = weighed(0, 0, stored)
     for weeks in WEIGHED_WEEKS:
-        is_scheduled = weeks in (0, *REMOVAL_WEEKS)
-        rows.append(now := weighed(weeks, 0, stored & (is_scheduled | (rng.random(FRUIT) > MISSED))))
+        now = weighed(weeks, 0, stored & ((weeks in REMOVAL_WEEKS) | (rng.random(FRUIT) > MISSED)))
         if weeks in REMOVAL_WEEKS:
-            seen = {"chance": 0 * now.value, "size": now.value, "loss": now.value - rows[0].value[now.index]}
-            urge = seen[scenario.leaving] / (seen[scenario.leaving].std() or 1) + rng.normal(size=len(now))
-            leaving = np.isin(range(FRUIT), urge.nsmallest(FRUIT // len(REMOVAL_WEEKS)).index)
-            rows += [weighed(weeks, days, leaving & (rng.random(FRUIT) > MISSED)) for days in SHELF_DAYS]
+            seen = now if scenario.leaving == "size" else now - first
+            urge = np.where(stored, seen / seen[stored].std() + rng.normal(size=FRUIT), np.inf)
+            leaving = urge.argsort().argsort() < FRUIT // len(REMOVAL_WEEKS)
+            for days in SHELF_DAYS:
+                weighed(weeks, days, leaving & (rng.random(FRUIT) > MISSED))
             stored &= ~leaving
-    table = pd.concat(rows, ignore_index=True).assign(group="all")
+    table = pd.DataFrame(rows, columns=["apple_id", "container", *OCCASION, "value"])
     return table if scenario.containers else table.drop(columns="container")
 
 
-def coverage(scenario: Scenario, trials: int) -> pd.DataFrame:
-    """By occasion, the share of trials whose interval holds the truth."""
-    hits = []
+def coverage(scenario: Scenario, trials: int) -> dict[str, np.ndarray]:
+    """By occasion, the share of trials whose interval holds the truth. A missing interval holds nothing."""
+    hits = defaultdict(list)
     for rng in np.random.default_rng(SCENARIOS.index(scenario)).spawn(trials):
         table = simulated(rng, scenario)
-        found = {"plain": means_over_fruit(table.assign(storage_weeks=table.storage_days // 7), "value", OCCASION)}
-        for shown in ("level", "change"):
-            means = trajectories(table, "value", shown=shown).means.query("phase == 'storage' or time > 0")
-            found[shown] = means.assign(
-                storage_weeks=means.removal_weeks.fillna(means.time).astype(int),
-                shelf_days=means.time.where(means.phase != "storage", 0),
-            )
-        for method, means in found.items():
-            loss = LOSS_G_PER_DAY * (7 * means.storage_weeks + scenario.shelf_pace * means.shelf_days)
-            truth = -loss if method == "change" else WEIGHT_G - loss
-            held = means[OCCASION].assign(method=method, held=truth.between(means.low, means.high))
-            hits.append(held[truth != 0])
-    return pd.concat(hits).pivot_table("held", OCCASION, "method")
+        course, plain = group_course(table), table.groupby(OCCASION).value.agg(["mean", "sem", "size"])
+        loss = LOSS_G_PER_DAY * (np.array(plain.index.tolist()) @ [7, scenario.shelf_pace])
+        for name, ends, truth in (("level", course.levels, WEIGHT_G - loss), ("change", course.changes[1:], -loss[1:])):
+            hits[name].append((ends[:, 1] <= truth) & (truth <= ends[:, 2]))
+        hits["plain"].append(abs(plain["mean"] - WEIGHT_G + loss) <= plain["sem"] * t.ppf(0.975, plain["size"] - 1))
+    return {name: np.mean(held, axis=0) for name, held in hits.items()}
 
 
 def main(trials: int = 500) -> None:

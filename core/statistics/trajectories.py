@@ -6,7 +6,7 @@ whole group would have had, provided that why a fruit left shows in its earlier 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 import pandas as pd
@@ -43,6 +43,17 @@ class Trajectories:
     """The groups to which the model could not be fitted."""
 
 
+@dataclass(frozen=True)
+class GroupCourse:
+    """A row for each occasion, by weeks and then days: the estimate and the ends of its 95% interval."""
+
+    levels: np.ndarray
+    changes: np.ndarray
+    """From the first occasion."""
+    is_fitted: bool
+    """Otherwise there are no intervals."""
+
+
 def trajectories(
     scans: pd.DataFrame,
     measure: str,
@@ -60,9 +71,11 @@ def trajectories(
     own = values.assign(value=from_first(values, shown))
     means, unfitted = [], []
     for group, rows in values.groupby("group"):
-        found, is_fitted = _group_means(rows, shown, bounds)
-        means.append(found.assign(group=group))
-        if not is_fitted:
+        course = group_course(rows.assign(value=np.log(rows.value)) if shown == "percent" else rows)
+        table = rows.groupby(OCCASION).agg(n_apples=("apple_id", "size"), n_flagged=("flagged", "sum"))
+        table[["mean", "low", "high"]] = _as_shown(course, shown, bounds)
+        means.append(table.reset_index().assign(group=group))
+        if not course.is_fitted:
             unfitted.append(str(group))
     removals = values[values.shelf_days > 0]
     columns = ["phase", "group", "time", "mean", "n_apples", "low", "high", "n_flagged", "removal_weeks"]
@@ -85,49 +98,49 @@ def _by_phase(rows: pd.DataFrame, removals: pd.DataFrame, owner: str) -> pd.Data
     return table.sort_values(["removal_weeks", owner, "time"], na_position="first", ignore_index=True)
 
 
-def _group_means(rows: pd.DataFrame, shown: Shown, bounds: tuple[float, float]) -> tuple[pd.DataFrame, bool]:
-    """One group's mean at each occasion, and whether the model gave it."""
-    occasions = rows.groupby(OCCASION)
-    table = occasions.agg(n_apples=("apple_id", "size"), n_flagged=("flagged", "sum")).reset_index()
+def group_course(rows: pd.DataFrame) -> GroupCourse:
+    """Fits one group, from one `value` for each `apple_id` and occasion."""
+    occasion = rows.groupby(OCCASION).ngroup().to_numpy()
     # A darkened volume starts at zero by definition, which says nothing about scatter.
-    varies = occasions.value.any().to_numpy()
-    design = np.eye(len(table))[occasions.ngroup()][:, varies]
-    rows, design = rows[design.any(axis=1)], design[design.any(axis=1)]
-    values = np.log(rows.value) if shown == "percent" else rows.value
-    levels = np.eye(len(table))[:, varies]
-    weights = levels if shown == "level" else levels - levels[0]
-    fit = _fitted(rows, values, design)
-    coefficients = fit.coefficients if fit else _within_fruit_means(rows, values, design)
-    ends = np.full((len(table), 3), np.nan)
-    ends[:, 0] = weights @ coefficients
-    for place, contrast in enumerate(weights):
-        if fit and contrast.any():
-            interval = fit.contrast(contrast).interval
-            ends[place, 1:] = interval.low, interval.high
+    varies = np.bincount(occasion, rows.value != 0) > 0
+    weights = np.eye(len(varies))[:, varies]
+    rows, design = rows[varies[occasion]], weights[occasion[varies[occasion]]]
+    fit = _fitted(rows, design)
+    coefficients = fit.coefficients if fit else _within_fruit_means(rows, design)
+
+    def estimates(contrasts: np.ndarray) -> np.ndarray:
+        ends = np.full((len(contrasts), 3), np.nan)
+        ends[:, 0] = contrasts @ coefficients
+        for place, contrast in enumerate(contrasts):
+            if fit and contrast.any():
+                ends[place] = astuple(fit.contrast(contrast).interval)
+        return ends
+
+    return GroupCourse(estimates(weights), estimates(weights - weights[0]), bool(fit) or not varies.any())
+
+
+def _as_shown(course: GroupCourse, shown: Shown, bounds: tuple[float, float]) -> np.ndarray:
     if shown == "percent":
-        ends = 100 * np.expm1(ends)
-    else:
-        start = np.clip(levels[0] @ coefficients, *bounds) if shown == "change" else 0
-        ends = ends.clip(bounds[0] - start, bounds[1] - start)
-    table[["mean", "low", "high"]] = ends
-    return table, bool(fit) or not varies.any()
+        return 100 * np.expm1(course.changes)
+    levels = course.levels.clip(*bounds)
+    return levels if shown == "level" else course.changes.clip(*np.subtract(bounds, levels[0, 0]))
 
 
-def _fitted(rows: pd.DataFrame, values: pd.Series, design: np.ndarray) -> LinearFit | None:
+def _fitted(rows: pd.DataFrame, design: np.ndarray) -> LinearFit | None:
     containers = rows.get("container")
     is_replicated = containers is None or containers.nunique() > 1
     if rows.apple_id.nunique() < FEWEST_FRUIT or design.shape[1] > MOST_OCCASIONS or not is_replicated:
         return None
     age_days = DAYS_PER_WEEK * rows.storage_weeks + SHELF_PACE * rows.shelf_days
     try:
-        return fit_linear(values, design, fruit=rows.apple_id, time=age_days, unit=containers)
+        return fit_linear(rows.value, design, fruit=rows.apple_id, time=age_days, unit=containers)
     except NotFitted:
         return None
 
 
-def _within_fruit_means(rows: pd.DataFrame, values: pd.Series, design: np.ndarray) -> np.ndarray:
+def _within_fruit_means(rows: pd.DataFrame, design: np.ndarray) -> np.ndarray:
     """Least squares with a level for each fruit, so that every step is one that fruit really took."""
-    both = pd.DataFrame(np.column_stack([design, values]))
+    both = pd.DataFrame(np.column_stack([design, rows.value]))
     fruit = both.groupby(rows.apple_id.to_numpy())
     apart = both - (1 - FRUIT_SHRINKAGE) * fruit.transform("mean")
     weighted = apart.to_numpy() / np.sqrt(fruit.transform("size").to_numpy())[:, None]
