@@ -19,6 +19,7 @@ from db.queue import JobRecord, read_jobs, read_requests
 from db.records import Connection
 from db.results import Result, read_results
 from db.scans import Scan, read_scans
+from db.scores import counting_scores
 from db.settings import Settings, read_settings
 from db.sources import ImportedSource, read_sources
 from db.splits import kept_to_holdout, read_folds
@@ -31,6 +32,8 @@ class Snapshot:
     study: StudyStore
     settings: Settings
     apples: dict[str, Apple]
+    score_flags: list[str]
+    """Why some stored scores do not count, and are not among the apples' here."""
     first_ids: dict[str, str]
     """Of the apples that a person has renamed."""
     former_ids: dict[str, str | None]
@@ -65,13 +68,19 @@ class Snapshot:
         return self.settings.all_outcomes()
 
     @cached_property
+    def scored_outcomes(self) -> list[Outcome]:
+        """Those that any apple has a score for. Before there is one: the first that is declared."""
+        scored = {rating.outcome for apple in self.apples.values() for rating in apple.ratings}
+        names = [name for name in self.outcomes if name in scored] or [
+            *self.settings.outcomes,
+            BROWNING.name,
+        ][:1]
+        return [self.outcomes[name] for name in names]
+
+    @property
     def outcome(self) -> Outcome:
-        """The one that is meant where none is named: the first that any apple has a score for."""
-        apples = self.apples.values()
-        scored = (
-            each for each in self.outcomes.values() if any(a.score(each.name) is not None for a in apples)
-        )
-        return next(scored, self.outcomes[BROWNING.name])
+        """The one that is meant where none is named."""
+        return self.scored_outcomes[0]
 
     @cached_property
     def series(self) -> dict[str, list[Scan]]:
@@ -116,10 +125,12 @@ def read_snapshot(study: StudyStore, db: Connection) -> Snapshot:
     corrections: dict[int, list[Correction]] = {}
     for correction in read_corrections(db):
         corrections.setdefault(correction.scan_id, []).append(correction)
+    scored = counting_scores(read_apples(db), settings.all_outcomes())
     return Snapshot(
         study=study,
         settings=settings,
-        apples=read_apples(db),
+        apples=scored.apples,
+        score_flags=scored.flags,
         first_ids=first_ids(db),
         former_ids=current_ids(db),
         simulated_sheet=has_simulated_sheet(db),

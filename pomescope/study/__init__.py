@@ -8,6 +8,7 @@ from pomescope.study.importing import Importing
 from pomescope.study.masks import Masks
 from pomescope.study.observing import Observing
 from pomescope.study.queueing import Queueing
+from pomescope.study.scoring import Scoring
 from pomescope.study.settings import Configuring
 from pomescope.study.topics import Topics
 from pomescope.study.undoing import Undoing
@@ -18,6 +19,7 @@ class Study(
     Importing,
     Observing,
     Configuring,
+    Scoring,
     Correcting,
     Relabelling,
     Undoing,
