@@ -73,9 +73,14 @@ def coverage(scenario: Scenario, trials: int) -> dict[str, np.ndarray]:
         table = simulated(rng, scenario)
         course, plain = group_course(table), table.groupby(OCCASION).value.agg(["mean", "sem", "size"])
         loss = LOSS_G_PER_DAY * (np.array(plain.index.tolist()) @ [7, scenario.shelf_pace])
-        for name, ends, truth in (("level", course.levels, WEIGHT_G - loss), ("change", course.changes[1:], -loss[1:])):
+        for name, ends, truth in (
+            ("level", course.levels, WEIGHT_G - loss),
+            ("change", course.changes[1:], -loss[1:]),
+        ):
             hits[name].append((ends[:, 1] <= truth) & (truth <= ends[:, 2]))
-        hits["plain"].append(abs(plain["mean"] - WEIGHT_G + loss) <= plain["sem"] * t.ppf(0.975, plain["size"] - 1))
+        hits["plain"].append(
+            abs(plain["mean"] - WEIGHT_G + loss) <= plain["sem"] * t.ppf(0.975, plain["size"] - 1)
+        )
     return {name: np.mean(held, axis=0) for name, held in hits.items()}
 
 
@@ -83,7 +88,10 @@ def main(trials: int = 500) -> None:
     print(f"Simulated: coverage over {trials} trials, as the mean over occasions (lowest to highest)")
     for scenario in SCENARIOS:
         shares = coverage(scenario, trials)
-        cells = (f"{name} {each.mean():.1%} ({each.min():.1%} to {each.max():.1%})" for name, each in shares.items())
+        cells = (
+            f"{name} {each.mean():.1%} ({each.min():.1%} to {each.max():.1%})"
+            for name, each in shares.items()
+        )
         print(f"{scenario.name}: {', '.join(cells)}", flush=True)
 
 

@@ -1,4 +1,6 @@
-"""Means with their intervals, by group: through time, by removal, and from core to skin."""
+"""Groups side by side: by removal, from core to skin, and occasion by occasion."""
+
+from collections.abc import Sequence
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -7,43 +9,71 @@ from plotly.subplots import make_subplots
 from core.figures.style import CATEGORY_COLOURS, plot_text
 
 MARKERS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star")
-PHASE_AXES = {"storage": "Weeks in storage", "shelf life": "Days of shelf life"}
 DODGE = 0.008
 """Of the axis, between groups, so that their intervals do not hide each other."""
 
 
-def trajectory_figure(means: pd.DataFrame, *, quantity: str, sizes: dict[str, int]) -> go.Figure:
-    """Draws each group's means through storage and shelf life.
-
-    `sizes` holds the number of fruit in each group, in the legend's order.
-    """
-    phases = [phase for phase in PHASE_AXES if phase in set(means.phase)]
-    figure = make_subplots(cols=max(len(phases), 1), shared_yaxes=True, horizontal_spacing=0.04)
-    named: set[str] = set()
-    for column, phase in enumerate(phases, 1):
-        for trace in _traces(means[means.phase == phase], "time", sizes):
-            figure.add_trace(trace.update(showlegend=trace.name not in named), row=1, col=column)
-            named.add(trace.name)
-        figure.update_xaxes(title=PHASE_AXES[phase], row=1, col=column)
-    return _finished(figure, quantity)
-
-
-def incidence_figure(shares: pd.DataFrame, *, sizes: dict[str, int]) -> go.Figure:
-    """Draws each group's share of brown fruit by weeks of storage."""
-    figure = go.Figure(_traces(shares, "storage_weeks", sizes))
+def incidence_figure(shares: pd.DataFrame, *, quantity: str, sizes: dict[str, int]) -> go.Figure:
+    """Draws each group's share of disordered fruit by weeks of storage."""
+    figure = go.Figure(mean_traces(shares, "storage_weeks", sizes))
     figure.update_xaxes(title="Weeks in storage at removal").update_yaxes(
         tickformat=".0%", range=[-0.03, 1.03]
     )
-    return _finished(figure, "Fruit scored brown (2 to 4)")
+    return finished(figure, quantity)
 
 
 def profile_figure(means: pd.DataFrame, *, quantity: str, sizes: dict[str, int]) -> go.Figure:
     """Draws each group's means from the core to the skin."""
-    figure = go.Figure(_traces(means, "radius", sizes))
-    return _finished(figure.update_xaxes(title="From the core's centre (0) to the skin (1)"), quantity)
+    figure = go.Figure(mean_traces(means, "radius", sizes))
+    return finished(figure.update_xaxes(title="From the core's centre (0) to the skin (1)"), quantity)
 
 
-def _traces(means: pd.DataFrame, x: str, sizes: dict[str, int]) -> list[go.Scatter]:
+def difference_figure(
+    values: pd.DataFrame, tests: pd.DataFrame, pair: tuple[str, str], parts: Sequence[str], *, quantity: str
+) -> go.Figure:
+    """Draws two groups' fruit at each occasion that was tested, with a panel for each part."""
+    tested = values.merge(tests[["part", "storage_weeks", "shelf_days", "differs"]])
+    titles = [plot_text(part) for part in parts] if len(parts) > 1 else None
+    figure = make_subplots(rows=len(parts), shared_xaxes=True, subplot_titles=titles)
+    for row, part in enumerate(parts, 1):
+        own = tested[tested.part == part]
+        for number, group in enumerate(pair):
+            fruit = own[own.group == group]
+            figure.add_box(
+                x=_occasion_names(fruit),
+                y=fruit.value,
+                hovertext=[f"apple {plot_text(apple_id)}" for apple_id in fruit.apple_id],
+                boxpoints="all",
+                pointpos=0,
+                marker={"color": group_colour(number), "size": 4},
+                line={"width": 1},
+                name=plot_text(group),
+                legendgroup=str(number),
+                offsetgroup=str(number),
+                showlegend=row == 1,
+                row=row,
+                col=1,
+            )
+        top = own.value.max() + 0.1 * (own.value.max() - own.value.min())
+        for name in set(_occasion_names(own[own.differs])):
+            figure.add_annotation(x=name, y=top, text="★", showarrow=False, row=row, col=1)
+    figure.update_xaxes(type="category", categoryarray=list(dict.fromkeys(_occasion_names(tests))))
+    figure.update_xaxes(title="Weeks in storage, and days of shelf life", row=len(parts))
+    figure.update_layout(boxmode="group", height=200 + 200 * len(parts))
+    finished(figure, "").update_yaxes(title=plot_text(quantity), row=(len(parts) + 1) // 2)
+    return figure.update_layout(legend={"x": 0, "xanchor": "left"})
+
+
+def _occasion_names(rows: pd.DataFrame) -> list[str]:
+    both = zip(rows.storage_weeks, rows.shelf_days, strict=True)
+    return [f"{weeks} w + {days} d" if days else f"{weeks} w" for weeks, days in both]
+
+
+def group_colour(number: int) -> str:
+    return CATEGORY_COLOURS[number % len(CATEGORY_COLOURS)]
+
+
+def mean_traces(means: pd.DataFrame, x: str, sizes: dict[str, int]) -> list[go.Scatter]:
     traces = []
     step = DODGE * (means[x].max() - means[x].min()) * min(1, 4 / max(len(sizes), 1))
     for number, (group, size) in enumerate(sizes.items()):
@@ -67,14 +97,14 @@ def _traces(means: pd.DataFrame, x: str, sizes: dict[str, int]) -> list[go.Scatt
             legendgroup=str(number),
             mode="lines+markers",
             marker={"symbol": [f"{marker}-open" if count else marker for count in flagged], "size": 8},
-            line={"color": CATEGORY_COLOURS[number % len(CATEGORY_COLOURS)]},
+            line={"color": group_colour(number), "width": 2.5},
         )
         traces.append(trace)
     return traces
 
 
-def _finished(figure: go.Figure, quantity: str) -> go.Figure:
+def finished(figure: go.Figure, quantity: str) -> go.Figure:
     legend = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}
     return figure.update_layout(
-        yaxis_title=quantity, showlegend=True, legend=legend, margin={"t": 40, "b": 0}
+        yaxis_title=plot_text(quantity), showlegend=True, legend=legend, margin={"t": 40, "b": 0}
     )

@@ -64,9 +64,7 @@ def means_over_fruit(scans: pd.DataFrame, measure: str, by: Sequence[str]) -> pd
     )
     n_flagged = means.pop("n_flagged")
     reach = means.pop("error") * stdtrit(means.n_apples - 1, 1 - TAIL)
-    return means.assign(
-        low=means["mean"] - reach, high=means["mean"] + reach, n_flagged=n_flagged
-    )
+    return means.assign(low=means["mean"] - reach, high=means["mean"] + reach, n_flagged=n_flagged)
 
 
 def per_fruit(scans: pd.DataFrame, by: Sequence[str], *measures: str) -> pd.DataFrame:

@@ -5,10 +5,18 @@ import streamlit as st
 from dashboard.navigation import link_to
 from dashboard.widgets.choices import choice_input
 from dashboard.widgets.exhibits import show_caption, show_figure, show_table
+from dashboard.widgets.messages import as_text
 from dashboard.widgets.tabs import show_tabs
 from dashboard.widgets.work import run_button
 from pomescope import Study
-from pomescope.topics.trends import Trends
+from pomescope.tables.groups import ALL_FRUIT
+from pomescope.topics.trends import Shown, Trends
+
+SHOWN: dict[Shown, str] = {
+    "level": "The values",
+    "change": "Change from the start",
+    "percent": "Change in percent",
+}
 
 
 def show(study: Study) -> None:
@@ -33,23 +41,27 @@ def show(study: Study) -> None:
 def _trajectories(trends: Trends) -> None:
     left, right = st.columns(2)
     with left:
-        measure = _measure_input(trends)
+        measure, shown = _measure_input(trends), _shown_input()
     with right:
-        by = _grouping_input(trends)
-    show_figure(
-        trends.trajectories(measure=measure, by=by, unreliable=_unreliable_input(trends)), name="trajectories"
+        by = _groupings_input(trends)
+        within = _optional_input(trends, "Intervals allow for", "within", "Fruit alone", scores=False)
+    exhibit = trends.trajectories(
+        measure=measure, by=by, show=shown, within=within, unreliable=_unreliable_input(trends)
     )
+    show_figure(exhibit, name="trajectories")
 
 
 def _incidence(trends: Trends) -> None:
-    show_figure(trends.incidence(by=_grouping_input(trends, scores=False)), name="incidence")
+    by, outcomes = _groupings_input(trends, scores=False), trends.outcomes()
+    outcome = choice_input("Outcome", outcomes, key="outcome") if len(outcomes) > 1 else None
+    show_figure(trends.incidence(by=by, outcome=outcome), name="incidence")
 
 
 def _profiles(trends: Trends) -> None:
     left, right = st.columns(2)
     stage = left.selectbox("Stage", trends.profile_stages(), key="stage", bind="query-params")
     with right:
-        by = _grouping_input(trends)
+        by = _groupings_input(trends)
     show_figure(
         trends.radial_profiles(stage=stage, by=by, unreliable=_unreliable_input(trends)),
         name="radial-profiles",
@@ -57,13 +69,32 @@ def _profiles(trends: Trends) -> None:
 
 
 def _earliest(trends: Trends) -> None:
+    left, right = st.columns(2)
+    with left:
+        measure, shown = _measure_input(trends), _shown_input()
+    with right:
+        comparing, splitting = st.columns(2)
+        by = comparing.selectbox("Compare by", trends.groupings(), key="by", bind="query-params")
+        with splitting:
+            split_by = _optional_input(trends, "Separately for each", "split", "All fruit together")
+        groups, pair = trends.groups(by), None
+        if len(groups) > 2:
+            one, other = st.columns(2)
+            pair = one.selectbox("This group", groups), other.selectbox("Against", groups, 1)
     earliest = trends.earliest_difference(
-        measure=_measure_input(trends), unreliable=_unreliable_input(trends)
+        measure=measure,
+        by=by,
+        groups=pair,
+        split_by=split_by or ALL_FRUIT,
+        show=shown,
+        unreliable=_unreliable_input(trends),
     )
-    (st.success if earliest.found else st.info)(earliest.sentence)
-    show_caption(*earliest.omissions)
-    if len(earliest.occasions.data):
-        show_table(earliest.occasions, name="earliest-difference")
+    (st.success if earliest.found else st.info)(as_text(earliest.sentence))
+    if earliest.exhibit:
+        show_figure(earliest.exhibit, name="earliest-difference")
+        show_table(earliest.occasions, name="occasions")
+    else:
+        show_caption(*earliest.omissions)
 
 
 def _unreliable_input(trends: Trends) -> bool:
@@ -71,8 +102,23 @@ def _unreliable_input(trends: Trends) -> bool:
     return trends.has_unreliable_scans and st.checkbox(label, key="unreliable", bind="query-params")
 
 
-def _grouping_input(trends: Trends, *, scores: bool = True) -> str:
-    return st.selectbox("Group by", trends.groupings(scores=scores), key="by", bind="query-params")
+def _groupings_input(trends: Trends, *, scores: bool = True) -> list[str]:
+    left, right = st.columns(2)
+    first = left.selectbox("Group by", trends.groupings(scores=scores), key="by", bind="query-params")
+    with right:
+        second = _optional_input(trends, "And by", "and", "Nothing else", scores=scores)
+    return [first, second] if second else [first]
+
+
+def _optional_input(
+    trends: Trends, label: str, key: str, placeholder: str, *, scores: bool = True
+) -> str | None:
+    columns = [name for name in trends.groupings(scores=scores) if name != ALL_FRUIT]
+    return st.selectbox(label, columns, None, key=key, placeholder=placeholder, bind="query-params")
+
+
+def _shown_input() -> Shown:
+    return choice_input("Show", SHOWN, key="show")
 
 
 def _measure_input(trends: Trends) -> str | None:

@@ -6,34 +6,47 @@ from core.errors import NothingToShow
 from jobs.planning.plan import Plan
 from pomescope.report.markup import Markup
 from pomescope.tables import ct
+from pomescope.tables.observations import observed_units
 from pomescope.topics.benchmarks import Benchmarks
 from pomescope.topics.heatmaps import Heatmaps
 from pomescope.topics.lesions import Lesions
 from pomescope.topics.slices import Slices
 from pomescope.topics.thermal_graders import ThermalGraders
-from pomescope.topics.trends import Trends
+from pomescope.topics.trends import Shown, Trends
 
-TRAJECTORIES = ("darkened_ml", "inner_porosity", "fruit_ml")
+TRAJECTORIES: dict[str, Shown] = {"darkened_ml": "level", "inner_porosity": "change", "fruit_ml": "percent"}
+MOST_OBSERVED = 6
+"""The Trends page has the rest."""
+TRAJECTORY_METHOD = (
+    "A group's course comes from a linear mixed model with a mean for each occasion, and a random level and "
+    "rate for each fruit (REML, with Satterthwaite's degrees of freedom). It assumes that whatever made a "
+    "fruit leave the trial shows in its earlier values, or has no bearing on the later ones."
+)
 
 
 def trends(page: Markup, plan: Plan) -> None:
     topic, exhibits, earliest = Trends(plan), [], None
-    with suppress(NothingToShow):
-        exhibits.append(topic.incidence())
-    for measure in TRAJECTORIES:
+    for outcome in topic.outcomes():
         with suppress(NothingToShow):
-            exhibits.append(topic.trajectories(measure=measure))
+            exhibits.append(topic.incidence(outcome=outcome))
+    observed: dict[str, Shown] = dict.fromkeys(list(observed_units(plan.snapshot))[:MOST_OBSERVED], "level")
+    for measure, shown in (TRAJECTORIES | observed).items():
+        with suppress(NothingToShow):
+            exhibits.append(topic.trajectories(measure=measure, show=shown))
     with suppress(NothingToShow):
         exhibits.append(topic.radial_profiles(stage="at removal"))
     with suppress(NothingToShow):
         earliest = topic.earliest_difference(measure="darkened_ml")
     if exhibits:
         page.heading("Trends")
+        page.paragraph(TRAJECTORY_METHOD)
     for exhibit in exhibits:
         page.figure(exhibit)
     if earliest:
         page.heading("Earliest difference in darkened volume", 3)
         page.paragraph(" ".join([earliest.sentence, *earliest.omissions]))
+        if earliest.exhibit:
+            page.figure(earliest.exhibit)
         page.listing(earliest.occasions)
 
 

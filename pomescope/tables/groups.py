@@ -12,7 +12,7 @@ from jobs.planning.plan import Plan
 from pomescope.tables.building import typed_table
 
 ALL_FRUIT = "nothing"
-NOT_GIVEN = "not given"
+NOT_GIVEN, NOT_SCORED = "not given", "not scored"
 BY_SCORE = ("brown or healthy", "browning score")
 SHEET_COLUMNS = ("cultivar", "orchard", "harvest_date", "temperature_c", "o2_kpa", "co2_kpa")
 
@@ -96,7 +96,7 @@ def in_order(groups: Iterable[str]) -> list[str]:
 def _score_group(apple: Apple, column: str, outcome: Outcome) -> str:
     score = apple.score(outcome.name)
     if score is None:
-        return "not scored"
+        return NOT_SCORED
     if column != outcome.title:
         return outcome.disordered_word if outcome.is_disordered(score) else outcome.sound_word
     return f"score {outcome.class_label(score)}"

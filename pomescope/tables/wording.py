@@ -74,39 +74,6 @@ def with_interval(table: pd.DataFrame, column: str, style: str) -> list[str]:
     return [f"{value:{style}} ({low:{style}} to {high:{style}})" for value, low, high in ends]
 
 
-def earliest_in_words(occasions: pd.DataFrame) -> str:
-    if occasions.empty:
-        return "This needs at least about four brown and four healthy fruit scanned on one occasion."
-    if not occasions.differs.any():
-        return f"Fruit that end brown do not clearly differ at any of the {len(occasions)} occasions."
-    first = occasions[occasions.differs].iloc[0]
-    shelf = f" and {first.shelf_days} days of shelf life" if first.shelf_days else ""
-    return (
-        f"Fruit that end brown first differ on {first.first_date}, after {first.storage_weeks} weeks of "
-        f"storage{shelf} ({first.n_brown} brown and {first.n_healthy} healthy fruit, "
-        f"corrected p = {first.p_corrected:.2g})."
-    )
-
-
-def worded_differences(occasions: pd.DataFrame) -> pd.DataFrame:
-    headings = {
-        "storage_weeks": "Weeks in storage",
-        "shelf_days": "Days of shelf life",
-        "first_date": "From",
-        "n_brown": "Brown fruit",
-        "n_healthy": "Healthy fruit",
-        "mean_brown": "Mean of brown",
-        "mean_healthy": "Mean of healthy",
-        "n_flagged": "Of those, flagged",
-        "p_value": "p",
-        "p_corrected": "Corrected p",
-        "differs": "Differs",
-    }
-    return occasions.assign(differs=occasions.differs.map({True: "yes", False: "no"})).rename(
-        columns=headings
-    )
-
-
 def worded_benchmark(rows: pd.DataFrame, *, by: dict[str, str]) -> pd.DataFrame:
     """`by` holds the columns that tell the rows apart, with their headings."""
     named = rows.replace({"predictor": PREDICTOR_NAMES, "modality": MODALITY_NAMES})

@@ -20,6 +20,7 @@ from pomescope.topics.trends import Trends
 
 FIGURES: dict[str, tuple[type[Topic], Callable[..., Exhibit]]] = {
     "trajectories": (Trends, Trends.trajectories),
+    "earliest_difference": (Trends, Trends.differences),
     "incidence": (Trends, Trends.incidence),
     "radial_profiles": (Trends, Trends.radial_profiles),
     "scans": (Scans, Scans.grid),
