@@ -28,7 +28,7 @@ class Scenario:
     leaving: str
     """What decides which fruit are removed first, besides chance: their size, or their loss so far."""
     shelf_pace: float = 13.0
-    """How much faster fruit lose weight on the shelf. The model assumes 8."""
+    """How much faster fruit lose weight on the shelf."""
     containers: bool = False
 
 

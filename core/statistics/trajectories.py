@@ -16,11 +16,8 @@ from core.statistics.models.linear import LinearFit, fit_linear
 from core.statistics.trends import OCCASION, Shown, from_first, per_fruit, with_occasions
 from core.trial import DAYS_PER_WEEK
 
-SHELF_PACE = 8
-"""Fruit drift apart about this much faster at 20 °C than near 0 °C, as ripening has a Q10 of nearly 3.
-
-It only says how a fruit's own rate carries over from storage to the shelf. No mean is tied to it.
-"""
+USUAL_SHELF_PACE = 8
+"""Days of cold storage that a day at 20 °C is worth, at a Q10 of nearly 3. The data overrule it."""
 FEWEST_FRUIT = 4
 """With fewer, how fruit differ in level and rate cannot be estimated."""
 MOST_OCCASIONS = 200
@@ -131,11 +128,38 @@ def _fitted(rows: pd.DataFrame, design: np.ndarray) -> LinearFit | None:
     is_replicated = containers is None or containers.nunique() > 1
     if rows.apple_id.nunique() < FEWEST_FRUIT or design.shape[1] > MOST_OCCASIONS or not is_replicated:
         return None
-    age_days = DAYS_PER_WEEK * rows.storage_weeks + SHELF_PACE * rows.shelf_days
     try:
-        return fit_linear(rows.value, design, fruit=rows.apple_id, time=age_days, unit=containers)
+        return fit_linear(rows.value, design, fruit=rows.apple_id, time=_age_days(rows, design), unit=containers)
     except NotFitted:
         return None
+
+
+def _age_days(rows: pd.DataFrame, design: np.ndarray) -> np.ndarray:
+    """The clock along which fruit drift apart. It runs faster on the shelf, and no mean is tied to it.
+
+    Its pace there is the one at which the fruit's own straight lines leave the least scatter.
+    """
+    from scipy.optimize import minimize_scalar
+
+    stored, shelved = DAYS_PER_WEEK * rows.storage_weeks.to_numpy(float), rows.shelf_days.to_numpy(float)
+    fruit = pd.factorize(rows.apple_id)[0]
+    table = pd.DataFrame(np.column_stack([stored, shelved, design, rows.value]))
+    apart = (table - table.groupby(fruit).transform("mean")).to_numpy()
+    clocks, columns = apart[:, :2], apart[:, 2:]
+    spare_values = np.maximum(np.bincount(fruit) - 2, 0).sum() - design.shape[1]
+    if spare_values <= 0 or not clocks.any(axis=0).all():
+        return stored + USUAL_SHELF_PACE * shelved
+    along = np.stack([pd.DataFrame(columns * clock[:, None]).groupby(fruit).sum() for clock in clocks.T], -1)
+    products = columns.T @ columns
+
+    def misfit(log_ratio: float) -> float:
+        paces = np.array([1, USUAL_SHELF_PACE * np.exp(log_ratio)])
+        on_lines = along @ paces / np.sqrt(np.bincount(fruit, (clocks @ paces) ** 2) + 1e-9)[:, None]
+        left = products - on_lines.T @ on_lines
+        scatter = left[-1, -1] - left[-1, :-1] @ np.linalg.lstsq(left[:-1, :-1], left[-1, :-1], 1e-9)[0]
+        return float(spare_values * np.log(max(scatter, 1e-12 * products[-1, -1], 1e-300)) + log_ratio**2)
+
+    return stored + USUAL_SHELF_PACE * np.exp(minimize_scalar(misfit, bounds=(-4, 3)).x) * shelved
 
 
 def _within_fruit_means(rows: pd.DataFrame, design: np.ndarray) -> np.ndarray:

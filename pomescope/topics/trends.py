@@ -136,8 +136,8 @@ class Trends(Topic):
         )
         start = "" if show == "level" else ", from its own first value"
         caption = (
-            f"{label}. A thin line is one fruit{start}. A thick one estimates its group's mean as if no fruit "
-            f"had left the trial, from the numbers of fruit below it. {INTERVALS}"
+            f"{label}. A thin line is one fruit{start}. A thick one estimates its group's mean as if no "
+            f"fruit had left the trial, from the numbers of fruit below it. {INTERVALS}"
         )
         caption += f" The intervals allow for what fruit of one {within} share." if within else ""
         return self._exhibit(figure, found.means, caption, (*notes, *followed.omissions))

@@ -127,7 +127,7 @@ class _Likelihood:
             covariance = np.linalg.inv(information)
             step = covariance @ gradient
             # Far out on an endless slope the steps vanish in rounding, but the variance gives it away.
-            if np.abs(step).max() < STEP_TOLERANCE and np.linalg.eigvalsh(covariance)[0] > 0:
+            if np.abs(step).max() < STEP_TOLERANCE and 0 < np.linalg.eigvalsh(covariance)[0]:
                 if covariance.max() > 1 / STEP_TOLERANCE:
                     break
                 self.parameters = parameters
