@@ -34,6 +34,7 @@ def show(study: Study) -> None:
         "Radial profiles": _profiles,
         "Earliest difference": _earliest,
         "Where it starts": lambda _: show_figure(study.lesions.onset(), name="onset"),
+        "Best-before": lambda _: _best_before(study),
     }
     show_tabs(tabs, study.trends)
 
@@ -52,9 +53,8 @@ def _trajectories(trends: Trends) -> None:
 
 
 def _incidence(trends: Trends) -> None:
-    by, outcomes = _groupings_input(trends, scores=False), trends.outcomes()
-    outcome = choice_input("Outcome", outcomes, key="outcome") if len(outcomes) > 1 else None
-    show_figure(trends.incidence(by=by, outcome=outcome), name="incidence")
+    by = _groupings_input(trends, scores=False)
+    show_figure(trends.incidence(by=by, outcome=_outcome_input(trends)), name="incidence")
 
 
 def _profiles(trends: Trends) -> None:
@@ -95,6 +95,23 @@ def _earliest(trends: Trends) -> None:
         show_table(earliest.occasions, name="occasions")
     else:
         show_caption(*earliest.omissions)
+
+
+def _best_before(study: Study) -> None:
+    topic, outcome = study.best_before, _outcome_input(study.trends)
+    found = topic.shelf_life(outcome)
+    (st.success if found.check.scan_helps else st.info)(as_text(found.verdict))
+    left, right = st.columns(2)
+    with left:
+        show_figure(topic.by_removal(outcome=outcome), name="best-before")
+    with right:
+        show_figure(topic.calibration(outcome=outcome), name="best-before-check")
+    link_to("grade", "Give new fruit a best-before day")
+
+
+def _outcome_input(trends: Trends) -> str | None:
+    outcomes = trends.outcomes()
+    return choice_input("Outcome", outcomes, key="outcome") if len(outcomes) > 1 else None
 
 
 def _unreliable_input(trends: Trends) -> bool:

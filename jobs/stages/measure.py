@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from core.ct.anatomy.agreement import guides
+from core.ct.anatomy.signs import Signs
 from core.ct.volume import Volume
 from db.corrections import IMPORTED, Correction
 from db.scans import Scan
@@ -12,6 +13,7 @@ from jobs.stages import reconstruct, register
 from jobs.stages.measuring import Measure, Measured, labels_in
 from jobs.stages.outline import Outline, other_scan, outlining
 from jobs.stages.register import Fit
+from jobs.stages.signs import ReadSigns, reading_signs, scan_at_removal, signs_subject
 
 NO_BASELINE = "There is no usable scan from on or before storage_start, so there is no darkened volume."
 LATE_BASELINE = "An earlier scan of the fruit is left out, so changes are counted from this one."
@@ -56,6 +58,9 @@ def _jobs_of_apple(plan: Plan, fits: list[Fit]) -> Iterator[PlannedJob]:
     if any(step.pending for step in outlines.values()):
         yield from (Waiting(str(fit.scan.scan_id), fit.scan.title) for fit in fits)
         return
+    removal = scan_at_removal(plan.snapshot, fits[0].scan.apple_id) if fits else None
+    if removal and removal in outlines and outlines[removal].result:
+        yield reading_signs(removal, jobs[removal])
     chosen = _guides(plan, [fit for fit in fits if outlines[fit.scan].result], outlines)
     first: tuple[Fit, Step] | None = None
     for fit in fits:
@@ -169,7 +174,7 @@ def _flags(plan: Plan, step: Step) -> list[str]:
     return flags
 
 
-STAGE = Stage("measure", (Outline, Measure), planned_jobs, needs=(register.STAGE,), flags=_flags)
+STAGE = Stage("measure", (Outline, Measure, ReadSigns), planned_jobs, needs=(register.STAGE,), flags=_flags)
 
 
 def step_of(plan: Plan, scan: Scan) -> Step:
@@ -180,6 +185,12 @@ def step_of(plan: Plan, scan: Scan) -> Step:
 def measurement_of(plan: Plan, scan: Scan) -> Measured | None:
     result = plan.result(STAGE, scan.scan_id)
     return Measure.summary_of(result) if result else None
+
+
+def signs_of(plan: Plan, scan: Scan) -> Signs | None:
+    """Those of a scan at removal, unless a person has found its own outline wanting."""
+    result = plan.result(STAGE, signs_subject(scan))
+    return ReadSigns.summary_of(result).signs if result and not _borrows(plan, scan) else None
 
 
 def labels_of(plan: Plan, scan: Scan) -> Volume | None:

@@ -50,6 +50,7 @@ def report_html(plan: Plan, *, without_stale: bool = False) -> str:
     _design(page, plan, status)
     for section in (
         findings.trends,
+        findings.best_before,
         findings.lesions,
         findings.benchmark,
         findings.heatmaps,

@@ -2,12 +2,14 @@
 
 from contextlib import suppress
 
-from core.errors import NothingToShow
+from core.errors import InputError, NothingToShow
 from jobs.planning.plan import Plan
+from jobs.stages.signs import scan_at_removal
 from pomescope.report.markup import Markup
 from pomescope.tables import ct
 from pomescope.tables.observations import observed_units
 from pomescope.topics.benchmarks import Benchmarks
+from pomescope.topics.best_before import BEST_BEFORE_METHOD, BestBefore
 from pomescope.topics.heatmaps import Heatmaps
 from pomescope.topics.lesions import Lesions
 from pomescope.topics.slices import Slices
@@ -48,6 +50,20 @@ def trends(page: Markup, plan: Plan) -> None:
         if earliest.exhibit:
             page.figure(earliest.exhibit)
         page.listing(earliest.occasions)
+
+
+def best_before(page: Markup, plan: Plan) -> None:
+    if not any(scan_at_removal(plan.snapshot, apple_id) for apple_id in plan.snapshot.series):
+        return
+    topic = BestBefore(plan)
+    page.heading("Best-before")
+    try:
+        page.paragraph(f"{BEST_BEFORE_METHOD} {topic.shelf_life().verdict}")
+    except InputError as reason:
+        page.paragraph(" ".join(reason.problems))
+    else:
+        page.figure(topic.by_removal())
+        page.figure(topic.calibration())
 
 
 def lesions(page: Markup, plan: Plan) -> None:

@@ -8,6 +8,7 @@ from core.errors import InputError
 from jobs.planning.plan import Plan
 from pomescope.topics.apples import Apples
 from pomescope.topics.benchmarks import Benchmarks
+from pomescope.topics.best_before import BestBefore
 from pomescope.topics.heatmaps import Heatmaps
 from pomescope.topics.lesions import Lesions
 from pomescope.topics.networks import Networks
@@ -23,6 +24,8 @@ FIGURES: dict[str, tuple[type[Topic], Callable[..., Exhibit]]] = {
     "earliest_difference": (Trends, Trends.differences),
     "incidence": (Trends, Trends.incidence),
     "radial_profiles": (Trends, Trends.radial_profiles),
+    "best_before": (BestBefore, BestBefore.by_removal),
+    "best_before_check": (BestBefore, BestBefore.calibration),
     "scans": (Scans, Scans.grid),
     "timeline": (Apples, Apples.timeline),
     "slice": (Slices, Slices.slice),

@@ -3,59 +3,19 @@
 Every sign is a ratio within the scan, so that it means the same on any scale on which air and flesh differ.
 """
 
-from dataclasses import dataclass
-
-import numpy as np
-
-from core.ct.anatomy.measurements import on_anatomy_grid, outwardness
-from core.ct.anatomy.regions import CORE, INNER, OUTER, Anatomy
-from core.ct.morphology import dilated, eroded, local_mean
-from core.ct.volume import Volume
-from core.errors import InputError
-
-PATCH_MM = 7.0
-"""The side of the cube that is averaged: larger than the flesh's texture, and smaller than a young lesion."""
-MARGIN_MM = 2.5
-"""Flesh this near to the skin or the core is blurred with their air."""
-SHELLS = 16
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Signs:
-    darkest_spot: float
+    darkest_spot: float = field(metadata={"title": "its darkest spot"})
     """How far the darkest 0.3% of the inner flesh lies below flesh as far from the core, as a share."""
-    dark_patches: float
+    dark_patches: float = field(metadata={"title": "its dark patches"})
     """The same for the darkest 3%."""
-    bright_patches: float
+    bright_patches: float = field(metadata={"title": "its bright patches"})
     """How far the brightest 3% lies above it. Flesh around a lesion takes up its juice."""
-    inner_to_outer: float
+    inner_to_outer: float = field(metadata={"title": "the level of its inner flesh"})
     """The level of the inner flesh over that of the outer."""
-    cavity_width: float
+    cavity_width: float = field(metadata={"title": "its cavities"})
     """The cube root of the cavities' share of the fruit."""
-    log_volume: float
-
-
-def read_signs(volume: Volume, anatomy: Anatomy) -> Signs:
-    """`anatomy` must be that of this scan alone, as a new fruit's is."""
-    labels, voxel_mm = anatomy.labels.stored, anatomy.labels.voxel_mm
-    fruit, margin = labels > 0, MARGIN_MM / voxel_mm
-    levels = (on_anatomy_grid(volume, anatomy).stored - anatomy.air) / (anatomy.flesh - anatomy.air)
-    flesh = eroded(fruit, margin) & ~dilated(labels == CORE, margin)
-    inner, outer = (flesh & (labels == region) for region in (INNER, OUTER))
-    if not (inner.any() and outer.any()):
-        raise InputError("The fruit is too small to tell its inner flesh from the outer.")
-    radii = np.zeros(labels.shape)
-    radii[fruit] = outwardness(anatomy)
-    shells = np.array_split(np.argsort(radii[flesh]), SHELLS)
-    usual = [(np.median(radii[flesh][shell]), np.median(levels[flesh][shell])) for shell in shells]
-    relative = (levels / np.interp(radii, *np.transpose(usual))).astype(np.float32)
-    patches = local_mean(relative, flesh, max(round((PATCH_MM / voxel_mm - 1) / 2), 1), 1.0)[inner] - 1
-    darkest, dark, bright = np.quantile(patches, [0.003, 0.03, 0.97]).tolist()
-    return Signs(
-        darkest_spot=-darkest,
-        dark_patches=-dark,
-        bright_patches=bright,
-        inner_to_outer=float(levels[inner].mean() / levels[outer].mean()),
-        cavity_width=float(np.cbrt(np.count_nonzero(anatomy.cavities) / np.count_nonzero(fruit))),
-        log_volume=float(np.log(anatomy.fruit_ml)),
-    )
+    log_volume: float = field(metadata={"title": "its size"})
