@@ -1,37 +1,39 @@
-"""Grading new fruit, one row for each. A file that cannot be graded says why, and the rest go on."""
+"""Grading new fruit, one row for each file. One that cannot be graded says why, and the rest go on."""
 
-import os
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from datetime import date
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
-
-from pydantic import AfterValidator
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from core.ct.density import Calibration
 from core.errors import MENDABLE, InputError, problems_of
-from core.progress import Progress, no_progress
+from core.name_order import natural_order
+from core.progress import Progress
 from core.thermal.settings import ImageSettings
-from core.thermal.thermogram import Unit
-from core.trial import Apple, StorageStage, Timing, timing_of
+from core.trial import Apple
+from core.wording import counted_together
 from db.records import Connection
 from db.settings.ct import ReconstructSettings
 from db.study import StudyStore
-from jobs.actions.action import Action, GivenPath
-from jobs.actions.grading.grades import GradedFile, Grades
-from jobs.actions.grading.models import ChosenModel, ModelKind, current_models, default_model, model_named
-from jobs.actions.importing.scan_options import ReadOptions
+from jobs.actions.action import Action
+from jobs.actions.grading.grades import NOT_GRADED, SKIPPED, GradedFile, Grades, Kind
+from jobs.actions.grading.models import (
+    ChosenModel,
+    ModelKind,
+    current_models,
+    incomplete_ensembles,
+    model_named,
+)
+from jobs.actions.grading.options import GradeOptions
 from jobs.planning.plan import Plan
 from jobs.planning.work import Demand
-from jobs.stages.reconstruct import volume_from
+from jobs.stages.thermal import DEFAULT_GRADER
 
 if TYPE_CHECKING:
-    from core.formats.trees.scan_tree import FoundScan
-    from core.learning.grading.grader import FruitScore, NetworkGrader
+    from jobs.actions.grading.inputs import Inputs
 
-SUITED: dict[str, tuple[ModelKind, ...]] = {
+SUITED: dict[Kind, tuple[ModelKind, ...]] = {
     "scans": ("ct", "radiograph"),
     "radiographs": ("radiograph",),
     "thermal": ("thermal",),
@@ -39,27 +41,18 @@ SUITED: dict[str, tuple[ModelKind, ...]] = {
 """The kinds of model for each kind of input, the best first."""
 
 
-@dataclass(frozen=True)
-class _Batch:
-    pending: dict[Path, Callable[[], GradedFile]]
-    skipped: list[str]
-    simulated: bool
-    """Whether the model learned from simulated data."""
-
-
-class GradeOptions(ReadOptions):
-    path: Annotated[GivenPath, AfterValidator(lambda path: Path(os.path.normpath(path)))]
-    unit: Unit | None = None
-    stage: StorageStage | None = None
-    """When the fruit was scanned, so that a model from another stage can warn."""
-
-
 class Grade(Action[Grades, Grades]):
     name: ClassVar[str] = "grade"
 
     options: GradeOptions
-    chosen: ChosenModel | None
+    is_chosen: bool
     models: list[ChosenModel]
+    """The one that was chosen, or else the default thermal grader and the ensembles of the outcome."""
+    unused: list[str]
+    """Why ensembles are not among them."""
+    outcome: str
+    cost_ratio: float
+    """The study's."""
     reconstruction: ReconstructSettings
     calibration: Calibration | None
     image_settings: ImageSettings
@@ -69,11 +62,14 @@ class Grade(Action[Grades, Grades]):
 
     @classmethod
     def of(cls, plan: Plan, *, model: str | None = None, **options: Any) -> Self:
-        snapshot, settings = plan.snapshot, plan.snapshot.settings
+        snapshot, settings, given = plan.snapshot, plan.snapshot.settings, GradeOptions(**options)
         return cls(
-            options=GradeOptions(**options),
-            chosen=model_named(plan, model) if model else None,
-            models=list(current_models(plan).values()),
+            options=given,
+            is_chosen=bool(model),
+            models=[_chosen(plan, model, given.outcome)] if model else _defaults(plan, given.outcome),
+            unused=[] if model else list(incomplete_ensembles(plan).values()),
+            outcome=given.outcome or snapshot.outcome.name,
+            cost_ratio=settings.grading.cost_ratio,
             reconstruction=settings.reconstruct,
             calibration=snapshot.calibration.calibration if snapshot.calibration else None,
             image_settings=settings.thermal.for_images(),
@@ -89,130 +85,101 @@ class Grade(Action[Grades, Grades]):
         return Demand(memory_gb=5, all_cores=True, gpu=True)
 
     def perform(self, study: StudyStore, progress: Progress) -> Grades:
-        from jobs.actions.grading.inputs import kind_of
+        from jobs.actions.grading.inputs import find_inputs
 
-        path = self.options.path
-        kinds = {model.kind for model in ([self.chosen] if self.chosen else self.models)}
-        kind = kind_of(path, thermal="thermal" in kinds, radiographs=bool(kinds - {"thermal"}))
-        model = self.chosen or default_model(self.models, SUITED[kind])
-        if model.kind not in SUITED[kind]:
-            raise InputError(
-                f"{path}: holds {kind}, and {model.name} is a {model.kind} model. Choose another."
-            )
-        batch = self._thermal(model) if kind == "thermal" else self._by_network(model, kind)
-        rows = []
-        failed: list[str] = []
-        for done, (file, grade) in enumerate(batch.pending.items()):
-            progress(done / len(batch.pending), f"Grading fruit {done + 1} of {len(batch.pending)}")
-            name = file.name if file == path else file.relative_to(path).as_posix()
-            try:
-                rows.append(replace(grade(), file=name))
-            except MENDABLE as error:
-                failed += problems_of(error)
-                rows.append(GradedFile(file=name, warning=f"not graded: {' '.join(problems_of(error))}"))
-        if not any(row.is_graded for row in rows):
-            raise InputError(*failed)
-        return Grades(
-            rows=rows,
-            failed=failed,
-            model=model.name,
-            model_file=model.file,
-            kind=model.kind,
-            simulated=batch.simulated,
-            skipped=batch.skipped,
-        )
+        usable = [kind for kind, suited in SUITED.items() if any(each.kind in suited for each in self.models)]
+        options = self.options
+        if self.is_chosen and usable == ["thermal"]:
+            options = options.model_copy(update={"kind": options.kind or "thermal"})
+        inputs = find_inputs(options, usable=usable, known_ids=self.apples)
+        grade = self._thermal if inputs.kind == "thermal" else self._by_networks
+        return grade(inputs, self._models_for(inputs.kind), progress)
 
     def record(self, db: Connection, found: Grades) -> Grades:
         return found
 
-    def _thermal(self, model: ChosenModel) -> _Batch:
-        from core.formats.thermal.collection import find_thermal_images
-        from core.formats.thermal.reader import read_thermal
-        from core.thermal.analysis import analyse
-        from core.thermal.grader import ThermalGrader
+    def _models_for(self, kind: Kind) -> list[ChosenModel]:
+        from jobs.actions.grading.inputs import KIND_NAMES
 
-        grader = ThermalGrader.load(model.file)
+        for model_kind in SUITED[kind]:
+            if models := [model for model in self.models if model.kind == model_kind]:
+                return models
+        holds = f"{self.options.path}: holds {KIND_NAMES[kind]}, and"
+        if self.is_chosen:
+            (model,) = self.models
+            raise InputError(f"{holds} {model.name} is a {model.kind} model. Choose another.")
+        wanted, stage = (
+            ("ANFIS", "thermal") if kind == "thermal" else (f"{SUITED[kind][0]} network of {self.outcome}", "train")
+        )
+        raise InputError(
+            f"{holds} the study has no up-to-date {wanted}. Use `pomescope run {stage}`, or choose a --model.",
+            *(() if kind == "thermal" else self.unused),
+        )
 
-        # The camera's set-up is the study's, but features must be on the scales that the model learned.
-        scales = {
-            name: getattr(grader.image_settings, name)
-            for name in ("level_c", "palette_low_c", "palette_high_c")
+    def _thermal(self, inputs: "Inputs", models: list[ChosenModel], progress: Progress) -> Grades:
+        from jobs.actions.grading.thermal import ThermalGrading
+
+        (model,) = models
+        grading = ThermalGrading(model.files[0], self.image_settings, self.options.unit)
+        graded = self._each(inputs, {file: partial(grading.grade, file) for file in inputs.images}, progress)
+        return graded.model_copy(update={"model_files": {model.name: model.files}, "simulated": grading.simulated})
+
+    def _by_networks(self, inputs: "Inputs", models: list[ChosenModel], progress: Progress) -> Grades:
+        from jobs.actions.grading.networks import NetworkGrading, ScanSetup
+
+        setup = ScanSetup(self.reconstruction, self.calibration, self.apples, self.tolerance_days)
+        grading = NetworkGrading(models, self.options, setup, chosen=self.is_chosen)
+        pending = {scan.path: partial(grading.grade_scan, scan) for scan in inputs.scans}
+        pending |= {file: partial(grading.grade_radiograph, file) for file in inputs.images}
+        graded = self._each(inputs, pending, progress)
+        cards = {name: grading.cards[name] for row in graded.rows for name in row.scores}
+        found = {
+            "notes": [*self.unused, *graded.notes],
+            "model_files": {model.name: model.files for model in models if model.name in cards},
+            "cards": cards,
+            "cost_ratio": self.options.cost_ratio or next(iter(cards.values())).cost_ratio or self.cost_ratio,
+            "simulated": any(card.whole.simulated for card in cards.values()),
         }
-        settings = replace(self.image_settings, **scales)
+        return graded.model_copy(update=found)
 
-        def grade(file: Path) -> GradedFile:
-            found = analyse(read_thermal(file, unit=self.options.unit), settings)
-            (verdict,) = grader.verdicts([found.features])
-            if verdict.grade is None:
-                raise InputError(f"{file}: {verdict.warning.removeprefix('not graded: ')}.")
-            return GradedFile(
-                predicted_grade=verdict.grade,
-                grade_name=grader.grade_names[verdict.grade],
-                quality_percent=verdict.quality_percent,
-                warning="; ".join(filter(None, [*found.flags, verdict.warning])),
-            )
-
-        images = find_thermal_images(self.options.path)
-        skipped = [f"skipped: {name}: {reason}" for name, reason in images.skipped.items()]
-        return _Batch(
-            {file.path: partial(grade, file.path) for file in images.files}, skipped, grader.simulated
+    def _each(
+        self, inputs: "Inputs", pending: Mapping[Path, Callable[[], GradedFile]], progress: Progress
+    ) -> Grades:
+        """Gives every file its row, and leaves it to the caller to name the models."""
+        rows = {file: GradedFile(warning=SKIPPED + reason) for file, reason in inputs.skipped.items()}
+        problems = {file: (f"{file}: {reason}",) for file, reason in inputs.refused.items()}
+        for done, (file, grade) in enumerate(pending.items()):
+            progress(done / len(pending), f"Grading fruit {done + 1} of {len(pending)}")
+            try:
+                rows[file] = grade()
+            except MENDABLE as error:
+                problems[file] = problems_of(error)
+        failed = counted_together(line for lines in problems.values() for line in lines)
+        skipped = counted_together(f"{SKIPPED}{file}: {reason}" for file, reason in inputs.skipped.items())
+        if not any(row.is_graded for row in rows.values()):
+            raise InputError(*failed or [f"{self.options.path}: holds nothing to grade as {inputs.kind}."], *skipped)
+        rows |= {file: GradedFile(warning=NOT_GRADED + " ".join(lines)) for file, lines in problems.items()}
+        path = self.options.path
+        named = {file.name if file == path else file.relative_to(path).as_posix(): row for file, row in rows.items()}
+        return Grades(
+            rows=[replace(named[name], file=name) for name in sorted(named, key=natural_order)],
+            kind=inputs.kind,
+            failed=failed,
+            notes=skipped,
+            cost_ratio=self.cost_ratio,
         )
 
-    def _by_network(self, model: ChosenModel, kind: str) -> _Batch:
-        from core.formats.model_file import read_model
-        from core.formats.pictures.radiograph import read_radiograph
-        from core.formats.trees.scan_tree import find_scans
-        from core.learning.grading.grader import NetworkGrader
-        from jobs.actions.grading.inputs import pictures_in
 
-        grader, options = NetworkGrader(read_model(model.file)), self.options
-
-        def of_radiograph(file: Path) -> GradedFile:
-            pixels, timing = read_radiograph(file), self._timing(None, None)
-            return _row(
-                grader.grade_radiograph(pixels, name=str(file), pixel_mm=options.voxel_mm, timing=timing)
-            )
-
-        if kind == "radiographs":
-            files = pictures_in(options.path)
-            return _Batch({file: partial(of_radiograph, file) for file in files}, [], grader.card.simulated)
-        try:
-            tree = find_scans(options.path, known_ids=self.apples)
-        except InputError:
-            tree = find_scans(options.path, known_ids=self.apples, read_dates=False)
-        return _Batch(
-            {
-                scan.path: partial(self._of_scan, grader, scan, scan.path == options.path)
-                for scan in tree.scans
-            },
-            [f"skipped: {entry.path}: {entry.reason}" for entry in tree.skipped],
-            grader.card.simulated,
-        )
-
-    def _of_scan(self, grader: "NetworkGrader", found: "FoundScan", alone: bool) -> GradedFile:
-        from core.ct.anatomy.labelling import find_anatomy
-        from jobs.actions.importing.scan_survey import describe_scan
-
-        raw, day, _ = describe_scan(found, self.options, alone=alone)
-        timing = self._timing(found.apple_id, found.scan_date or day)
-        if not grader.takes_volumes and raw.kind == "projections":
-            return _row(grader.grade_views(raw.projections(), timing=timing))
-        settings = self.reconstruction
-        calibration = self.calibration if raw.units == "attenuation" else None
-        volume, _, flags = volume_from(raw, settings.margin_mm, calibration, settings.engine, no_progress)
-        try:
-            anatomy = find_anatomy(volume)
-            return _row(grader.grade_volume(volume, anatomy, timing=timing), (*flags, *anatomy.quality.flags))
-        except InputError as error:
-            raise InputError(f"{found.path}: {error}") from error
-
-    def _timing(self, apple_id: str | None, day: date | None) -> Timing | None:
-        if self.options.stage:
-            return Timing(self.options.stage, None, None, at_cutting=False)
-        apple = self.apples.get(apple_id or "")
-        return timing_of(apple, day, tolerance_days=self.tolerance_days) if apple and day else None
+def _chosen(plan: Plan, name: str, outcome: str | None) -> ChosenModel:
+    model = model_named(plan, name)
+    if outcome and model.outcome != outcome:
+        raise InputError(f"{model.name} does not grade {outcome}. Leave out --outcome, or choose another model.")
+    return model
 
 
-def _row(grade: "FruitScore", flags: tuple[str, ...] = ()) -> GradedFile:
-    warning = " ".join((*flags, *grade.flags))
-    return GradedFile(predicted_score=grade.score, output=grade.output, spread=grade.spread, warning=warning)
+def _defaults(plan: Plan, outcome: str | None) -> list[ChosenModel]:
+    if outcome and outcome not in plan.snapshot.outcomes:
+        raise InputError(f"The study has no outcome {outcome}. It has {', '.join(plan.snapshot.outcomes)}.")
+    wanted = outcome or plan.snapshot.outcome.name
+    models = (model for model in current_models(plan).values() if not model.is_one_fold)
+    return [model for model in models if model.outcome == wanted or model.name == DEFAULT_GRADER]

@@ -15,31 +15,46 @@ def grade(
     path: Annotated[Path, typer.Argument(metavar="PATH")],
     model: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="A name or a file. Else the detection network, or the ANFIS."),
+        typer.Option(metavar="NAME", help="A name or a file. Else the networks for the fruit's stage, or the ANFIS."),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A table file, instead of printing CSV.")
     ] = None,
+    kind: Annotated[
+        Literal["scans", "radiographs", "thermal"] | None,
+        typer.Option(help="What the files are, where their type and headers do not say."),
+    ] = None,
     stage: Annotated[
         Literal["before storage", "in storage", "at removal", "shelf life"] | None,
-        typer.Option(help="When the fruit was scanned, to be warned if the model knows another stage."),
+        typer.Option(help="When the fruit was scanned, where the study's dates do not say."),
+    ] = None,
+    day: Annotated[
+        int | None, typer.Option(metavar="N", min=0, help="The day of storage or of shelf life, with --stage.")
+    ] = None,
+    outcome: Annotated[
+        str | None, typer.Option(metavar="NAME", help="What to grade. Else the study's default outcome.")
+    ] = None,
+    cost_ratio: Annotated[
+        float | None,
+        typer.Option(metavar="X", help="How many sound fruit lost are as bad as one brown fruit passed."),
     ] = None,
     voxel_mm: VoxelMm = None,
     units: Units = None,
     profile: Profile = None,
     unit: Unit = None,
 ) -> None:
-    """Score new fruit from one scan, radiograph or thermal image each.
+    """Score and sort new fruit from one scan, radiograph or thermal image each.
 
-    Example: pomescope grade /data/new-fruit --model ct-prediction --out grades.csv
+    Example: pomescope grade /data/new-fruit --stage "at removal" --cost-ratio 5 --out grades.csv
     """
     from core.formats.sheets.export import csv_bytes
+    from jobs.actions.grading.grades import NOT_GRADED
 
     table = study_of(context).grade(
-        path, model=model, out=out, stage=stage, voxel_mm=voxel_mm, units=units, profile=profile, unit=unit
+        path, model=model, out=out, kind=kind, stage=stage, day=day, outcome=outcome, cost_ratio=cost_ratio, voxel_mm=voxel_mm, units=units, profile=profile, unit=unit
     )
     result(f"Wrote {len(table)} rows to {out}." if out else csv_bytes(table).decode("utf-8-sig").rstrip("\n"))
-    if table.filter(like="predicted_").isna().any(axis=None):
+    if table.warning.str.startswith(NOT_GRADED).any():
         raise typer.Exit(1)
 
 

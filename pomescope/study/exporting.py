@@ -7,7 +7,7 @@ from core.ct.volume import Volume
 from core.errors import InputError
 from core.files import written_whole
 from db.scans import Scan
-from jobs.actions.grading.models import model_named, stale_network
+from jobs.actions.grading.models import model_named, stale_model
 from jobs.planning.raw_image import RawImage
 from pomescope.arguments import Day, Location, as_path, checked
 from pomescope.destinations import check_destination, remember_export
@@ -61,11 +61,24 @@ class Exporting(Reading):
     def export_model(self, name: str, out: Location) -> None:
         """Writes the network (.safetensors) or thermal grader (.json) of that `name` to `out`.
 
-        A network that has gone stale is written as it was last trained.
+        An ensemble's file holds all of its folds, and what its threshold rests on. One that has gone stale is
+        written as it was last trained.
         """
-        stale = stale_network(self._plan, name)
-        file = stale or model_named(self._plan, name).file
-        self._write(self._destination(out, file.suffix), file.read_bytes())
+        from core.formats.model_file import ensemble_bytes
+        from core.learning.grading.verdicts import sorting_rule
+        from jobs.actions.grading.ensembles import ensemble_of
+
+        stale = stale_model(self._plan, name)
+        model = stale or model_named(self._plan, name)
+        file = self._destination(out, model.files[0].suffix)
+        if model.kind == "thermal":
+            self._write(file, model.files[0].read_bytes())
+            return
+        cost_ratio = self._snapshot.settings.grading.cost_ratio
+        ensemble = ensemble_of(model, cost_ratio=cost_ratio)
+        self._write(file, ensemble_bytes(ensemble))
+        rule = sorting_rule(name, ensemble.card, ensemble.card.cost_ratio or cost_ratio)
+        self._tell(rule.threshold.in_words if rule.threshold else f"It will give no verdicts: {rule.obstacle}")
         if stale:
             self._tell(
                 f"{name} is stale: it was trained before the study's data, settings or methods changed."

@@ -9,8 +9,9 @@ from core.errors import InputError
 from core.thermal.thermogram import Unit
 from core.trial import StorageStage
 from db.heatmaps import HeatmapRequest, add_heatmap_request
+from db.settings.grading import CostRatio
 from jobs.actions.grade import Grade
-from jobs.actions.grading.grades import Grades
+from jobs.actions.grading.grades import Grades, Kind
 from jobs.actions.grading.models import ModelKind, current_models
 from jobs.queue.control import request_stages
 from jobs.stages import explain
@@ -39,7 +40,11 @@ class Grading(Exporting, Running):
         *,
         model: Location | None = None,
         out: Location | None = None,
+        kind: Kind | None = None,
         stage: StorageStage | None = None,
+        day: Annotated[int, Field(ge=0)] | None = None,
+        outcome: str | None = None,
+        cost_ratio: CostRatio | None = None,
         voxel_mm: float | None = None,
         units: Units | None = None,
         profile: str | None = None,
@@ -47,12 +52,14 @@ class Grading(Exporting, Running):
     ) -> "pd.DataFrame":
         """Scores the new fruit at `path`, from a scan, radiograph or thermal image each, and returns a table.
 
-        A file that cannot be graded has no score, and its `warning` says why. `model` is a name or a file;
-        without it, the detection network or the ANFIS grades. `stage` says when the fruit was scanned.
+        Every file has a row. Where it has no score or no `verdict`, its `warning` says why. `model` is a name
+        or a file; without it, the networks for the fruit's stage grade its `outcome`, or the ANFIS grades.
+        `kind` says what the files are, where they do not. `stage` says when the fruit was scanned, and `day`
+        on which day of storage or shelf life. `cost_ratio` replaces that of the study or the model file.
         `voxel_mm`, `units`, `profile` and `unit` are as for importing. With `out`, the table is also written.
         """
         from core.formats.sheets.export import encoder_for
-        from pomescope.tables.grades import grade_table
+        from pomescope.tables.grades import grade_table, sorting_rules
 
         file = self._destination(out, inputs=[as_path(path)]) if out else None
         encode = encoder_for(file) if file else None
@@ -60,7 +67,11 @@ class Grading(Exporting, Running):
             self._plan,
             path=as_path(path),
             model=str(model) if model else None,
+            kind=kind,
             stage=stage,
+            day=day,
+            outcome=outcome,
+            cost_ratio=cost_ratio,
             voxel_mm=voxel_mm,
             units=units,
             profile=profile,
@@ -68,26 +79,27 @@ class Grading(Exporting, Running):
         )
         with self._progress() as progress:
             grades = action.perform(self._store, progress)
-        table = grade_table(grades, None)
+        table = grade_table(grades)
         if file and encode:
             self._write(file, encode(table))
-        self._tell(*grades.skipped, *grades.failed, SIMULATED_MODEL_NOTICE if grades.simulated else None)
+        lines = {name: rule.threshold for name, rule in sorting_rules(grades).items()}
+        self._tell(*(f"{name}: {line.in_words}" for name, line in lines.items() if line))
+        self._tell(*grades.notes, *grades.failed, SIMULATED_MODEL_NOTICE if grades.simulated else None)
         return table
 
-    def list_grades(self, grades: Grades, *, threshold: float | None = None) -> "Listing":
-        """Returns the `grades` that `start("grade")` gave as a table, with a verdict if there is a
-        `threshold`.
-        """
+    def list_grades(self, grades: Grades, *, cost_ratio: float | None = None) -> "Listing":
+        """Returns the `grades` that `start("grade")` gave as a table, with verdicts at any `cost_ratio`."""
         from pomescope.tables.grades import HEADINGS, grade_table
         from pomescope.topics.topic import Listing
 
-        table = grade_table(grades, threshold)
+        table = grade_table(grades, cost_ratio)
         return Listing(table, table.filter(list(HEADINGS)).rename(columns=HEADINGS), "")
 
     def is_outdated(self, grades: Grades) -> bool:
         """Returns whether `grades` came from a model of this study that has changed since."""
-        current = [model.file for model in current_models(self._plan).values()]
-        return grades.model_file.is_relative_to(self._store.results) and grades.model_file not in current
+        current = {file for model in current_models(self._plan).values() for file in model.files}
+        used = (file for files in grades.model_files.values() for file in files)
+        return any(file.is_relative_to(self._store.results) and file not in current for file in used)
 
     @checked
     def explain(

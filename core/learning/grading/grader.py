@@ -1,51 +1,52 @@
 """Scores for new fruit, each from one scan or one radiograph."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
 
+from core.ct.anatomy.axis import axis_is_sure
 from core.ct.anatomy.regions import Anatomy
 from core.ct.geometry import ConeGeometry
 from core.ct.projection_scan import ProjectionScan
 from core.ct.volume import Volume
 from core.errors import InputError
 from core.learning.devices import best_device
+from core.learning.ensemble import joint_card
+from core.learning.grading.fruit_score import FruitScore
 from core.learning.grading.lone_radiograph import prepare_lone
-from core.learning.inputs.prepared import Prepared
+from core.learning.inputs.prepared import UNSURE_AXIS, Prepared
 from core.learning.inputs.radiographs import prepare_measured, prepare_projected
 from core.learning.inputs.slices import FLESH_DENSITY, prepare_slices
-from core.learning.model import Model, Span
+from core.learning.model import Model
 from core.learning.network import load_network
 from core.learning.precision import HalfPrecision
 from core.learning.prediction import batched_features
-from core.learning.scores import as_score
-from core.learning.tasks import SLACK_DAYS
-from core.trial import HEALTHY, WORST, Timing
 
 SIZE_MARGIN, STRANGENESS_MARGIN = 1.15, 1.4
 """Factors by which a fruit may pass all that training saw before it is called unlike them."""
-STORAGE_SLACK_DAYS = 14
+BEYOND_SCALE = 1 / 3
+"""An output further than this share of the scale beyond either end is no score."""
+UPRIGHT_DEG = 20.0
+"""A fruit that is put down stem up leans by less than this."""
+UNSEEN_POSE = "One radiograph does not show how the fruit lay. The score holds if it stood as in training."
 
 
-@dataclass(frozen=True)
-class FruitScore:
-    score: int
-    output: float
-    """The median over the images, before rounding. A sorting threshold applies to this."""
-    spread: float
-    """The outputs' standard deviation between images; for one radiograph, between it and its mirror image."""
-    flags: tuple[str, ...]
+@dataclass
+class _Remarks:
+    doubts: list[str] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
 
 
 class NetworkGrader:
-    """Holds one model ready. Give a `timing` where the fruit's dates are known, to have its stage checked."""
+    """Holds one network ready, or all of an ensemble's."""
 
-    def __init__(self, model: Model) -> None:
-        self.card = model.card
-        self._network = load_network(model, best_device())
-        self._half = HalfPrecision(self._network, model.card.recipe)
+    def __init__(self, *members: Model) -> None:
+        self.card = joint_card([member.card for member in members])
+        self._networks = [load_network(member, best_device()) for member in members]
+        self._halves = [HalfPrecision(network, self.card.recipe) for network in self._networks]
+        self._strangest = np.array([member.card.strangeness for member in members])
 
     @property
     def takes_volumes(self) -> bool:
@@ -55,40 +56,41 @@ class NetworkGrader:
         """
         return self.card.modality == "ct" or "projected" in self.card.sources
 
-    def grade_volume(self, volume: Volume, anatomy: Anatomy, *, timing: Timing | None = None) -> FruitScore:
-        """Grades a fruit from its slices or, for a radiograph model, from projected radiographs."""
-        card = self.card
+    def grade_volume(self, volume: Volume, anatomy: Anatomy) -> FruitScore:
+        """Grades a fruit in any pose from its slices or, for a radiograph model, projected radiographs."""
+        card, remarks = self.card, _on_anatomy(anatomy)
         if not self.takes_volumes:
             raise InputError("The model grades measured radiographs, not volumes. Choose a CT model.")
+        if not card.stood_upright and _tilt_deg(anatomy) < UPRIGHT_DEG:
+            anatomy = replace(anatomy, axis=(0.0, 0.0, 1.0))  # It learned from such fruit as they stood.
         if card.modality == "radiograph":
-            return self._grade_scan(prepare_projected(volume, anatomy, card.framing), timing, [])
-        if volume.units in card.sources:
-            return self._grade_scan(prepare_slices(volume, anatomy, card.framing), timing, [])
+            return self._grade_scan(prepare_projected(volume, anatomy, card.framing), remarks)
+        flesh_at = None
         if card.sources == ("grey",):  # Its training scans were levelled in the same way.
-            prepared = prepare_slices(volume, anatomy, card.framing, flesh_at=FLESH_DENSITY)
-            return self._grade_scan(prepared, timing, [])
-        flag = (
-            f"The scan's units are {volume.units} and training's were {' and '.join(card.sources)}, so "
-            "the flesh was taken to be of usual density."
-        )
-        prepared = prepare_slices(volume, anatomy, card.framing, flesh_at=card.level.median)
-        return self._grade_scan(prepared, timing, [flag])
+            flesh_at = FLESH_DENSITY
+        elif volume.units not in card.sources:
+            flesh_at = card.level.median
+            remarks.flags.append(
+                f"The scan's units are {volume.units} and training's were {' and '.join(card.sources)}, so "
+                "the flesh was taken to be of usual density."
+            )
+        return self._grade_scan(prepare_slices(volume, anatomy, card.framing, flesh_at=flesh_at), remarks)
 
-    def grade_views(
-        self, scan: ProjectionScan, geometry: ConeGeometry | None = None, *, timing: Timing | None = None
-    ) -> FruitScore:
-        """Grades a fruit from a scan's own views, with a radiograph model."""
+    def grade_views(self, scan: ProjectionScan, geometry: ConeGeometry, anatomy: Anatomy) -> FruitScore:
+        """Grades a fruit from a scan's own views. Its reconstruction's `anatomy` tells how it lay."""
         self._refuse_ct_model(str(scan.folder))
-        prepared = prepare_measured(scan, geometry or scan.geometry, self.card.framing)
-        return self._grade_scan(prepared, timing, self._projection_flags())
+        remarks = _on_anatomy(anatomy)
+        remarks.doubts += self._projection_doubts()
+        # Stem and calyx are not always told apart, and look alike from the side.
+        if (tilt_deg := 90 - abs(90 - _tilt_deg(anatomy))) > UPRIGHT_DEG:
+            remarks.doubts.append(
+                f"The fruit leans by {tilt_deg:.0f}°, and measured radiographs cannot be turned upright. "
+                "Grade the scan with a CT model."
+            )
+        return self._grade_scan(prepare_measured(scan, geometry, self.card.framing), remarks)
 
     def grade_radiograph(
-        self,
-        pixels: np.ndarray,
-        *,
-        name: str = "radiograph",
-        pixel_mm: float | None = None,
-        timing: Timing | None = None,
+        self, pixels: np.ndarray, *, name: str = "radiograph", pixel_mm: float | None = None
     ) -> FruitScore:
         """Grades float32 `[row, column]` counts, transmission or line integrals, with rows rising upwards.
 
@@ -99,12 +101,8 @@ class NetworkGrader:
             lone = prepare_lone(pixels, self.card, pixel_mm=pixel_mm)
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
-        flags = [
-            *self._projection_flags(),
-            *lone.flags,
-            *self._fruit_flags(lone.width_mm, lone.level),
-        ]
-        return self._grade([lone.image], timing, flags)
+        doubts = [*self._projection_doubts(), *self._fruit_doubts(lone.width_mm, lone.level)]
+        return self._grade([lone.image], _Remarks(doubts, [*lone.flags, UNSEEN_POSE]))
 
     def _refuse_ct_model(self, name: str) -> None:
         if self.card.modality == "ct":
@@ -112,61 +110,53 @@ class NetworkGrader:
                 f"{name}: the model grades CT slices, not radiographs. Choose a radiograph model."
             )
 
-    def _grade_scan(self, prepared: Prepared, timing: Timing | None, flags: list[str]) -> FruitScore:
-        origin = prepared.origin
-        return self._grade(
-            list(prepared.images), timing, flags + self._fruit_flags(origin.width_mm, origin.level)
-        )
+    def _grade_scan(self, prepared: Prepared, remarks: _Remarks) -> FruitScore:
+        remarks.doubts += self._fruit_doubts(prepared.origin.width_mm, prepared.origin.level)
+        return self._grade(list(prepared.images), remarks)
 
-    def _grade(self, images: Sequence[np.ndarray], timing: Timing | None, flags: list[str]) -> FruitScore:
-        network, mirrored = self._network, [images[0][:, ::-1]] if len(images) == 1 else []
-        features = torch.cat(list(batched_features(network, [*images, *mirrored], half=self._half)))
-        outputs = network.score(features).cpu().numpy()
-        output = float(np.median(outputs[: len(images)]))
+    def _grade(self, images: Sequence[np.ndarray], remarks: _Remarks) -> FruitScore:
+        shown = [*images, images[0][:, ::-1]] if len(images) == 1 else images
+        outputs, strangeness = np.empty((len(self._networks), len(shown))), np.empty(len(self._networks))
+        for fold, (network, half) in enumerate(zip(self._networks, self._halves, strict=True)):
+            features = torch.cat(list(batched_features(network, shown, half=half)))
+            outputs[fold] = network.score(features).cpu().numpy()
+            strangeness[fold] = float(network.strangeness(features).median())
         if not np.isfinite(outputs).all():
             raise InputError("The model's output is not a number. Copy the model file again.")
-        strange = float(network.strangeness(features).median()) > STRANGENESS_MARGIN * self.card.strangeness
-        if strange or not HEALTHY - 1 < output < WORST + 1:
-            flags = [*flags, "The images are unlike the training data; do not rely on this score."]
-        flags = flags + (self._stage_flags(timing) if timing else [])
-        return FruitScore(int(as_score(output)), output, float(outputs.std(ddof=1)), tuple(flags))
+        by_fold, scale = np.median(outputs[:, : len(images)], axis=1), self.card.outcome
+        output, margin = float(by_fold.mean()), BEYOND_SCALE * scale.span
+        is_strange = np.mean(strangeness > STRANGENESS_MARGIN * self._strangest) >= 0.5
+        if is_strange or not scale.low - margin < output < scale.high + margin:
+            remarks.doubts.append("The images are unlike the training data.")
+        spread = float(outputs.mean(axis=0).std(ddof=1))
+        return FruitScore(output, tuple(by_fold.tolist()), spread, tuple(remarks.doubts), tuple(remarks.flags))
 
-    def _projection_flags(self) -> list[str]:
+    def _projection_doubts(self) -> list[str]:
         if "measured" in self.card.sources:
             return []
         return ["The model learned from radiographs projected from volumes, which are unlike measured ones."]
 
-    def _fruit_flags(self, width_mm: float, level: float) -> list[str]:
-        widths, levels, flags = self.card.width_mm, self.card.level, []
+    def _fruit_doubts(self, width_mm: float, level: float) -> list[str]:
+        widths, levels, doubts = self.card.width_mm, self.card.level, []
         if not widths.low / SIZE_MARGIN <= width_mm <= widths.high * SIZE_MARGIN:
-            flags.append(
-                f"The fruit is {width_mm:.0f} mm wide, unlike the training fruit ({_range(widths)} mm)."
+            doubts.append(
+                f"The fruit is {width_mm:.0f} mm wide, unlike the training fruit "
+                f"({widths.low:.0f} to {widths.high:.0f} mm)."
             )
-        if width_mm > (field_mm := self.card.recipe.field_mm):
-            flags.append(f"The network sees only the middle {field_mm:g} mm of this fruit's {width_mm:.0f}.")
+        if width_mm > max(field_mm := self.card.recipe.field_mm, widths.high):
+            doubts.append(f"The network sees only the middle {field_mm:g} mm of this fruit's {width_mm:.0f}.")
         if not levels.low / SIZE_MARGIN <= level <= levels.high * SIZE_MARGIN:
-            flags.append(
+            doubts.append(
                 f"The flesh absorbs {level / levels.median:.2f} times as much as in the training fruit."
             )
-        return flags
-
-    def _stage_flags(self, timing: Timing) -> list[str]:
-        card = self.card
-        if timing.stage and card.stages and timing.stage not in card.stages:
-            return [
-                f"The scan is from another stage ({timing.stage}) than the model learned from "
-                f"({', '.join(card.stages)}), and a network may not carry over between stages."
-            ]
-        periods = (
-            ("storage", timing.storage_days, card.storage_days, STORAGE_SLACK_DAYS),
-            ("shelf life", timing.shelf_days, card.shelf_days, SLACK_DAYS),
-        )
-        return [
-            f"The scan is from another stage: day {days} of {name}; the model learned from {_range(span)}."
-            for name, days, span, slack in periods
-            if days is not None and span and not span.low - slack <= days <= span.high + slack
-        ]
+        return doubts
 
 
-def _range(span: Span) -> str:
-    return f"{span.low:.0f}" if span.low == span.high else f"{span.low:.0f} to {span.high:.0f}"
+def _on_anatomy(anatomy: Anatomy) -> _Remarks:
+    """Skin that is a little uncertain matters to a fruit's volume, and hardly to a network."""
+    flags, doubts = list(anatomy.quality.flags), [] if axis_is_sure(anatomy) else [UNSURE_AXIS]
+    return _Remarks(doubts, flags) if anatomy.quality.is_one_whole_fruit else _Remarks(flags + doubts)
+
+
+def _tilt_deg(anatomy: Anatomy) -> float:
+    return float(np.degrees(np.arccos(np.clip(anatomy.axis[2], -1, 1))))

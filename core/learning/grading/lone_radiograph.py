@@ -21,6 +21,12 @@ AIR_LEVEL = 0.1
 """Of the thickest part's line integral."""
 MOST_FIELD_PIXELS = 12_000
 """The network's whole field is cut out at the radiograph's own resolution, so this bounds the memory."""
+FLAT_TOP = 0.85
+"""Of a fruit's shadow, the share near its full depth: 0.56 for a ball, and about 1 in a slice or a thermogram."""
+NO_SHADOW = (
+    "is no radiograph of a fruit: it shows something of one level up to its edge, as a slice or a thermal "
+    "image does. Check the file, and --kind."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +49,8 @@ def prepare_lone(pixels: np.ndarray, card: ModelCard, *, pixel_mm: float | None 
     detector = card.detector if card.detector and card.detector.shape == pixels.shape else None
     line_integrals = _line_integrals(_without_gaps(pixels), detector)
     found, flags = find_silhouette(line_integrals), []
+    if _is_flat_topped(line_integrals):
+        raise InputError(NO_SHADOW)
 
     def on_scale(pixel_mm: float) -> bool:
         level = found.rim / (found.width * pixel_mm)
@@ -68,6 +76,22 @@ def prepare_lone(pixels: np.ndarray, card: ModelCard, *, pixel_mm: float | None 
     line_integrals *= np.float32(level * width_mm / found.rim)
     frame = ViewFrame(0, found.row, found.column, card.framing.pixel_mm / pixel_mm)
     return LoneRadiograph(render_view(line_integrals, frame, card.framing), width_mm, level, tuple(flags))
+
+
+def shows_shadow(pixels: np.ndarray) -> bool:
+    """Whether a picture shows something that absorbs less and less towards its edge, as a round fruit must."""
+    try:
+        line_integrals = _line_integrals(coarse(_without_gaps(pixels))[0], None)
+        find_silhouette(line_integrals)
+    except InputError:
+        return False
+    return not _is_flat_topped(line_integrals)
+
+
+def _is_flat_topped(line_integrals: np.ndarray) -> bool:
+    solid = ndimage.grey_opening(coarse(line_integrals)[0], size=5)  # without noise, or a cup's wall
+    deep, all_of_it = (ndimage.binary_fill_holes(solid > level * solid.max()).sum() for level in (0.7, 0.3))
+    return bool(deep > FLAT_TOP * all_of_it)
 
 
 def _without_gaps(pixels: np.ndarray) -> np.ndarray:

@@ -1,39 +1,52 @@
 """What grading new fruit gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
-from jobs.actions.grading.models import ModelKind
+from core.learning.ensemble import EnsembleCard
+from core.learning.grading.fruit_score import FruitScore
+from core.learning.grading.routing import Route
 from jobs.planning.work import Summary
+
+Kind = Literal["scans", "radiographs", "thermal"]
+NOT_GRADED, SKIPPED = "not graded: ", "skipped: "
+"""How the warning starts for a file that failed, and for one that is not of the kind being graded."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class GradedFile:
-    """A network fills in the score, and a thermal grader the grade."""
+    """Networks fill in the route and the scores, and a thermal grader the grade."""
 
     file: str = ""
-    warning: str
-    predicted_score: int | None = None
-    output: float | None = None
-    spread: float | None = None
+    warning: str = ""
+    stage: str | None = None
+    route: Route | None = None
+    scores: dict[str, FruitScore] = field(default_factory=dict)
+    """By model. Verdicts are drawn from them later, so that another cost ratio needs no grading."""
     predicted_grade: int | None = None
     grade_name: str | None = None
     quality_percent: float | None = None
 
     @property
     def is_graded(self) -> bool:
-        return self.predicted_score is not None or self.predicted_grade is not None
+        return bool(self.scores) or self.predicted_grade is not None
 
 
 class Grades(Summary):
-    """The grades of new fruit, and the model that gave them."""
+    """The grades of new fruit, and the models that gave them."""
 
     rows: list[GradedFile]
+    """One for each file or scan, graded or not."""
+    kind: Kind
     failed: list[str]
-    """Why files could not be graded. They have a row too."""
-    skipped: list[str]
-    model: str
-    model_file: Path
-    kind: ModelKind
-    simulated: bool
-    """Whether the model learned from simulated data."""
+    """Why files could not be graded."""
+    notes: list[str]
+    """On the files that were skipped, and the models that could not be used."""
+    model_files: dict[str, tuple[Path, ...]] = {}
+    """By the name of each model that was asked."""
+    cards: dict[str, EnsembleCard] = {}
+    """Of those that are networks."""
+    cost_ratio: float
+    simulated: bool = False
+    """Whether a model learned from simulated data."""

@@ -1,120 +1,166 @@
-"""Telling what kind of thing is to be graded, when no model says so."""
+"""What lies at a path that is to be graded: its kind, and what becomes of each file."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from itertools import islice
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
-
-import numpy as np
-from scipy import ndimage
 
 from core.errors import InputError
-from core.formats.pictures.radiograph import RADIOGRAPH_SUFFIXES, read_radiograph
-from core.formats.projections.reader import is_projection_folder
-from core.formats.thermal.collection import find_thermal_images
-from core.formats.thermal.reader import read_thermal
-from core.formats.trees.scan_tree import find_scans
-from core.formats.volumes.folder import VOLUME_SUFFIX
-from core.formats.volumes.reader import describe_ready_volume
-from core.learning.inputs.silhouette import coarse
-from core.name_order import natural_order
+from core.formats.pictures.radiograph import read_radiograph
+from core.formats.thermal.reader import FRAMES_SUFFIX
+from core.formats.trees.scan_tree import FoundScan, ScanTree, find_scans
+from core.formats.volumes.folder import VOLUME_SUFFIX, folder_contents, is_dicom
+from core.formats.volumes.tiff import TIFF_SUFFIXES
+from core.wording import listed
+from jobs.actions.grading.file_kinds import FileKind, is_evident_scan, kind_of_file
+from jobs.actions.grading.grades import Kind
+from jobs.actions.grading.options import GradeOptions
 
-Kind = Literal["scans", "radiographs", "thermal"]
 MOST_FILES = 200_000
-FEWEST_SLICES = 8
-FRUIT_C = (5.0, 60.0)
-"""Below this lie line integrals and transmission, and above it counts."""
-ALIKE = 2.5
-"""Radiographs of fruit absorb within this factor of each other. A stack's end slices hold far less."""
-FLAT_TOP = 0.9
-"""Of a fruit's area, the share near its full level: about 1 in a slice, and 0.6 to 0.8 in a radiograph."""
+KIND_NAMES: dict[Kind, str] = {"scans": "scans", "radiographs": "radiographs", "thermal": "thermal images"}
+DATA_SUFFIXES = (".raw", ".zraw", ".img")
+"""Of the file that a volume's header points to."""
+MAY_BE_THERMAL = (
+    "is not clearly a radiograph of a fruit, and may hold temperatures or a slice. If it is one, give "
+    "--kind radiographs."
+)
 
 
-def kind_of(path: Path, *, thermal: bool, radiographs: bool) -> Kind:
-    """The flags say which models there are, which settles a picture that could be either."""
+@dataclass(frozen=True)
+class Inputs:
+    """Each file is in one of these, or belongs to one of the scans."""
+
+    kind: Kind
+    scans: list[FoundScan]
+    images: list[Path]
+    refused: dict[Path, str]
+    """Those that may be fruit, and cannot be graded with the rest."""
+    skipped: dict[Path, str]
+
+
+def find_inputs(options: GradeOptions, *, usable: Collection[Kind], known_ids: Collection[str]) -> Inputs:
+    """`usable` holds the kinds that there are models for. With only one, no other is meant by a file that
+    could be either.
+    """
+    path, stated = options.path, options.kind or ("thermal" if options.unit else None)
     if not path.exists():
         raise InputError(f"{path}: there is no such file or folder. Check the path.")
-    pictures = pictures_in(path)
-    if pictures and not _holds_other_scans(path, pictures):
-        ((fullest, _),) = Counter(file.parent for file in pictures).most_common(1)
-        files = [file for file in pictures if file.parent == fullest]
-        if thermal and (not radiographs or _holds_temperatures(files[0])) and not _is_volume(files[0]):
-            return "thermal"
-        if _are_radiographs(files):
-            return "thermal" if _holds_temperatures(files[0]) else "radiographs"
+    tree = _scan_tree(path, known_ids)
+    unsure = {scan: pictures for scan in tree.scans if (pictures := _bare_pictures(scan))}
+    sure = [scan for scan in tree.scans if scan not in unsure]
+    if stated is None:
+        sure += [scan for scan, own in unsure.items() if is_evident_scan(scan.path, own, options.voxel_mm)]
+    is_scans = stated == "scans" or (stated is None and bool(sure) and set(usable) != {"thermal"})
+    whole = list(tree.scans) if is_scans else sure
+    files = {file: kind_of_file(file, look=not (stated or is_scans)) for file in _loose_files(path, whole)}
+    kind = "scans" if is_scans else stated or _kind_of(path, files, usable, bool(unsure), bool(sure))
+    if kind == "scans":
+        return _as_scans(path, tree, {file: files[file] for file in _loose_files(path, tree.scans)})
+    refused = {scan.path: _of_other_kind("scans", kind) for scan in sure}
+    images, skipped = [], {}
+    for file, own in files.items():
+        if not own.possible or (kind not in own.possible and not own.evident):
+            skipped[file] = f"is in no format of {KIND_NAMES[kind]}."
+        elif kind == "radiographs" and own.evident == "thermal":
+            refused[file] = _of_other_kind("thermal", kind)
+        elif kind == "radiographs" and not (stated or own.evident):
+            refused[file] = _unreadable(file) or MAY_BE_THERMAL
+        else:
+            images.append(file)
+    return Inputs(kind, [], images, refused, skipped)
+
+
+def _kind_of(
+    path: Path, files: Mapping[Path, FileKind], usable: Collection[Kind], may_be_scans: bool, has_scans: bool
+) -> Kind:
+    """For files that show no scan for certain, or where only a thermal grader is there to be used."""
+    evident: dict[Kind, list[str]] = {}
+    for file, own in files.items():
+        if own.evident:
+            evident.setdefault(own.evident, []).append(file.name)
+    possible = {kind for own in files.values() for kind in own.possible}
+    pictures = [file for file, own in files.items() if "radiographs" in own.possible]
+    if may_be_scans and 2 * sum(bool(files[file].evident) for file in pictures) < len(pictures):
+        evident.pop("radiographs", None)  # A slice that grazes the skin fades towards its edge too.
+    if len(evident) > 1:
+        both = " and ".join(f"{KIND_NAMES[kind]} ({listed(names, most=3)})" for kind, names in evident.items())
+        raise InputError(f"{path}: holds both {both}. Part them, or say which to grade with --kind.")
+    if evident:
+        return next(iter(evident))
+    if has_scans or (may_be_scans and set(usable) == {"scans"}):
         return "scans"
-    if path.is_file():
-        return "scans" if VOLUME_SUFFIX.search(path.name) or _is_volume(path) else "thermal"
-    with suppress(InputError):
-        find_scans(path, read_dates=False)
-        return "scans"
-    with suppress(InputError):
-        find_thermal_images(path)
-        return "thermal"
-    raise InputError(f"{path}: holds no scans, radiographs or thermal images. Check the path.")
-
-
-def pictures_in(path: Path) -> list[Path]:
-    files = [path] if path.is_file() else list(islice(path.rglob("*"), MOST_FILES + 1))
-    if len(files) > MOST_FILES:
-        raise InputError(f"{path}: holds over {MOST_FILES:,} files. Give the fruit's own folder.")
-    pictures = (
-        file for file in files if file.suffix.lower() in RADIOGRAPH_SUFFIXES and not file.name.startswith(".")
+    if not possible:
+        raise InputError(f"{path}: holds no scans, radiographs or thermal images. Check the path.")
+    if set(usable) == {"thermal"} or not (may_be_scans or any(map(_is_grey_picture, pictures))):
+        return "thermal" if "thermal" in usable or not pictures else "radiographs"
+    raise InputError(
+        f"{path}: its pictures could be slices, radiographs or thermal images, and their files do not say. "
+        "Say which with --kind. Slices also need --voxel-mm."
     )
-    return sorted((file for file in pictures if file.is_file()), key=lambda file: natural_order(str(file)))
 
 
-def _holds_other_scans(path: Path, pictures: list[Path]) -> bool:
-    """Projections, or volumes that are not made of these pictures, which are then only previews."""
-    folders = {file.parent for file in pictures}
-    if path.is_dir() and any(map(is_projection_folder, folders)):
-        return True
-    with suppress(InputError):
-        return bool({scan.path for scan in find_scans(path, read_dates=False).scans} - {*folders, *pictures})
-    return False
+def _as_scans(path: Path, tree: ScanTree, files: Mapping[Path, FileKind]) -> Inputs:
+    if not tree.scans:
+        find_scans(path, read_dates=False)  # It says why there are none.
+    reasons = {entry.path: f"{entry.reason}." for entry in tree.skipped}
+    refused, skipped = {}, {}
+    for file, own in files.items():
+        if own.evident:
+            refused[file] = _of_other_kind(own.evident, "scans")
+        else:
+            places = (file, *file.parents)
+            skipped[file] = next((reasons[each] for each in places if each in reasons), "is no part of a scan.")
+    return Inputs("scans", list(tree.scans), [], refused, skipped)
 
 
-def _is_volume(file: Path) -> bool:
-    with suppress(InputError):
-        return not _holds_temperatures(file) and bool(describe_ready_volume(file, voxel_mm=0.1))
-    return False
+def _of_other_kind(own: Kind, graded: Kind) -> str:
+    return f"is not one of the {KIND_NAMES[graded]}. To grade the {KIND_NAMES[own]}, give --kind {own}."
 
 
-def _holds_temperatures(file: Path) -> bool:
-    with suppress(InputError):
-        read = read_thermal(file)
-        return read.has_temperatures and FRUIT_C[0] < float(np.nanmedian(read.still)) < FRUIT_C[1]
-    return False
+def _scan_tree(path: Path, known_ids: Collection[str]) -> ScanTree:
+    """Names only tell a scan's stage here, so one that cannot be read is no obstacle."""
+    if path.is_dir() or VOLUME_SUFFIX.search(path.name) or is_dicom(path):
+        for read_dates in (True, False):
+            with suppress(InputError):
+                return find_scans(path, known_ids=known_ids, read_dates=read_dates)
+    return ScanTree((), ())
 
 
-def _are_radiographs(files: list[Path]) -> bool:
-    """As against the slices of one volume, or volumes in files of their own."""
-    if _is_volume(files[0]):
-        return False
-    if len(files) < FEWEST_SLICES:
-        return True
-    first, middle, last = (
-        next(_above_air(part), None) for part in (files, files[len(files) // 2 :], files[::-1])
-    )
-    if first is None or middle is None or last is None:
-        return True
-    has_empty_ends = abs(middle.mean()) > ALIKE * max(abs(first.mean()), abs(last.mean()))
-    are_flat = sum(map(_is_flat_topped, (first, middle, last))) > 1
-    return not has_empty_ends and (not are_flat or _holds_temperatures(files[0]))
+def _bare_pictures(scan: FoundScan) -> list[Path]:
+    """Those of a scan that is no more than a TIFF or numbered pictures, as other kinds of input are too."""
+    if scan.kind == "projections":
+        return []
+    if not scan.path.is_dir():
+        return [scan.path] if scan.path.suffix.lower() in TIFF_SUFFIXES else []
+    contents = folder_contents(scan.path)
+    return [] if contents.dicom else [file for run in contents.slices for file in run.files]
 
 
-def _above_air(files: list[Path]) -> Iterator[np.ndarray]:
-    """Small copies of those among the first few that can be read."""
-    for file in files[:FEWEST_SLICES]:
-        with suppress(InputError):
-            small = coarse(np.nan_to_num(read_radiograph(file), posinf=0, neginf=0))[0]
-            yield small - np.median(small[:, [0, -1]])
+def _loose_files(path: Path, scans: Collection[FoundScan]) -> Iterator[Path]:
+    """All that belongs to none of the scans and is not hidden. A folder of frames counts as one file."""
+    taken = {scan.path for scan in scans}
+    taken |= {each.with_suffix(suffix) for each in taken if each.is_file() for suffix in DATA_SUFFIXES}
+    seen, waiting, count = set(), [path], 0
+    while waiting:
+        if (entry := waiting.pop()) in taken:
+            continue
+        if not entry.is_dir() or entry.name.lower().endswith(FRAMES_SUFFIX):
+            yield entry
+        elif entry.resolve() not in seen:
+            seen.add(entry.resolve())
+            shown = [each for each in entry.iterdir() if not each.name.startswith((".", "~$", "__MACOSX"))]
+            waiting += sorted(shown, reverse=True)
+            if (count := count + len(shown)) > MOST_FILES:
+                raise InputError(f"{path}: holds over {MOST_FILES:,} files. Give the fruit's own folder.")
 
 
-def _is_flat_topped(picture: np.ndarray) -> bool:
-    """A slice steps up at the skin, while a radiograph rises with the fruit's thickness."""
-    solid = ndimage.grey_opening(picture, size=5)  # without noise, or a cup's wall
-    high, low = (ndimage.binary_fill_holes(solid > level * solid.max()).sum() for level in (0.7, 0.3))
-    return bool(picture.mean() > 0 and high > FLAT_TOP * low)
+def _unreadable(file: Path) -> str | None:
+    try:
+        read_radiograph(file)
+    except InputError as error:
+        return str(error).removeprefix(f"{file}: ")
+    return None
+
+
+def _is_grey_picture(file: Path) -> bool:
+    return _unreadable(file) is None

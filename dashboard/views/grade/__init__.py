@@ -1,0 +1,68 @@
+"""The Grade page: scoring new fruit."""
+
+from typing import Any, get_args
+
+import streamlit as st
+
+from core.errors import InputError
+from core.trial import StorageStage
+from dashboard.navigation import link_to
+from dashboard.views.grade import networks, thermal
+from dashboard.widgets.imports import read_options_input, unit_input
+from dashboard.widgets.messages import as_list, as_text, mistakes_shown
+from dashboard.widgets.paths import path_input
+from dashboard.widgets.work import action_outcome, start_action
+from pomescope import Grades, Study
+from pomescope.status import SIMULATED_MODEL_NOTICE
+
+KINDS = {"scans": "CT scans", "radiographs": "Radiographs", "thermal": "Thermal images"}
+
+
+def show(study: Study) -> None:
+    st.title("Grade")
+    st.write("Scores new fruit from one scan, radiograph or thermal image each. The study is not changed.")
+    if not study.models:
+        st.info("The study has no up-to-date model yet. Train one, or give a model file under More options.")
+        with st.container(horizontal=True):
+            link_to("benchmarks", "Go to Benchmarks")
+            link_to("thermal", "Go to Thermal")
+    path, options = path_input("File or folder to grade", key="grade-path"), _options_input(study)
+    if st.button("Grade", type="primary"):
+        with mistakes_shown():
+            if path is None:
+                raise InputError("Type the file or folder to grade first.")
+            start_action(study, "grade", path=path, **options)
+    grades = action_outcome(study, "grade", Grades)
+    if grades and study.is_outdated(grades):
+        st.info("The model has changed since those grades. Grade the fruit again.")
+    elif grades:
+        _show_grades(study, grades)
+
+
+def _options_input(study: Study) -> dict[str, Any]:
+    kinds, stages, days, models = st.columns([3, 3, 2, 3])
+    kind = kinds.selectbox("The files are", list(KINDS), None, KINDS.__getitem__, placeholder="As they say")
+    stage = stages.selectbox("The fruit was scanned", get_args(StorageStage), None, placeholder="Not known")
+    has_days = stage in ("in storage", "shelf life")
+    day = days.number_input("On day", 0, value=None, placeholder="Not known", disabled=not has_days)
+    model = models.selectbox(
+        "Model", list(study.models), None, placeholder="The one that fits", key="model", bind="query-params"
+    )
+    with st.expander("More options"):
+        model_file = path_input("A model file from elsewhere", key="model-path")
+        outcomes = list(dict.fromkeys(task.outcome.name for task in study.networks.tasks))
+        outcome = st.selectbox("Outcome", outcomes, None, placeholder="The default") if outcomes[1:] else None
+        reading, unit = read_options_input(), unit_input()
+    chosen = {"model": str(model_file) if model_file else model, "outcome": outcome}
+    return chosen | {"kind": kind, "stage": stage, "day": day if has_days else None, "unit": unit} | reading
+
+
+def _show_grades(study: Study, grades: Grades) -> None:
+    st.subheader(as_text(f"Grades from {' and '.join(grades.model_files)}"))
+    if grades.simulated:
+        st.info(SIMULATED_MODEL_NOTICE)
+    if grades.failed:
+        st.error(as_list(grades.failed))
+    if grades.notes:
+        st.warning(as_list(grades.notes))
+    (thermal if grades.kind == "thermal" else networks).show(study, grades)

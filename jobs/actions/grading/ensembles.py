@@ -1,0 +1,47 @@
+"""Reading a chosen network's files as one ensemble."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from core.errors import InputError
+from core.formats.model_file import read_ensemble, read_ensemble_card
+from core.learning.ensemble import Ensemble, EnsembleCard, HeldOut
+from core.learning.model import Model
+from jobs.actions.grading.models import ChosenModel, FoldOutputs
+
+
+def card_of(model: ChosenModel) -> EnsembleCard:
+    """Reads no weights."""
+    cards = [read_ensemble_card(file) for file in model.files]
+    if model.moment is None:
+        return cards[0]
+    try:
+        return EnsembleCard(tuple(card.whole for card in cards), model.moment, _held_out(model.tested))
+    except ValueError as error:
+        raise InputError(
+            f"The folds of {model.name} were trained with different settings, and make no ensemble. Use "
+            "`pomescope run train`, or choose one fold by its own name."
+        ) from error
+
+
+def members_of(model: ChosenModel) -> tuple[Model, ...]:
+    return tuple(member for file in model.files for member in read_ensemble(file).members)
+
+
+def ensemble_of(model: ChosenModel, *, cost_ratio: float) -> Ensemble:
+    """All that a model file holds. `cost_ratio` is for a model that states none yet."""
+    card = card_of(model)
+    return Ensemble(replace(card, cost_ratio=card.cost_ratio or cost_ratio), members_of(model))
+
+
+def _held_out(tested: Sequence[FoldOutputs]) -> HeldOut | None:
+    fruit: list[tuple[float, float, float]] = []
+    for fold in tested:
+        by_scan = pd.read_parquet(fold.file).groupby("scan_id").output
+        for scan_id in sorted(by_scan.groups.keys() & fold.scores.keys()):
+            outputs = by_scan.get_group(scan_id).to_numpy(float)
+            lone = outputs[len(fruit) % len(outputs)]
+            fruit.append((fold.scores[scan_id], float(pd.Series(outputs).median()), float(lone)))
+    return HeldOut(*zip(*fruit, strict=True)) if fruit else None

@@ -1,0 +1,89 @@
+"""Grading scans and radiographs, each with the networks for its stage."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+
+from core.ct.anatomy.labelling import find_anatomy
+from core.ct.density import Calibration
+from core.errors import InputError
+from core.formats.pictures.radiograph import read_radiograph
+from core.formats.trees.scan_tree import FoundScan
+from core.learning.grading.fruit_score import FruitScore
+from core.learning.grading.grader import NetworkGrader
+from core.learning.grading.routing import described, route
+from core.progress import no_progress
+from core.trial import Apple, Timing, scan_problem, timing_of
+from db.settings.ct import ReconstructSettings
+from jobs.actions.grading.ensembles import card_of, members_of
+from jobs.actions.grading.grades import GradedFile
+from jobs.actions.grading.models import ChosenModel
+from jobs.actions.grading.options import GradeOptions
+from jobs.actions.importing.scan_survey import describe_scan
+from jobs.stages.reconstruct import volume_from
+
+
+@dataclass(frozen=True)
+class ScanSetup:
+    """What the study knows that bears on a new scan."""
+
+    reconstruction: ReconstructSettings
+    calibration: Calibration | None
+    apples: Mapping[str, Apple]
+    tolerance_days: int
+
+    def timing(self, apple_id: str | None, day: date | None) -> Timing | None:
+        """A scan from after an apple was cut is of another fruit with the same name."""
+        apple = self.apples.get(apple_id or "")
+        if not (apple and day) or scan_problem(apple, day):
+            return None
+        return timing_of(apple, day, tolerance_days=self.tolerance_days)
+
+
+class NetworkGrading:
+    """A model's weights are read when a fruit first needs it."""
+
+    def __init__(
+        self, models: Sequence[ChosenModel], options: GradeOptions, setup: ScanSetup, *, chosen: bool
+    ) -> None:
+        self.cards = {model.name: card_of(model) for model in models}
+        self._models = {model.name: model for model in models}
+        self._options, self._setup, self._chosen = options, setup, chosen
+        self._graders: dict[str, NetworkGrader] = {}
+
+    def grade_radiograph(self, file: Path) -> GradedFile:
+        pixels, pixel_mm = read_radiograph(file), self._options.voxel_mm
+        return self._routed(
+            self._options.timing,
+            lambda grader: grader.grade_radiograph(pixels, name=str(file), pixel_mm=pixel_mm),
+        )
+
+    def grade_scan(self, found: FoundScan) -> GradedFile:
+        options, setup, settings = self._options, self._setup, self._setup.reconstruction
+        raw, day, _ = describe_scan(found, options, alone=found.path == options.path)
+        calibration = setup.calibration if raw.units == "attenuation" else None
+        volume, geometry, flags = volume_from(raw, settings.margin_mm, calibration, settings.engine, no_progress)
+
+        def score(grader: NetworkGrader) -> FruitScore:
+            if geometry and not grader.takes_volumes:
+                found = grader.grade_views(raw.projections(), geometry, anatomy)
+            else:
+                found = grader.grade_volume(volume, anatomy)
+            return replace(found, flags=(*flags, *found.flags))
+
+        try:
+            anatomy = find_anatomy(volume)
+            return self._routed(options.timing or setup.timing(found.apple_id, found.scan_date or day), score)
+        except InputError as error:
+            raise InputError(f"{found.path}: {error}") from error
+
+    def _routed(self, timing: Timing | None, score: Callable[[NetworkGrader], FruitScore]) -> GradedFile:
+        way = route(self.cards, timing, chosen=self._chosen)
+        scores = {name: score(self._grader(name)) for name in (*way.asked, *way.consulted)}
+        return GradedFile(stage=described(timing) if timing and timing.stage else None, route=way, scores=scores)
+
+    def _grader(self, name: str) -> NetworkGrader:
+        if name not in self._graders:
+            self._graders[name] = NetworkGrader(*members_of(self._models[name]))
+        return self._graders[name]

@@ -1,0 +1,39 @@
+"""What a person says when grading new fruit."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from core.errors import InputError
+from core.thermal.thermogram import Unit
+from core.trial import StorageStage, Timing
+from db.settings.grading import CostRatio
+from jobs.actions.action import GivenPath
+from jobs.actions.grading.grades import Kind
+from jobs.actions.importing.scan_options import ReadOptions
+
+
+class GradeOptions(ReadOptions):
+    path: Annotated[GivenPath, AfterValidator(lambda path: Path(os.path.normpath(path)))]
+    kind: Kind | None = None
+    unit: Unit | None = None
+    stage: StorageStage | None = None
+    day: int | None = Field(default=None, ge=0)
+    outcome: str | None = None
+    cost_ratio: CostRatio | None = None
+
+    @model_validator(mode="after")
+    def _make_sense(self) -> Self:
+        if self.day is not None and self.stage not in ("in storage", "shelf life"):
+            raise InputError("A day counts from the start of storage or of shelf life. Give that --stage too.")
+        return self
+
+    @property
+    def timing(self) -> Timing | None:
+        """As stated, for every fruit."""
+        if self.stage is None:
+            return None
+        days = (self.day, None) if self.stage == "in storage" else (None, self.day)
+        return Timing(self.stage, *days, at_cutting=False)
