@@ -1,6 +1,6 @@
-"""A trained network, or an ensemble of them, as one safetensors file: weights, preprocessing and provenance, and no code.
+"""A trained network, or an ensemble of them, as one safetensors file.
 
-Nothing here needs torch.
+It holds weights, preprocessing and provenance, and no code. Nothing here needs torch.
 """
 
 from collections.abc import Iterator

@@ -15,6 +15,7 @@ from core.formats.text import read_text
 from core.outcomes import BROWNING, Outcome
 from db.settings.ct import ReconstructSettings, RegisterSettings, TrialSettings
 from db.settings.executor import LocalSettings, SlurmSettings
+from db.settings.grading import GradingSettings
 from db.settings.learning import ExplainSettings, LearningSettings, SplitSettings
 from db.settings.outcomes import OutcomeSettings
 from db.settings.section import Section
@@ -29,13 +30,20 @@ class Settings(Section):
     learning: LearningSettings = Field(default_factory=LearningSettings)
     split: SplitSettings = Field(default_factory=SplitSettings)
     explain: ExplainSettings = Field(default_factory=ExplainSettings)
+    grading: GradingSettings = Field(default_factory=GradingSettings)
     thermal: ThermalSettings = Field(default_factory=ThermalSettings)
     local: LocalSettings = Field(default_factory=LocalSettings)
     slurm: SlurmSettings = Field(default_factory=SlurmSettings)
 
     @model_validator(mode="after")
     def _make_sense(self) -> Self:
-        self.all_outcomes()
+        outcomes = self.all_outcomes()
+        for task in self.learning.all_tasks():
+            if task.outcome is not None and task.outcome not in outcomes:
+                raise InputError(
+                    f"learning.tasks.{task.name}.outcome is {task.outcome!r}. Choose from "
+                    f"{', '.join(outcomes)}, or declare it under [outcomes]."
+                )
         return self
 
     def all_outcomes(self) -> dict[str, Outcome]:

@@ -109,10 +109,13 @@ class Grade(Action[Grades, Grades]):
             (model,) = self.models
             raise InputError(f"{holds} {model.name} is a {model.kind} model. Choose another.")
         wanted, stage = (
-            ("ANFIS", "thermal") if kind == "thermal" else (f"{SUITED[kind][0]} network of {self.outcome}", "train")
+            ("ANFIS", "thermal")
+            if kind == "thermal"
+            else (f"{SUITED[kind][0]} network of {self.outcome}", "train")
         )
         raise InputError(
-            f"{holds} the study has no up-to-date {wanted}. Use `pomescope run {stage}`, or choose a --model.",
+            f"{holds} the study has no up-to-date {wanted}. "
+            f"Use `pomescope run {stage}`, or choose a --model.",
             *(() if kind == "thermal" else self.unused),
         )
 
@@ -122,7 +125,9 @@ class Grade(Action[Grades, Grades]):
         (model,) = models
         grading = ThermalGrading(model.files[0], self.image_settings, self.options.unit)
         graded = self._each(inputs, {file: partial(grading.grade, file) for file in inputs.images}, progress)
-        return graded.model_copy(update={"model_files": {model.name: model.files}, "simulated": grading.simulated})
+        return graded.model_copy(
+            update={"model_files": {model.name: model.files}, "simulated": grading.simulated}
+        )
 
     def _by_networks(self, inputs: "Inputs", models: list[ChosenModel], progress: Progress) -> Grades:
         from jobs.actions.grading.networks import NetworkGrading, ScanSetup
@@ -147,20 +152,25 @@ class Grade(Action[Grades, Grades]):
     ) -> Grades:
         """Gives every file its row, and leaves it to the caller to name the models."""
         rows = {file: GradedFile(warning=SKIPPED + reason) for file, reason in inputs.skipped.items()}
-        problems = {file: (f"{file}: {reason}",) for file, reason in inputs.refused.items()}
+        problems = {file: [f"{file}: {reason}"] for file, reason in inputs.refused.items()}
         for done, (file, grade) in enumerate(pending.items()):
             progress(done / len(pending), f"Grading fruit {done + 1} of {len(pending)}")
             try:
                 rows[file] = grade()
             except MENDABLE as error:
-                problems[file] = problems_of(error)
+                problems[file] = list(problems_of(error))
         failed = counted_together(line for lines in problems.values() for line in lines)
         skipped = counted_together(f"{SKIPPED}{file}: {reason}" for file, reason in inputs.skipped.items())
         if not any(row.is_graded for row in rows.values()):
-            raise InputError(*failed or [f"{self.options.path}: holds nothing to grade as {inputs.kind}."], *skipped)
+            raise InputError(
+                *failed or [f"{self.options.path}: holds nothing to grade as {inputs.kind}."], *skipped
+            )
         rows |= {file: GradedFile(warning=NOT_GRADED + " ".join(lines)) for file, lines in problems.items()}
         path = self.options.path
-        named = {file.name if file == path else file.relative_to(path).as_posix(): row for file, row in rows.items()}
+        named = {
+            file.name if file == path else file.relative_to(path).as_posix(): row
+            for file, row in rows.items()
+        }
         return Grades(
             rows=[replace(named[name], file=name) for name in sorted(named, key=natural_order)],
             kind=inputs.kind,
@@ -173,7 +183,9 @@ class Grade(Action[Grades, Grades]):
 def _chosen(plan: Plan, name: str, outcome: str | None) -> ChosenModel:
     model = model_named(plan, name)
     if outcome and model.outcome != outcome:
-        raise InputError(f"{model.name} does not grade {outcome}. Leave out --outcome, or choose another model.")
+        raise InputError(
+            f"{model.name} does not grade {outcome}. Leave out --outcome, or choose another model."
+        )
     return model
 
 

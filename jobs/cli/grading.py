@@ -15,7 +15,9 @@ def grade(
     path: Annotated[Path, typer.Argument(metavar="PATH")],
     model: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="A name or a file. Else the networks for the fruit's stage, or the ANFIS."),
+        typer.Option(
+            metavar="NAME", help="A name or a file. Else the networks for the fruit's stage, or the ANFIS."
+        ),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A table file, instead of printing CSV.")
@@ -29,7 +31,8 @@ def grade(
         typer.Option(help="When the fruit was scanned, where the study's dates do not say."),
     ] = None,
     day: Annotated[
-        int | None, typer.Option(metavar="N", min=0, help="The day of storage or of shelf life, with --stage.")
+        int | None,
+        typer.Option(metavar="N", min=0, help="The day of storage or of shelf life, with --stage."),
     ] = None,
     outcome: Annotated[
         str | None, typer.Option(metavar="NAME", help="What to grade. Else the study's default outcome.")
@@ -51,7 +54,18 @@ def grade(
     from jobs.actions.grading.grades import NOT_GRADED
 
     table = study_of(context).grade(
-        path, model=model, out=out, kind=kind, stage=stage, day=day, outcome=outcome, cost_ratio=cost_ratio, voxel_mm=voxel_mm, units=units, profile=profile, unit=unit
+        path,
+        model=model,
+        out=out,
+        kind=kind,
+        stage=stage,
+        day=day,
+        outcome=outcome,
+        cost_ratio=cost_ratio,
+        voxel_mm=voxel_mm,
+        units=units,
+        profile=profile,
+        unit=unit,
     )
     result(f"Wrote {len(table)} rows to {out}." if out else csv_bytes(table).decode("utf-8-sig").rstrip("\n"))
     if table.warning.str.startswith(NOT_GRADED).any():

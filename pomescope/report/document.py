@@ -52,6 +52,7 @@ def report_html(plan: Plan, *, without_stale: bool = False) -> str:
         findings.trends,
         findings.lesions,
         findings.benchmark,
+        findings.thresholds,
         findings.heatmaps,
         findings.thermal,
     ):

@@ -25,9 +25,17 @@ HEADINGS = {
 }
 RATES = [f"{rate}{end}" for rate in ("brown_passed", "sound_lost") for end in ("", "_low", "_high")]
 COLUMNS = {
-    **{"file": "str", "predicted_score": "float64", "warning": "str", "output": "float64"},
-    **{"spread": "float64", "model": "str", "simulated": "bool", "verdict": "str", "fold_spread": "float64"},
-    **{"stage": "str", "outcome": "str"},
+    "file": "str",
+    "predicted_score": "float64",
+    "warning": "str",
+    "output": "float64",
+    "spread": "float64",
+    "model": "str",
+    "simulated": "bool",
+    "verdict": "str",
+    "fold_spread": "float64",
+    "stage": "str",
+    "outcome": "str",
     **dict.fromkeys(("threshold", "cost_ratio", *RATES), "float64"),
 }
 

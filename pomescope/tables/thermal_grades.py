@@ -16,4 +16,6 @@ COLUMNS = {
 
 def thermal_grade_table(grades: Grades) -> pd.DataFrame:
     (model,) = grades.model_files
-    return typed_table(map(vars, grades.rows), COLUMNS).round(3).assign(model=model, simulated=grades.simulated)
+    return (
+        typed_table(map(vars, grades.rows), COLUMNS).round(3).assign(model=model, simulated=grades.simulated)
+    )

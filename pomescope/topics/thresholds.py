@@ -43,7 +43,9 @@ class Thresholds(Topic):
     def of_grades(self, grades: Grades, *, cost_ratio: float | None = None) -> dict[str, Exhibit]:
         """Returns the curve of each model behind `grades` that has a threshold, at any `cost_ratio`."""
         rules = sorting_rules(grades, cost_ratio)
-        return {name: _exhibit(name, rule, grades.simulated) for name, rule in rules.items() if rule.threshold}
+        return {
+            name: _exhibit(name, rule, grades.simulated) for name, rule in rules.items() if rule.threshold
+        }
 
 
 def _exhibit(name: str, rule: SortingRule, simulated: bool) -> Exhibit:

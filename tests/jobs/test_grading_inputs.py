@@ -74,7 +74,9 @@ def test_temperatures_are_thermal_images_however_cold(tmp_path, fruit_c, room_c,
     assert found(tmp_path, usable).kind == found(tmp_path, usable, voxel_mm=1).kind == "thermal"
 
 
-@pytest.mark.parametrize("picture", [thermogram(4, 0), (100 * thermogram(4, 20)).astype("u2")])
+@pytest.mark.parametrize(
+    "picture", [thermogram(4, 0) * (WARMED > 34), (100 * thermogram(4, 20)).astype("u2")]
+)
 def test_temperatures_on_a_radiographs_scale_are_asked_about(tmp_path, picture):
     saved(tmp_path, [picture] * 2)
     with pytest.raises(InputError, match="--kind"):

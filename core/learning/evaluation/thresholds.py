@@ -17,8 +17,8 @@ LUCK = 0.01
 FEWEST_LINES = 60
 CHOICE_ALLOWANCE = 1
 """The chosen line just clears a fruit of each kind, so the upper bounds allow for this many more mistakes."""
-ENSEMBLE_SCATTER = 0.7
-"""The folds' mean scatters less than one fold's output: by this factor, if training causes 2/3 of the variance."""
+ENSEMBLE_SCATTER = 5**-0.5
+"""The mean of five folds scatters between this and 1 times as much as the one fold that tested a fruit."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,9 @@ def tells_apart(scores: ArrayLike, outputs: ArrayLike, outcome: Outcome) -> bool
     return bool(mannwhitneyu(outputs[brown], outputs[~brown], alternative="greater").pvalue < LUCK)
 
 
-def threshold_curve(scores: ArrayLike, outputs: ArrayLike, outcome: Outcome, cost_ratio: float) -> pd.DataFrame:
+def threshold_curve(
+    scores: ArrayLike, outputs: ArrayLike, outcome: Outcome, cost_ratio: float
+) -> pd.DataFrame:
     """Counts both mistakes at each line, for out-of-fold outputs of both kinds of fruit.
 
     `chosen` marks the line of least cost, and of several the middle one of the widest gap. The intervals are
@@ -100,7 +102,8 @@ def chosen_threshold(curve: pd.DataFrame) -> Threshold:
     """Reads the chosen row of a `threshold_curve`."""
     (row,) = curve[curve.chosen].to_dict("records")
     passed, lost = (
-        Interval(row[name], row[f"{name}_low"], row[f"{name}_high"]) for name in ("brown_passed", "sound_lost")
+        Interval(row[name], row[f"{name}_low"], row[f"{name}_high"])
+        for name in ("brown_passed", "sound_lost")
     )
     return Threshold(row["threshold"], row["cost_ratio"], passed, lost, row["n_brown"], row["n_sound"])
 

@@ -129,7 +129,9 @@ class NetworkGrader:
         if is_strange or not scale.low - margin < output < scale.high + margin:
             remarks.doubts.append("The images are unlike the training data.")
         spread = float(outputs.mean(axis=0).std(ddof=1))
-        return FruitScore(output, tuple(by_fold.tolist()), spread, tuple(remarks.doubts), tuple(remarks.flags))
+        return FruitScore(
+            output, tuple(by_fold.tolist()), spread, tuple(remarks.doubts), tuple(remarks.flags)
+        )
 
     def _projection_doubts(self) -> list[str]:
         if "measured" in self.card.sources:

@@ -9,7 +9,7 @@ from core.ct.reconstruction.preprocessing import DEAD_SHARE, LEAST_TRANSMISSION
 from core.errors import InputError
 from core.learning.inputs.prepared import Detector, ViewFrame
 from core.learning.inputs.radiographs import render_view
-from core.learning.inputs.silhouette import NO_FRUIT, coarse, find_silhouette
+from core.learning.inputs.silhouette import NO_FRUIT, OUTLINE_LEVEL, coarse, find_silhouette
 from core.learning.model import ModelCard
 from core.statistics.robust import Fitter, clipping, linear_fit, robust_fit
 
@@ -21,10 +21,10 @@ AIR_LEVEL = 0.1
 """Of the thickest part's line integral."""
 MOST_FIELD_PIXELS = 12_000
 """The network's whole field is cut out at the radiograph's own resolution, so this bounds the memory."""
-FLAT_TOP = 0.85
-"""Of a fruit's shadow, the share near its full depth: 0.56 for a ball, and about 1 in a slice or a thermogram."""
+SHADOW_STEEPNESS, STEP_STEEPNESS = 3.3, 6.0
+"""An outline's slope, in full depths per radius: 2 to 3 in a round fruit's shadow, far more at a step."""
 NO_SHADOW = (
-    "is no radiograph of a fruit: it shows something of one level up to its edge, as a slice or a thermal "
+    "is no radiograph of a fruit: it shows something with a sharp edge, as a slice or a thermal "
     "image does. Check the file, and --kind."
 )
 
@@ -49,7 +49,7 @@ def prepare_lone(pixels: np.ndarray, card: ModelCard, *, pixel_mm: float | None 
     detector = card.detector if card.detector and card.detector.shape == pixels.shape else None
     line_integrals = _line_integrals(_without_gaps(pixels), detector)
     found, flags = find_silhouette(line_integrals), []
-    if _is_flat_topped(line_integrals):
+    if _steepness(line_integrals) > STEP_STEEPNESS:
         raise InputError(NO_SHADOW)
 
     def on_scale(pixel_mm: float) -> bool:
@@ -79,19 +79,20 @@ def prepare_lone(pixels: np.ndarray, card: ModelCard, *, pixel_mm: float | None 
 
 
 def shows_shadow(pixels: np.ndarray) -> bool:
-    """Whether a picture shows something that absorbs less and less towards its edge, as a round fruit must."""
+    """Whether a picture shows something that absorbs less and less towards its edge, as a fruit must."""
     try:
         line_integrals = _line_integrals(coarse(_without_gaps(pixels))[0], None)
         find_silhouette(line_integrals)
     except InputError:
         return False
-    return not _is_flat_topped(line_integrals)
+    return _steepness(line_integrals) < SHADOW_STEEPNESS
 
 
-def _is_flat_topped(line_integrals: np.ndarray) -> bool:
+def _steepness(line_integrals: np.ndarray) -> float:
     solid = ndimage.grey_opening(coarse(line_integrals)[0], size=5)  # without noise, or a cup's wall
-    deep, all_of_it = (ndimage.binary_fill_holes(solid > level * solid.max()).sum() for level in (0.7, 0.3))
-    return bool(deep > FLAT_TOP * all_of_it)
+    inside = ndimage.binary_fill_holes(solid > OUTLINE_LEVEL * solid.max())
+    slopes = np.hypot(*np.gradient(solid))[inside & ~ndimage.binary_erosion(inside, border_value=1)]
+    return float(np.median(slopes) / solid.max() * np.sqrt(inside.sum() / np.pi)) if len(slopes) else np.inf
 
 
 def _without_gaps(pixels: np.ndarray) -> np.ndarray:

@@ -99,7 +99,9 @@ def _stages_served(card: EnsembleCard) -> tuple[StorageStage, ...]:
     if card.moment != "at cutting":
         return whole.stages
     mostly_at_removal = whole.shelf_days is not None and whole.shelf_days.median <= SLACK_DAYS
-    return tuple(s for s in whole.stages if s == whole.stages[-1] or (s == "at removal" and mostly_at_removal))
+    return tuple(
+        s for s in whole.stages if s == whole.stages[-1] or (s == "at removal" and mostly_at_removal)
+    )
 
 
 def _day(timing: Timing) -> int | None:

@@ -62,7 +62,9 @@ def sorting_rule(name: str, card: EnsembleCard, cost_ratio: float, *, lone: bool
     return SortingRule(outcome, chosen_threshold(curve), curve)
 
 
-def sort_fruit(route: Route, scores: Mapping[str, FruitScore], rules: Mapping[str, SortingRule]) -> SortedFruit:
+def sort_fruit(
+    route: Route, scores: Mapping[str, FruitScore], rules: Mapping[str, SortingRule]
+) -> SortedFruit:
     """Gives the verdict on one fruit. `scores` and `rules` hold those of the route's models, by name."""
     lead, *others = route.asked
     score, rule = scores[lead], rules[lead]

@@ -1,19 +1,18 @@
 """What a finished network records about the data that it learned from."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 
 import numpy as np
 import torch
 
-from core.learning.inputs.examples import Example, owners, spread_images
+from core.learning.inputs.examples import Example, spread_images
 from core.learning.inputs.prepared import evenly, read_prepared
 from core.learning.model import Model, ModelCard, Span
 from core.learning.network import Regressor, folded
 from core.learning.prediction import batched_features
 from core.learning.recipe import Recipe
-from core.learning.scores import suggested_threshold
 from core.learning.training.checkpoint import Run
 from core.trial import STORAGE_STAGES
 
@@ -49,7 +48,6 @@ def finished_model(
         validation_apples=_apples(validation),
         best_step=run.best_step,
         validation_mae=run.best_mae,
-        threshold=_threshold(validation, scorer.score(unseen).cpu().numpy(), recipe.validation_images),
         sources=tuple(sorted({origin.source for origin in origins})),
         stages=tuple(stage for stage in STORAGE_STAGES if any(timing.stage == stage for timing in timings)),
         storage_days=_known_span(timing.storage_days for timing in timings),
@@ -58,6 +56,9 @@ def finished_model(
         level=_span([origin.level for origin in origins]),
         strangeness=float(network.strangeness(torch.cat([usual, unseen])).max()),
         detector=max(detectors, key=lambda detector: shapes[detector.shape], default=None),
+        outcome=network.outcome,
+        pads_as_tensorflow=network.pads_as_tensorflow,
+        stood_upright=True,
         simulated=simulated,
         provenance={name: version(name) for name in ("torch", "torchvision")} | provenance,
     )
@@ -68,14 +69,6 @@ def finished_model(
 
 def _features(scorer: Regressor, examples: Sequence[Example], most: int) -> torch.Tensor:
     return torch.cat(list(batched_features(scorer, spread_images(examples, most=most))))
-
-
-def _threshold(validation: Sequence[Example], outputs: np.ndarray, most: int) -> float:
-    by_scan = defaultdict(list)
-    for owner, output in zip(owners(validation, most=most), outputs, strict=True):
-        by_scan[owner].append(output)
-    scores = [example.score for example in validation]
-    return suggested_threshold(scores, [np.median(own) for own in by_scan.values()])
 
 
 def _apples(examples: Sequence[Example]) -> tuple[str, ...]:

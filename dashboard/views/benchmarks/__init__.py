@@ -5,6 +5,7 @@ import streamlit as st
 from dashboard.navigation import link_to
 from dashboard.views.benchmarks import networks, results, setup
 from dashboard.widgets.tabs import show_tabs
+from dashboard.widgets.thresholds import show_thresholds
 from dashboard.widgets.work import run_button, show_notes
 from pomescope import Study
 
@@ -13,14 +14,18 @@ def show(study: Study) -> None:
     st.title("Benchmarks")
     if not study.networks.states:
         st.write(
-            "A network learns browning from scans of scored apples. Import scans, and a sheet with scores."
+            "A network learns a disorder from scans of scored apples. Import scans, and a sheet with scores."
         )
         link_to("importing", "Go to Import")
         return
     show_notes(study, "train", "benchmark")
     tabs = {"Networks": networks.show, "Set-up": setup.show}
     if study.benchmarks.done:
-        tabs = {"Results": results.show_matrix, "How early can I tell?": results.show_stages} | tabs
+        tabs = {
+            "Results": results.show_matrix,
+            "How early can I tell?": results.show_stages,
+            "Threshold": show_thresholds,
+        } | tabs
     else:
         if study.status("benchmark").stale.keys() & {"train", "benchmark"}:
             st.warning("The earlier results are stale, because scores, scans or settings have changed.")

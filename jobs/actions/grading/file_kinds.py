@@ -1,4 +1,4 @@
-"""What one file can be: by its type and headers, and for a grey picture by what X-rays can and cannot give."""
+"""What one file can be: by its type and headers, and for a grey picture by what X-rays can give."""
 
 from collections.abc import Sequence
 from contextlib import suppress

@@ -80,10 +80,13 @@ def _kind_of(
             evident.setdefault(own.evident, []).append(file.name)
     possible = {kind for own in files.values() for kind in own.possible}
     pictures = [file for file, own in files.items() if "radiographs" in own.possible]
-    if may_be_scans and 2 * sum(bool(files[file].evident) for file in pictures) < len(pictures):
-        evident.pop("radiographs", None)  # A slice that grazes the skin fades towards its edge too.
+    unclear = [file for file in pictures if not files[file].evident and _unreadable(file) is None]
+    if len(unclear) > len(evident.get("radiographs", ())):
+        evident.pop("radiographs", None)  # The odd slice or thermal image fades towards its edge too.
     if len(evident) > 1:
-        both = " and ".join(f"{KIND_NAMES[kind]} ({listed(names, most=3)})" for kind, names in evident.items())
+        both = " and ".join(
+            f"{KIND_NAMES[kind]} ({listed(names, most=3)})" for kind, names in evident.items()
+        )
         raise InputError(f"{path}: holds both {both}. Part them, or say which to grade with --kind.")
     if evident:
         return next(iter(evident))
@@ -91,7 +94,7 @@ def _kind_of(
         return "scans"
     if not possible:
         raise InputError(f"{path}: holds no scans, radiographs or thermal images. Check the path.")
-    if set(usable) == {"thermal"} or not (may_be_scans or any(map(_is_grey_picture, pictures))):
+    if set(usable) == {"thermal"} or not (may_be_scans or unclear):
         return "thermal" if "thermal" in usable or not pictures else "radiographs"
     raise InputError(
         f"{path}: its pictures could be slices, radiographs or thermal images, and their files do not say. "
@@ -109,7 +112,9 @@ def _as_scans(path: Path, tree: ScanTree, files: Mapping[Path, FileKind]) -> Inp
             refused[file] = _of_other_kind(own.evident, "scans")
         else:
             places = (file, *file.parents)
-            skipped[file] = next((reasons[each] for each in places if each in reasons), "is no part of a scan.")
+            skipped[file] = next(
+                (reasons[each] for each in places if each in reasons), "is no part of a scan."
+            )
     return Inputs("scans", list(tree.scans), [], refused, skipped)
 
 
@@ -160,7 +165,3 @@ def _unreadable(file: Path) -> str | None:
     except InputError as error:
         return str(error).removeprefix(f"{file}: ")
     return None
-
-
-def _is_grey_picture(file: Path) -> bool:
-    return _unreadable(file) is None

@@ -132,7 +132,9 @@ def _own(
     return ChosenModel(name, network.modality, files, outcome, moment, tested, name != network.ensemble)
 
 
-def _tested(plan: Plan, folds: Sequence[Network], predicted: Sequence[Result | None]) -> tuple[FoldOutputs, ...]:
+def _tested(
+    plan: Plan, folds: Sequence[Network], predicted: Sequence[Result | None]
+) -> tuple[FoldOutputs, ...]:
     if not all(predicted):
         return ()
     # A pooled task has several scans of an apple, and intervals count fruit: each takes its turn.
@@ -166,4 +168,6 @@ def _last_predicted(plan: Plan, trained: Result | None) -> Result | None:
 def _newest_first(plan: Plan, stage: Stage, subject: str) -> list[Result]:
     results, folder = plan.snapshot.results.values(), plan.snapshot.study.results
     kept = (each for each in results if (each.stage, each.subject) == (stage.name, subject))
-    return sorted(kept, key=lambda each: -max(file.stat().st_mtime_ns for file in (folder / each.key).iterdir()))
+    return sorted(
+        kept, key=lambda each: -max(file.stat().st_mtime_ns for file in (folder / each.key).iterdir())
+    )

@@ -63,7 +63,9 @@ class NetworkGrading:
         options, setup, settings = self._options, self._setup, self._setup.reconstruction
         raw, day, _ = describe_scan(found, options, alone=found.path == options.path)
         calibration = setup.calibration if raw.units == "attenuation" else None
-        volume, geometry, flags = volume_from(raw, settings.margin_mm, calibration, settings.engine, no_progress)
+        volume, geometry, flags = volume_from(
+            raw, settings.margin_mm, calibration, settings.engine, no_progress
+        )
 
         def score(grader: NetworkGrader) -> FruitScore:
             if geometry and not grader.takes_volumes:
@@ -81,7 +83,9 @@ class NetworkGrading:
     def _routed(self, timing: Timing | None, score: Callable[[NetworkGrader], FruitScore]) -> GradedFile:
         way = route(self.cards, timing, chosen=self._chosen)
         scores = {name: score(self._grader(name)) for name in (*way.asked, *way.consulted)}
-        return GradedFile(stage=described(timing) if timing and timing.stage else None, route=way, scores=scores)
+        return GradedFile(
+            stage=described(timing) if timing and timing.stage else None, route=way, scores=scores
+        )
 
     def _grader(self, name: str) -> NetworkGrader:
         if name not in self._graders:

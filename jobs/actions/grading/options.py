@@ -27,7 +27,9 @@ class GradeOptions(ReadOptions):
     @model_validator(mode="after")
     def _make_sense(self) -> Self:
         if self.day is not None and self.stage not in ("in storage", "shelf life"):
-            raise InputError("A day counts from the start of storage or of shelf life. Give that --stage too.")
+            raise InputError(
+                "A day counts from the start of storage or of shelf life. Give that --stage too."
+            )
         return self
 
     @property
@@ -35,5 +37,5 @@ class GradeOptions(ReadOptions):
         """As stated, for every fruit."""
         if self.stage is None:
             return None
-        days = (self.day, None) if self.stage == "in storage" else (None, self.day)
-        return Timing(self.stage, *days, at_cutting=False)
+        storage_days, shelf_days = (self.day, None) if self.stage == "in storage" else (None, self.day)
+        return Timing(self.stage, storage_days, shelf_days, at_cutting=False)
