@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 
 MOST_LISTED = 5
 """Files or problems named in one message; a half-copied folder can lack hundreds."""
+NOT_GRADED, SKIPPED = "not graded: ", "skipped: "
+"""How a warning starts for a file that failed, and for one that is not of the kind being graded."""
 
 
 def shortened(items: Sequence[str], *, most: int = MOST_LISTED, rest: str = "") -> list[str]:

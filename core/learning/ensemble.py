@@ -6,6 +6,7 @@ from statistics import median
 
 from pydantic import ConfigDict, with_config
 
+from core.learning.grading.cost_ratio import CostRatio
 from core.learning.model import Model, ModelCard, Span
 from core.learning.tasks import PAPER_TASKS, Moment
 from core.trial import STORAGE_STAGES
@@ -35,14 +36,12 @@ class EnsembleCard:
     """Its task's, where that is known."""
     held_out: HeldOut | None = None
     """None until it has been benchmarked."""
-    cost_ratio: float | None = None
+    cost_ratio: CostRatio | None = None
     """The one that was stated when it was exported."""
 
     def __post_init__(self) -> None:
         if len({(card.framing, card.outcome) for card in self.folds}) != 1:
             raise ValueError("the folds must take the same images, and score on one scale")
-        if self.cost_ratio is not None and self.cost_ratio <= 0:
-            raise ValueError("the cost ratio must be positive")
 
     @classmethod
     def of_one(cls, card: ModelCard) -> "EnsembleCard":

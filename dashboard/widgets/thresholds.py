@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from core.learning.grading.cost_ratio import COST_RATIOS
 from dashboard.widgets.exhibits import show_figure
 from dashboard.widgets.messages import mistakes_shown
-from db.settings.grading import COST_RATIOS
 from pomescope import Study
 
 

@@ -1,16 +1,12 @@
 """Settings of grading new fruit."""
 
-from typing import Annotated
-
 from pydantic import Field
 
+from core.learning.grading.cost_ratio import USUAL_COST_RATIO, CostRatio
 from db.settings.section import Section
-
-COST_RATIOS = (0.01, 1000.0)
-CostRatio = Annotated[float, Field(ge=COST_RATIOS[0], le=COST_RATIOS[1])]
 
 
 class GradingSettings(Section):
     cost_ratio: CostRatio = Field(
-        default=2.0, description="sound fruit lost that are as bad as one brown fruit passed"
+        default=USUAL_COST_RATIO, description="sound fruit lost that are as bad as one brown fruit passed"
     )

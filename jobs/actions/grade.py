@@ -12,12 +12,12 @@ from core.name_order import natural_order
 from core.progress import Progress
 from core.thermal.settings import ImageSettings
 from core.trial import Apple
-from core.wording import counted_together
+from core.wording import NOT_GRADED, SKIPPED, counted_together
 from db.records import Connection
 from db.settings.ct import ReconstructSettings
 from db.study import StudyStore
 from jobs.actions.action import Action
-from jobs.actions.grading.grades import NOT_GRADED, SKIPPED, GradedFile, Grades, Kind
+from jobs.actions.grading.grades import GradedFile, Grades, Kind
 from jobs.actions.grading.models import (
     ChosenModel,
     ModelKind,

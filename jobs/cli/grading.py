@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from core.wording import NOT_GRADED
 from jobs.cli.context import study_of
 from jobs.cli.options import AppleId, Profile, Unit, Units, VoxelMm
 from pomescope.terminal import result
@@ -51,7 +52,6 @@ def grade(
     Example: pomescope grade /data/new-fruit --stage "at removal" --cost-ratio 5 --out grades.csv
     """
     from core.formats.sheets.export import csv_bytes
-    from jobs.actions.grading.grades import NOT_GRADED
 
     table = study_of(context).grade(
         path,

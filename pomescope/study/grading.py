@@ -6,10 +6,10 @@ from pydantic import Field
 
 from core.ct.volume import Units
 from core.errors import InputError
+from core.learning.grading.cost_ratio import CostRatio
 from core.thermal.thermogram import Unit
 from core.trial import StorageStage
 from db.heatmaps import HeatmapRequest, add_heatmap_request
-from db.settings.grading import CostRatio
 from jobs.actions.grade import Grade
 from jobs.actions.grading.grades import Grades, Kind
 from jobs.actions.grading.models import ModelKind, current_models

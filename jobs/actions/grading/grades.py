@@ -10,8 +10,6 @@ from core.learning.grading.routing import Route
 from jobs.planning.work import Summary
 
 Kind = Literal["scans", "radiographs", "thermal"]
-NOT_GRADED, SKIPPED = "not graded: ", "skipped: "
-"""How the warning starts for a file that failed, and for one that is not of the kind being graded."""
 
 
 @dataclass(frozen=True, kw_only=True)

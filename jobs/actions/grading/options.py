@@ -7,9 +7,9 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from core.errors import InputError
+from core.learning.grading.cost_ratio import CostRatio
 from core.thermal.thermogram import Unit
 from core.trial import StorageStage, Timing
-from db.settings.grading import CostRatio
 from jobs.actions.action import GivenPath
 from jobs.actions.grading.grades import Kind
 from jobs.actions.importing.scan_options import ReadOptions

@@ -12,29 +12,71 @@ from safetensors.numpy import save_file
 from benchmarks.line_integrals import read_line_integrals
 from core.ct.anatomy.labelling import find_anatomy
 from core.errors import InputError
-from core.formats.model_file import read_model, read_model_card, write_model
+from core.formats.model_file import ensemble_bytes, read_ensemble, read_ensemble_card, read_model, write_model
 from core.formats.pictures.radiograph import read_radiograph
 from core.formats.projections.reader import read_projection_scan
-from core.learning.grading.grader import NetworkGrader
+from core.learning.ensemble import Ensemble, EnsembleCard, HeldOut
+from core.learning.grading.grader import UNSEEN_POSE, NetworkGrader
 from core.learning.grading.lone_radiograph import prepare_lone
 from core.learning.inputs.radiographs import prepare_measured
 from core.learning.model import Model
 from core.learning.prediction import predict
-from core.trial import Timing
-from tests.core.learning.planted import volume_of
+from core.simulation.pose import Pose
+from core.simulation.scanner import with_noise
+from tests.core.learning.planted import VOXEL_MM, scene_of, volume_of
 
 
-def graded(model, volume, **options):
-    return NetworkGrader(model).grade_volume(volume, find_anatomy(volume), **options)
+def graded(model, volume):
+    return NetworkGrader(model).grade_volume(volume, find_anatomy(volume))
+
+
+def posed(seed, score, tilt_deg):
+    return with_noise(
+        replace(scene_of(seed, score), pose=Pose(40, (tilt_deg, 0))).render(VOXEL_MM), seed=seed
+    )
 
 
 def test_a_saved_model_grades_a_scan_as_the_benchmark_does(ct_model, slices, tmp_path):
     write_model(ct_model, tmp_path / "model.safetensors")
-    assert read_model_card(tmp_path / "model.safetensors") == ct_model.card
-    grade = graded(read_model(tmp_path / "model.safetensors"), volume_of(18, 3), timing=slices[18].timing)
+    assert read_ensemble_card(tmp_path / "model.safetensors") == EnsembleCard((ct_model.card,), "at cutting")
+    grade = graded(read_model(tmp_path / "model.safetensors"), volume_of(18, 3))
     (outputs,) = predict(ct_model, [slices[18].cache])
     assert (grade.output, grade.spread) == pytest.approx((np.median(outputs), outputs.std(ddof=1)), abs=1e-4)
-    assert grade.flags == ()
+    assert grade.flags == grade.doubts == ()
+
+
+def test_an_ensembles_file_keeps_each_fold_and_gives_their_mean(ct_model, tmp_path):
+    higher = Model(ct_model.card, ct_model.tensors | {"head.bias": ct_model.tensors["head.bias"] + 0.1})
+    members = (ct_model,) * 10 + (higher,)
+    held_out = HeldOut((1, 4), (1.2, 3.3), (1.1, 3.0))
+    card = EnsembleCard(tuple(member.card for member in members), "at removal", held_out, 5.0)
+    (tmp_path / "all.safetensors").write_bytes(ensemble_bytes(Ensemble(card, members)))
+    ensemble, volume = read_ensemble(tmp_path / "all.safetensors"), volume_of(18, 3)
+    grade, alone = (
+        NetworkGrader(*ensemble.members).grade_volume(volume, find_anatomy(volume)),
+        graded(ct_model, volume),
+    )
+    assert ensemble.card == card
+    assert grade.by_fold == pytest.approx([alone.output] * 10 + [alone.output + 0.3], abs=1e-4)
+    assert grade.output == pytest.approx(alone.output + 0.3 / 11, abs=1e-4)
+
+
+def test_a_fruit_scores_alike_upright_lying_and_upside_down(ct_model):
+    grades = [
+        [graded(ct_model, posed(30 + score, score, tilt)) for tilt in (0, 90, 180)] for score in (1, 2, 4)
+    ]
+    outputs = np.array([[grade.output for grade in own] for own in grades])
+    assert np.abs(outputs[:, 1:] - outputs[:, :1]).mean() < 0.2 < outputs[2].min() - outputs[0].max()
+    assert not any(grade.doubts for own in grades for grade in own)
+
+
+def test_a_model_that_learned_from_fruit_as_they_stood_sees_upright_ones_so(ct_model):
+    older = Model(replace(ct_model.card, stood_upright=False), ct_model.tensors)
+    leaning, lying = posed(31, 3, 12), posed(31, 3, 90)
+    level = replace(find_anatomy(leaning), axis=(0, 0, 1))
+    as_it_stands = NetworkGrader(ct_model).grade_volume(leaning, level).output
+    assert graded(older, leaning).output == as_it_stands != graded(ct_model, leaning).output
+    assert graded(older, lying).output == graded(ct_model, lying).output
 
 
 def test_other_units_are_brought_to_the_models_scale_with_a_flag(ct_model):
@@ -44,19 +86,20 @@ def test_other_units_are_brought_to_the_models_scale_with_a_flag(ct_model):
     assert "units are grey" in grade.flags[0]
 
 
-def test_unusual_fruit_and_stages_are_warned_of(ct_model):
+def test_unusual_fruit_are_doubted(ct_model):
     volume = volume_of(20, 1)
     stripes = np.where(np.arange(volume.shape[2]) % 6 < 3, 1.5, 0.6).astype(np.float32)
+    ball = 0.8 * (np.linalg.norm(np.indices(volume.shape) - 25.5, axis=0) < 18)
     cases = {
-        "mm wide": graded(ct_model, volume_of(20, 1, diameter_mm=45)),
-        "sees only the middle": graded(ct_model, replace(volume, voxel_mm=1.5 * volume.voxel_mm)),
-        "times as much": graded(ct_model, replace(volume, scale=0.6)),
-        "unlike the training data": graded(ct_model, replace(volume, stored=volume.stored * stripes)),
-        "another stage (at removal)": graded(ct_model, volume, timing=Timing("at removal", 84, 0, False)),
-        "day 3 of shelf life": graded(ct_model, volume, timing=Timing("shelf life", 84, 3, False)),
+        "mm wide": volume_of(20, 1, diameter_mm=45),
+        "sees only the middle": replace(volume, voxel_mm=1.5 * volume.voxel_mm),
+        "times as much": replace(volume, scale=0.6),
+        "unlike the training data": replace(volume, stored=volume.stored * stripes),
+        "reaches the edge": replace(volume, stored=volume.stored[:36]),
+        "axis is not sure": with_noise(replace(volume, stored=ball), seed=0),
     }
-    for words, grade in cases.items():
-        assert words in " ".join(grade.flags)
+    for words, odd in cases.items():
+        assert words in " ".join(graded(ct_model, odd).doubts)
 
 
 def test_a_model_for_another_modality_is_refused(ct_model, radiograph_model, scans):
@@ -116,20 +159,20 @@ def test_a_pixel_size_far_too_small_is_refused_before_anything_is_cut_out(radiog
         prepare_lone(fine, radiograph_model.card, pixel_mm=scans[2].geometry.voxel_mm / 50 / 8)
 
 
-def test_a_scans_views_and_one_of_them_grade_alike(radiograph_model, scans):
-    grader = NetworkGrader(radiograph_model)
-    whole, lone = (
-        grader.grade_views(scans[1]),
-        grader.grade_radiograph(read_radiograph(scans[1].images.views[5].path)),
-    )
+def test_a_scans_views_are_relied_on_only_if_the_fruit_stood_upright(radiograph_model, scans):
+    grader, scan, anatomy = NetworkGrader(radiograph_model), scans[1], find_anatomy(volume_of(1, 4))
+    whole = grader.grade_views(scan, scan.geometry, anatomy)
+    lone = grader.grade_radiograph(read_radiograph(scan.images.views[5].path))
     assert lone.output == pytest.approx(whole.output, abs=0.5) and lone.spread > 0
-    assert whole.flags == lone.flags == ()
+    assert whole.doubts == lone.doubts == whole.flags == () and lone.flags == (UNSEEN_POSE,)
+    assert "leans by 60°" in grader.grade_views(scan, scan.geometry, find_anatomy(posed(1, 4, 60))).doubts[0]
 
 
 def test_a_real_pepper_is_not_taken_for_an_apple(radiograph_model, real_data):
     scan, grader = read_projection_scan(real_data / "ct" / "flexray-pepper"), NetworkGrader(radiograph_model)
-    assert "unlike the training" in " ".join(grader.grade_views(scan).flags)
-    assert grader.grade_radiograph(read_radiograph(scan.images.views[0].path)).flags
+    as_if_upright = find_anatomy(volume_of(1, 4))
+    assert "unlike the training" in " ".join(grader.grade_views(scan, scan.geometry, as_if_upright).doubts)
+    assert grader.grade_radiograph(read_radiograph(scan.images.views[0].path)).doubts
 
 
 NOISE = np.random.default_rng(0).normal(1000, 10, (64, 64)).astype(np.uint16)
@@ -141,6 +184,7 @@ NOISE = np.random.default_rng(0).normal(1000, 10, (64, 64)).astype(np.uint16)
         (np.zeros((64, 64), np.uint16), "No fruit"),
         (np.full((64, 64), np.nan, np.float32), "No fruit"),
         (NOISE, "No fruit"),
+        (np.where(np.hypot(*np.indices((64, 64)) - 32) < 24, 4, 20).astype("f"), "sharp edge"),
         (NOISE[:8], "8 x 64"),
         (np.stack([NOISE] * 6), "stack"),
         (np.dstack([NOISE, NOISE.T, NOISE]).astype(np.uint8), "colour"),
