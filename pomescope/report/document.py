@@ -53,6 +53,7 @@ def report_html(plan: Plan, *, without_stale: bool = False) -> str:
         findings.best_before,
         findings.lesions,
         findings.benchmark,
+        findings.thresholds,
         findings.heatmaps,
         findings.thermal,
     ):

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pomescope.topics.slices import Slices
     from pomescope.topics.thermal_graders import ThermalGraders
     from pomescope.topics.thermal_images import ThermalImages
+    from pomescope.topics.thresholds import Thresholds
     from pomescope.topics.trends import Trends
 
 
@@ -74,6 +75,13 @@ class Topics(Handle):
         from pomescope.topics.benchmarks import Benchmarks
 
         return Benchmarks(self._plan)
+
+    @property
+    def thresholds(self) -> "Thresholds":
+        """Where the models draw the line between pass and discard."""
+        from pomescope.topics.thresholds import Thresholds
+
+        return Thresholds(self._plan)
 
     @property
     def heatmaps(self) -> "Heatmaps":

@@ -10,7 +10,7 @@ from core.errors import InputError
 from jobs.planning.plan import Plan, Stage
 from jobs.stages import benchmark, explain, measure, register, train
 from jobs.stages.thermal import STAGE as THERMAL
-from pomescope.tables import ct, heatmaps, networks, study, thermal
+from pomescope.tables import ct, heatmaps, networks, study, thermal, thresholds
 from pomescope.tables.building import marked
 from pomescope.tables.observations import observations
 
@@ -39,6 +39,7 @@ TABLES = {
     "confusion": Table(partial(networks.comparison, "confusion"), benchmark.STAGE),
     "verdicts": Table(partial(networks.comparison, "verdicts"), benchmark.STAGE),
     "earliest_signs": Table(partial(networks.comparison, "signs"), benchmark.STAGE),
+    "thresholds": Table(thresholds.thresholds, benchmark.STAGE),
     "baselines": Table(heatmaps.baselines, explain.STAGE),
     "heatmaps": Table(heatmaps.heatmaps, explain.STAGE),
     "thermal_images": Table(thermal.images, THERMAL),
