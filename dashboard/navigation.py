@@ -18,6 +18,7 @@ PAGES = {
     "apple": ("Apple", "nutrition"),
     "outlines": ("Outlines", "grid_view"),
     "trends": ("Trends", "show_chart"),
+    "compare": ("Compare", "compare_arrows"),
     "benchmarks": ("Benchmarks", "grid_on"),
     "explanations": ("Explanations", "blur_on"),
     "thermal": ("Thermal", "thermostat"),

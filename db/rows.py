@@ -15,6 +15,7 @@ KEYS = {
     "thermal_images": ("image_id",),
     "grade_names": ("grade",),
     "photos": ("apple_id", "file"),
+    "comparisons": ("name",),
     "observations": ("apple_id", "date", "name"),
     "removed_files": ("contents", "only_as"),
     "calibrations": ("calibration_id",),

@@ -11,6 +11,7 @@ from core.trial import Apple, Timing, timing_of
 from db.apples import current_ids, first_ids, has_simulated_sheet, read_apples
 from db.calibrations import StoredCalibration, read_active_calibration
 from db.checks import read_accepted_checks
+from db.comparisons import Question, read_comparisons
 from db.corrections import Correction, read_corrections
 from db.heatmaps import HeatmapRequest, read_heatmap_requests
 from db.observations import Observation, read_observations
@@ -47,6 +48,7 @@ class Snapshot:
     folds: list[Fold]
     """As stored for the split that the settings ask for."""
     heatmap_requests: list[HeatmapRequest]
+    comparisons: dict[str, Question]
     calibration: StoredCalibration | None
     accepted_checks: set[str]
     requests: set[str]
@@ -132,6 +134,7 @@ def read_snapshot(study: StudyStore, db: Connection) -> Snapshot:
         grade_names=GRADE_NAMES | read_grade_names(db),
         folds=read_folds(db, settings.split.splitting()),
         heatmap_requests=read_heatmap_requests(db),
+        comparisons=read_comparisons(db),
         calibration=read_active_calibration(db),
         accepted_checks=read_accepted_checks(db),
         requests=read_requests(db),

@@ -26,6 +26,7 @@ NOUNS = {
     "photos": "a photograph of apple {}",
     "observations": "an observation of apple {}",
     "calibrations": "the calibration",
+    "comparisons": "the comparison {}",
 }
 
 Cells = frozenset[tuple[str, ...]]

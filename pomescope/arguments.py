@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import is_dataclass
 from datetime import date, datetime
@@ -93,6 +93,11 @@ def as_date(day: Day) -> date:
     if len(readings) != 1:
         raise InputError(f"{day!r} is not a date, or can be read in two ways. Write it as YYYY-MM-DD.")
     return readings.pop()
+
+
+def several(names: Sequence[str] | str) -> tuple[str, ...]:
+    """An option that can be repeated also takes one name by itself."""
+    return (names,) if isinstance(names, str) else tuple(names)
 
 
 def as_path(location: Location) -> Path:

@@ -23,6 +23,8 @@ IRREGULAR = {
     "thermal remove": "remove_image",
     "observations remove": "remove_observations",
     "changes list": "list_changes",
+    "comparisons list": "list_comparisons",
+    "comparisons remove": "remove_comparison",
 }
 """The methods that are not named after their commands by rule."""
 

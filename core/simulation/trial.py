@@ -11,9 +11,10 @@ import numpy as np
 from core.errors import InputError
 from core.progress import Progress, no_progress
 from core.simulation.atmospheres import Container, draw_containers
-from core.simulation.disorder import draw_course, noisy_score
+from core.simulation.disorder import Course, draw_course, noisy_score
 from core.simulation.fruit import make_fruit
 from core.simulation.holder import CUP
+from core.simulation.observations import write_observations
 from core.simulation.photograph import write_photograph
 from core.simulation.pose import random_pose
 from core.simulation.rendering import Scene
@@ -21,6 +22,7 @@ from core.simulation.scanner import NIFTI, write_juice_scan, write_scan
 from core.trial import Apple
 
 SHEET, SCANS, JUICE, PHOTOS = "apples.csv", "scans", "juice", "photos"
+OBSERVATIONS = "observations.csv"
 HARVEST, STORAGE_START = date(2022, 10, 28), date(2022, 11, 2)
 COHORTS = {(12, 14): 27, (17, 14): 20, (17, 7): 20, (9, 14): 5, (9, 21): 3, (3, 14): 3, (0, 14): 2}
 """Apples by weeks of storage and days of shelf life: the paper's Table 1, and five stored for less."""
@@ -52,6 +54,7 @@ class SimulatedTrial:
     scans: tuple[SimulatedScan, ...]
     """By apple, then by date."""
     at_cutting: dict[str, Scene]
+    courses: dict[str, Course]
 
 
 def plan_trial(*, apples: int, seed: int) -> SimulatedTrial:
@@ -71,9 +74,10 @@ def plan_trial(*, apples: int, seed: int) -> SimulatedTrial:
         for number, rng in enumerate(np.random.default_rng(seed).spawn(apples))
     ]
     return SimulatedTrial(
-        apples=tuple(apple for apple, _, _ in plans),
-        scans=tuple(scan for _, scans, _ in plans for scan in scans),
-        at_cutting={apple.apple_id: scene for apple, _, scene in plans},
+        apples=tuple(apple for apple, *_ in plans),
+        scans=tuple(scan for _, scans, *_ in plans for scan in scans),
+        at_cutting={apple.apple_id: scene for apple, _, scene, _ in plans},
+        courses={apple.apple_id: course for apple, *_, course in plans},
     )
 
 
@@ -86,12 +90,14 @@ def write_trial(
     volumes: bool = False,
     progress: Progress = no_progress,
 ) -> SimulatedTrial:
-    """Writes the sheet, scans, juice scan and photographs. `volumes` gives NIfTI densities, and no juice."""
-    if taken := [name for name in (SHEET, SCANS, JUICE, PHOTOS) if (folder / name).exists()]:
+    """Writes the sheets, scans, juice scan and photographs. `volumes` gives NIfTI densities, and no juice."""
+    if taken := [name for name in (SHEET, OBSERVATIONS, SCANS, JUICE, PHOTOS) if (folder / name).exists()]:
         raise InputError(f"{folder}: already holds {', '.join(taken)}. Simulate into an empty folder.")
     trial = plan_trial(apples=apples, seed=seed)
     folder.mkdir(parents=True, exist_ok=True)
     _write_sheet(folder / SHEET, trial.apples)
+    harvest_ml = {apple_id: scene.fruit.volume_ml for apple_id, scene in trial.at_cutting.items()}
+    write_observations(folder / OBSERVATIONS, trial.apples, trial.courses, harvest_ml, seed=seed)
     juice_seed, *seeds = np.random.SeedSequence([seed, 1]).generate_state(1 + len(trial.scans)).tolist()
     for done, scan in enumerate(trial.scans):
         progress(0.95 * done / len(trial.scans), f"Scanning simulated apple {scan.apple_id}")
@@ -125,7 +131,7 @@ def _dealt(cohorts: list[tuple[int, int]], containers: list[Container]) -> list[
 
 def _plan_apple(
     rng: np.random.Generator, apple_id: str, orchard: str, container: Container, weeks: int, shelf_days: int
-) -> tuple[Apple, list[SimulatedScan], Scene]:
+) -> tuple[Apple, list[SimulatedScan], Scene, Course]:
     fruit = make_fruit(int(rng.integers(2**32)))
     course = draw_course(
         rng, delay_days=ORCHARD_DAYS[orchard] + container.delay_days, water_loss=container.water_loss
@@ -156,7 +162,7 @@ def _plan_apple(
         scores={"": noisy_score(rng, course.brown_share(storage_days, shelf_days))},
         extra={"treatment": container.atmosphere.name, "container": container.name},
     )
-    return apple, scans, scene(storage_days + shelf_days)
+    return apple, scans, scene(storage_days + shelf_days), course
 
 
 def _occasions(weeks: int, shelf_days: int) -> dict[int, tuple[str, float]]:

@@ -11,6 +11,7 @@ import pandas as pd
 import streamlit as st
 
 from core.formats.sheets.export import csv_bytes
+from dashboard.widgets.advice import for_a_page
 from dashboard.widgets.messages import as_text
 from pomescope.topics.topic import Exhibit, Listing
 
@@ -58,7 +59,7 @@ def show_table(listing: Listing, *, name: str) -> None:
 
 def show_caption(*sentences: str) -> None:
     if any(sentences):
-        st.caption(as_text(" ".join(sentences)))
+        st.caption(as_text(for_a_page(" ".join(sentences))))
 
 
 def offer_data(table: pd.DataFrame, *, name: str) -> None:

@@ -7,6 +7,7 @@ from core.files import written_whole
 from core.formats.trees.apple_ids import KnownIds
 from core.progress import Progress, progress_between
 from db import queue
+from db.comparisons import Question, set_comparison
 from db.history import recorded
 from db.photos import Photo, add_photos
 from db.records import Connection
@@ -23,6 +24,10 @@ VOXEL_MM = 1.3
 IMAGES_PER_APPLE = 10
 NEW_APPLES = 3
 THERMAL, NEW_FRUIT = "thermal", "new fruit"
+COMPARISONS = {
+    "Browning by atmosphere": Question("incidence", "treatment", ("storage_weeks",), "container"),
+    "Weight loss by atmosphere": Question("weight", "treatment", within="container"),
+}
 
 
 class TrialSurvey(Summary):
@@ -68,11 +73,17 @@ class Simulate(Action[TrialSurvey, Summary]):
 
     def record(self, db: Connection, found: TrialSurvey) -> Summary:
         from core.formats.sheets.apple_sheet import read_apple_sheet
-        from core.simulation.trial import SHEET
+        from core.formats.sheets.observation_sheet import read_observation_sheet
+        from core.simulation.trial import OBSERVATIONS, SHEET
+        from jobs.actions.importing.observations import add_observations
         from jobs.actions.importing.sheet import add_sheet
 
         with recorded(db, "import a simulated trial", str(self.folder)):
             add_sheet(db, read_apple_sheet(self.folder / SHEET), dry_run=False)
+            observed = read_observation_sheet(self.folder / OBSERVATIONS)
+            add_observations(db, observed, reserved=(), skip_bad=False, drop_missing=False, dry_run=False)
+            for name, question in COMPARISONS.items():
+                set_comparison(db, name, question, source=str(self.folder))
             scans, thermal, juice = self._imports()
             scans.record(db, found.scans)
             thermal.record(db, found.thermal)

@@ -15,6 +15,7 @@ from jobs.cli import (
     apples,
     calibrating,
     changes,
+    comparing,
     corrections,
     demo,
     exporting,
@@ -61,6 +62,10 @@ app.command()(calibrating.calibrate)
 app.command()(running.run)
 app.command()(grading.grade)
 app.command()(grading.explain)
+app.command()(comparing.compare)
+app.add_typer(comparing.app, name="comparisons")
+app.command()(comparing.risk)
+app.command()(comparing.power)
 app.command()(study.status)
 app.command()(running.dashboard)
 app.command()(running.worker)

@@ -12,6 +12,7 @@ from core.errors import InputError
 from jobs.planning.plan import Plan
 from jobs.stages.catalogue import STAGES, stages_for
 from pomescope.report import findings
+from pomescope.report.comparisons import comparisons
 from pomescope.report.markup import Markup
 from pomescope.report.methods import methods
 from pomescope.status import SIMULATED_NOTICE, Status
@@ -48,6 +49,7 @@ def report_html(plan: Plan, *, without_stale: bool = False) -> str:
             counts = ", ".join(f"{count} {state}" for state, count in lacking.items())
             page.notice(f"Results of the {stage} stage that are not in this report: {counts}.")
     _design(page, plan, status)
+    statistics = comparisons(page, plan)
     for section in (
         findings.trends,
         findings.lesions,
@@ -57,7 +59,7 @@ def report_html(plan: Plan, *, without_stale: bool = False) -> str:
     ):
         section(page, plan)
     page.heading("Methods")
-    for paragraph in methods(plan):
+    for paragraph in [*methods(plan), *statistics]:
         page.paragraph(paragraph)
     _provenance(page, plan)
     return page.html()
@@ -67,7 +69,7 @@ def report_digest(plan: Plan) -> str:
     keys = [step.key for stage in STAGES.values() for step in plan.steps(stage).values() if step.result]
     held = plan.snapshot
     typed = held.apples, held.scans, held.thermal_images, held.grade_names, sorted(held.accepted_checks)
-    return _digest(repr((keys, typed, held.settings.model_dump_json())))
+    return _digest(repr((keys, typed, held.comparisons, held.settings.model_dump_json())))
 
 
 def _design(page: Markup, plan: Plan, status: Status) -> None:

@@ -1,6 +1,7 @@
 """A study, with one method for each command. Each module here holds one group of those methods."""
 
 from pomescope.study.apples import Relabelling
+from pomescope.study.comparing import Comparing
 from pomescope.study.correcting import Correcting
 from pomescope.study.exporting import Exporting
 from pomescope.study.grading import Grading
@@ -24,6 +25,7 @@ class Study(
     Queueing,
     Grading,
     Masks,
+    Comparing,
     Exporting,
     Topics,
     Upkeep,

@@ -7,6 +7,7 @@ from pomescope.study.handle import Handle
 if TYPE_CHECKING:
     from pomescope.topics.apples import Apples
     from pomescope.topics.benchmarks import Benchmarks
+    from pomescope.topics.comparisons import Comparisons
     from pomescope.topics.heatmaps import Heatmaps
     from pomescope.topics.lesions import Lesions
     from pomescope.topics.networks import Networks
@@ -52,6 +53,13 @@ class Topics(Handle):
         from pomescope.topics.trends import Trends
 
         return Trends(self._plan)
+
+    @property
+    def comparisons(self) -> "Comparisons":
+        """What the treatments did, and what foretold the disorder."""
+        from pomescope.topics.comparisons import Comparisons
+
+        return Comparisons(self._plan)
 
     @property
     def networks(self) -> "Networks":

@@ -8,6 +8,7 @@ from core.errors import InputError
 from jobs.planning.plan import Plan
 from pomescope.topics.apples import Apples
 from pomescope.topics.benchmarks import Benchmarks
+from pomescope.topics.comparisons import Comparisons
 from pomescope.topics.heatmaps import Heatmaps
 from pomescope.topics.lesions import Lesions
 from pomescope.topics.networks import Networks
@@ -22,6 +23,8 @@ FIGURES: dict[str, tuple[type[Topic], Callable[..., Exhibit]]] = {
     "trajectories": (Trends, Trends.trajectories),
     "incidence": (Trends, Trends.incidence),
     "radial_profiles": (Trends, Trends.radial_profiles),
+    "forest": (Comparisons, Comparisons.forest),
+    "risk": (Comparisons, Comparisons.risk_forest),
     "scans": (Scans, Scans.grid),
     "timeline": (Apples, Apples.timeline),
     "slice": (Slices, Slices.slice),

@@ -99,7 +99,7 @@ class _Maximum:
 
 
 class _Likelihood:
-    """`added` is the weight with which each fruit also counts at the lowest step, and again at the highest."""
+    """`added` is the weight with which each fruit also counts at each end of the scale."""
 
     def __init__(
         self, steps: np.ndarray, design: np.ndarray, units: np.ndarray, added: np.ndarray | None = None
@@ -127,7 +127,7 @@ class _Likelihood:
             covariance = np.linalg.inv(information)
             step = covariance @ gradient
             # Far out on an endless slope the steps vanish in rounding, but the variance gives it away.
-            if np.abs(step).max() < STEP_TOLERANCE and 0 < np.linalg.eigvalsh(covariance)[0]:
+            if np.abs(step).max() < STEP_TOLERANCE and np.linalg.eigvalsh(covariance)[0] > 0:
                 if covariance.max() > 1 / STEP_TOLERANCE:
                     break
                 self.parameters = parameters
@@ -208,7 +208,7 @@ def _unit_sd(likelihood: _Likelihood) -> tuple[float, float]:
 def _firth_weights(steps: np.ndarray, design: np.ndarray) -> np.ndarray:
     """Half of each fruit's leverage. Counted at both ends of the scale, it keeps every estimate finite.
 
-    With two steps that is exactly Firth's estimate. For one group with more, it adds half a fruit at each end.
+    With two steps that is exactly Firth's estimate. A lone group gains half a fruit at each end.
     """
     columns, one_unit = np.column_stack([np.ones(len(steps)), design]), np.zeros(len(steps), int)
     cuts, information, added = steps.max(), np.ones(len(steps)), np.zeros(len(steps))

@@ -1,0 +1,43 @@
+"""The report's saved comparisons, each answered from the study as it is now, and its risk before storage."""
+
+from contextlib import suppress
+
+from core.errors import InputError
+from core.wording import listed
+from jobs.planning.plan import Plan
+from pomescope.report.markup import Markup
+from pomescope.topics.comparisons import Answer, Comparisons
+
+
+def comparisons(page: Markup, plan: Plan) -> list[str]:
+    """Writes the sections, and gives their paragraphs of methods."""
+    topic, methods = Comparisons(plan), []
+    groupings = list(topic.groupings()) if topic.outcomes() else []
+    if topic.saved or groupings:
+        page.heading("Comparisons")
+    if groupings and not topic.saved:
+        page.notice(
+            f"The fruit differ in {listed(groupings)}, but no comparison has been chosen for this report. "
+            "Save one on the Compare page, or with: pomescope compare OUTCOME --by COLUMN --save NAME"
+        )
+    for name, question in topic.saved.items():
+        page.heading(name, 3)
+        try:
+            methods.append(f"{name}. {_shown(page, topic.answer(question))}")
+        except InputError as error:
+            page.notice(f"The comparison of {question} has no answer now. {error}")
+    with suppress(InputError):
+        risk = topic.risk()
+        page.heading("Risk before storage")
+        methods.append(f"Risk before storage. {_shown(page, risk)}")
+    return methods
+
+
+def _shown(page: Markup, answer: Answer) -> str:
+    for sentence in answer.sentences:
+        page.paragraph(sentence)
+    for flag in answer.flags:
+        page.notice(flag)
+    page.figure(answer.exhibit)
+    page.table(answer.listing.worded)
+    return answer.methods

@@ -1,0 +1,224 @@
+"""The trial's questions: what treatments did, what foretold the disorder, and how large a trial to run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pandas as pd
+
+from core.figures.forest import forest_figure, power_figure
+from core.statistics.intervals import TAIL
+from db.comparisons import Question, TrialPhase
+from pomescope.arguments import checked, several
+from pomescope.comparing.columns import DATE_COLUMNS, Columns
+from pomescope.comparing.comparison import compare
+from pomescope.comparing.factors import FEWEST_IN_A_GROUP, MOST_COMPARED, MOST_SETTINGS, names_groups
+from pomescope.comparing.next_season import TrialAim, next_season
+from pomescope.comparing.outcome_values import INCIDENCE
+from pomescope.comparing.risk import TOGETHER, risk_factors
+from pomescope.comparing.sentences import PHASE_NAMES, comparison_table, figures, methods, p_in_words
+from pomescope.tables.groups import in_order
+from pomescope.tables.wording import MEASURES
+from pomescope.topics.topic import Exhibit, Listing, Topic
+
+
+@dataclass(frozen=True)
+class Answer:
+    sentences: tuple[str, ...]
+    flags: tuple[str, ...]
+    """What may make the sentences mislead. They go wherever those do."""
+    exhibit: Exhibit
+    listing: Listing
+    methods: str
+
+
+class Comparisons(Topic):
+    @property
+    def saved(self) -> dict[str, Question]:
+        """The questions that are saved for the report, by name."""
+        return dict(self._snapshot.comparisons)
+
+    def outcomes(self) -> list[str]:
+        """Returns incidence, the scores, observations and measurements, and the numbers of the sheet."""
+        columns = self._columns
+        measured = [name for name in MEASURES if columns.measurements[name].notna().any()]
+        amounts = [
+            name
+            for name, cells in columns.sheet.items()
+            if cells.nunique() > MOST_SETTINGS
+            and not (columns.is_amount(name) or names_groups(name, set(cells)))
+            and pd.to_numeric(cells, errors="coerce").notna().any()
+        ]
+        return [
+            *([INCIDENCE] if columns.scored else []),
+            *columns.scored,
+            *columns.observed,
+            *measured,
+            *amounts,
+        ]
+
+    def scores(self) -> list[str]:
+        """Returns the scores that any apple has, each of which has an incidence."""
+        return self._columns.scored
+
+    def is_dated(self, outcome: str) -> bool:
+        """Returns whether the `outcome` is a measurement or an observation."""
+        return self._columns.is_dated(outcome)
+
+    def gives_odds(self, outcome: str) -> bool:
+        """Returns whether the `outcome` is incidence or a score in steps."""
+        scale = self._snapshot.outcomes.get(outcome)
+        return scale.is_stepped if scale else outcome == INCIDENCE
+
+    def groupings(self) -> dict[str, list[str]]:
+        """Returns the columns of the sheet that can be compared by, each with its groups.
+
+        Likely treatments come first: the user's own columns, and of those the ones with fewest groups.
+        """
+        found = {}
+        for name, cells in self._columns.sheet.items():
+            sizes = cells.value_counts()
+            groups = in_order(sizes.index[sizes >= FEWEST_IN_A_GROUP])
+            if (
+                len(groups) > 1
+                and len(sizes) <= min(MOST_COMPARED, len(cells) / 2)
+                and name not in DATE_COLUMNS
+            ):
+                found[name] = groups
+        return dict(sorted(found.items(), key=lambda item: (item[0] not in self._columns.own, len(item[1]))))
+
+    def columns(self) -> list[str]:
+        """Returns the columns of the sheet that vary, which can be adjusted for or name the treated unit."""
+        return [name for name, cells in self._columns.sheet.items() if cells.nunique() > 1]
+
+    def answer(self, question: Question) -> Answer:
+        """Returns the answer to a `question`, which holds the arguments of `Study.compare`."""
+        found = compare(self._columns, question)
+        table, outcome = comparison_table(found), found.outcome
+        unit = f" ({outcome.unit})" if outcome.unit else ""
+        when = (
+            f" at week {found.week:.3g} of {PHASE_NAMES[str(outcome.phase)]}"
+            if found.week is not None
+            else ""
+        )
+        axes = {
+            "odds_ratio": f"Odds ratio of {outcome.event}" if outcome.scale else "",
+            "difference": f"Difference in {outcome.name}{when}{unit}",
+            "weekly_difference": f"Difference in its weekly change{unit}",
+        }
+        labels = (table.term + ": " + table.level + (" against " + table.reference).fillna("")).rename(
+            "label"
+        )
+        main = table.term == found.question.by
+        rows = table.assign(axis=table.kind.map(axes), label=labels, main=main, flagged=bool(found.flags))
+        caption = (
+            f"Comparison of {found.question}, in {table.n_apples[0]} fruit. Bars are 95% intervals, and the "
+            "dotted line is no effect. Adjustments are grey, and markers are open if the result has a flag."
+        )
+        worded = pd.DataFrame(
+            {"Comparison": labels, "Measure": rows.axis, **_worded(table), "p": _p(table.p_value)}
+        )
+        return Answer(
+            tuple(table.sentence[main]),
+            found.flags,
+            self._exhibit(forest_figure(rows, ratios=bool(outcome.scale)), table, caption, found.notes),
+            self._listing(table, worded),
+            methods(found),
+        )
+
+    @checked
+    def forest(
+        self,
+        *,
+        outcome: str = INCIDENCE,
+        by: str,
+        adjust: Sequence[str] | str = (),
+        within: str | None = None,
+        reference: str | None = None,
+        score: str | None = None,
+        phase: TrialPhase | None = None,
+        at_week: float | None = None,
+        unreliable: bool = False,
+    ) -> Exhibit:
+        """Returns the forest plot of what `Study.compare` gives for the same `outcome`, `by`, `adjust`,
+        `within`, `reference`, `score`, `phase`, `at_week` and `unreliable`.
+        """
+        question = Question(
+            outcome, by, several(adjust), within, reference, score, phase, at_week, unreliable
+        )
+        answer = self.answer(question)
+        return replace(answer.exhibit, omissions=(*answer.flags, *answer.exhibit.omissions))
+
+    @checked
+    def risk(
+        self,
+        *,
+        measure: Sequence[str] | str = (),
+        adjust: Sequence[str] | str = (),
+        within: str | None = None,
+        score: str | None = None,
+    ) -> Answer:
+        """Returns what `Study.risk` finds for the same `measure`, `adjust`, `within` and `score`."""
+        found = risk_factors(
+            self._columns, measure=several(measure), adjust=several(adjust), within=within, score=score
+        )
+        table = found.table
+        single = table[table.measure != TOGETHER]
+        rows = single.assign(
+            axis="Odds ratio for one standard deviation more",
+            label=single.measure,
+            main=single.p_corrected < 2 * TAIL,
+            flagged=single.flag.notna(),
+        )
+        caption = (
+            "Risk before storage. Bars are 95% intervals. Measures that could be chance, once corrected for "
+            "their number, are grey."
+        )
+        worded = {
+            "Measure": table.measure,
+            "Standard deviation": table.per.map(figures, na_action="ignore"),
+            **_worded(table, "Odds ratio"),
+            "Corrected p": _p(table.p_corrected),
+            "AUC": [f"{row.auc:.2f} ({row.auc_low:.2f} to {row.auc_high:.2f})" for row in table.itertuples()],
+            "Fruit": table.n_apples,
+        }
+        return Answer(
+            (table.sentence.iloc[-1], *rows.sentence[rows.main]),
+            tuple(f"{row.measure}: {row.flag}" for row in rows[rows.flagged].itertuples()),
+            self._exhibit(forest_figure(rows, ratios=True), table, caption, found.notes),
+            self._listing(table, pd.DataFrame(worded)),
+            found.methods,
+        )
+
+    @checked
+    def risk_forest(
+        self,
+        *,
+        measure: Sequence[str] | str = (),
+        adjust: Sequence[str] | str = (),
+        within: str | None = None,
+        score: str | None = None,
+    ) -> Exhibit:
+        """Returns the forest plot of `risk` for the same `measure`, `adjust`, `within` and `score`."""
+        answer = self.risk(measure=measure, adjust=adjust, within=within, score=score)
+        return replace(answer.exhibit, omissions=(*answer.flags, *answer.exhibit.omissions))
+
+    def power_curve(self, question: Question, aim: TrialAim) -> Exhibit:
+        """Returns what trials of several sizes would show of a `question`. The caption answers the `aim`."""
+        found = next_season(compare(self._columns, question), aim)
+        return self._exhibit(power_figure(found.table), found.table, found.sentence, found.notes)
+
+    @cached_property
+    def _columns(self) -> Columns:
+        return Columns(self._plan)
+
+
+def _worded(table: pd.DataFrame, name: str = "Estimate") -> dict[str, pd.Series]:
+    value, low, high = (
+        table[each].map(figures, na_action="ignore").astype("str") for each in ("estimate", "low", "high")
+    )
+    return {name: value, "95% interval": low + " to " + high}
+
+
+def _p(p_values: pd.Series) -> pd.Series:
+    return p_values.map(lambda p_value: p_in_words(p_value).lstrip("p= "), na_action="ignore")
