@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from pomescope.topics.apples import Apples
     from pomescope.topics.benchmarks import Benchmarks
     from pomescope.topics.best_before import BestBefore
+    from pomescope.topics.comparisons import Comparisons
     from pomescope.topics.heatmaps import Heatmaps
     from pomescope.topics.lesions import Lesions
     from pomescope.topics.networks import Networks
@@ -61,6 +62,13 @@ class Topics(Handle):
         from pomescope.topics.best_before import BestBefore
 
         return BestBefore(self._plan)
+
+    @property
+    def comparisons(self) -> "Comparisons":
+        """What the treatments did, and what foretold the disorder."""
+        from pomescope.topics.comparisons import Comparisons
+
+        return Comparisons(self._plan)
 
     @property
     def networks(self) -> "Networks":

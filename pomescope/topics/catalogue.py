@@ -9,6 +9,7 @@ from jobs.planning.plan import Plan
 from pomescope.topics.apples import Apples
 from pomescope.topics.benchmarks import Benchmarks
 from pomescope.topics.best_before import BestBefore
+from pomescope.topics.comparisons import Comparisons
 from pomescope.topics.heatmaps import Heatmaps
 from pomescope.topics.lesions import Lesions
 from pomescope.topics.networks import Networks
@@ -27,6 +28,8 @@ FIGURES: dict[str, tuple[type[Topic], Callable[..., Exhibit]]] = {
     "radial_profiles": (Trends, Trends.radial_profiles),
     "best_before": (BestBefore, BestBefore.by_removal),
     "best_before_check": (BestBefore, BestBefore.calibration),
+    "forest": (Comparisons, Comparisons.forest),
+    "risk": (Comparisons, Comparisons.risk_forest),
     "scans": (Scans, Scans.grid),
     "timeline": (Apples, Apples.timeline),
     "slice": (Slices, Slices.slice),
