@@ -21,7 +21,7 @@ from core.simulation.holder import CUP
 from core.simulation.pose import random_pose
 from core.simulation.rendering import Scene
 from core.simulation.scanner import with_noise
-from core.statistics.best_before.check import BANDS, held_out_chances
+from core.statistics.best_before.check import by_band, held_out_chances
 from core.statistics.best_before.lots import lot_shares
 from core.statistics.best_before.model import CutFruit, fit_onset, obstacle
 
@@ -81,11 +81,8 @@ def report(pool: dict[str, np.ndarray], size: int, disordered_from: int) -> None
             covered.append(low <= lot.disordered.mean() <= high)
     chances, disordered = np.concatenate(found), np.concatenate(truths)
     brier, area = ((chances - disordered[:, None]) ** 2).mean(axis=0), np.mean(areas, axis=0)
-    bands = np.digitize(chances[:, 0], BANDS)
-    calibration = [
-        f"{chances[bands == b, 0].mean():.0%} -> {disordered[bands == b].mean():.0%}"
-        for b in np.unique(bands)
-    ]
+    bands = by_band(chances[:, 0], disordered)
+    calibration = [f"{row.chance:.0%} -> {row.share:.0%}" for row in bands.itertuples()]
     print(
         f"{size} fruit, disordered from {disordered_from} ({len(found)} of {TRIALS} trials can be estimated)\n"
         f"  chance -> share: {', '.join(calibration)}\n"

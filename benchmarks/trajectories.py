@@ -50,7 +50,7 @@ def simulated(rng: np.random.Generator, scenario: Scenario) -> pd.DataFrame:
         rows.extend((fruit, container[fruit], weeks, days, value[fruit]) for fruit in np.flatnonzero(present))
         return value
 
-    rows: list[tuple[int, int, int, int, float]] = []
+    rows: list[tuple[object, ...]] = []
     stored = np.ones(FRUIT, bool)
     first = weighed(0, 0, stored)
     for weeks in WEIGHED_WEEKS:

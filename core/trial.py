@@ -17,6 +17,8 @@ SCORES = tuple(range(HEALTHY, WORST + 1))
 BROWN_FROM = 2
 """The lowest score that counts as brown."""
 DAYS_PER_WEEK = 7
+LONGEST_STORAGE_WEEKS = 104
+"""A larger number was meant as days."""
 
 
 def weeks_of(days: float) -> int:

@@ -39,6 +39,7 @@ ON_A_PAGE = {
     r'with --id-from "([^"]*)"': r"by setting “Make ids from” to “\1”",
     r'--id-from "([^"]*)"': r"and “\1”",
     r"give --kind (\w+)": r"set “The files are” to \1",
+    r"--weeks": "“Weeks stored”",
     r"--kind": "“The files are”",
     r"--stage": "“The fruit was scanned”",
     r"--day": "“On day”",

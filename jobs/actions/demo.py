@@ -23,7 +23,7 @@ from jobs.planning.work import Demand, Summary
 VOXEL_MM = 1.3
 IMAGES_PER_APPLE = 10
 NEW_APPLES = 3
-THERMAL, NEW_FRUIT = "thermal", "new fruit"
+THERMAL, NEW_FRUIT, NEW_LOTS = "thermal", "new fruit", "new lots"
 COMPARISONS = {
     "Browning by atmosphere": Question("incidence", "treatment", ("storage_weeks",), "container"),
     "Weight loss by atmosphere": Question("weight", "treatment", within="container"),
@@ -106,10 +106,12 @@ class Simulate(Action[TrialSurvey, Summary]):
 
     def _write_files(self, folder: Path, progress: Progress) -> None:
         from core.formats.thermal.arrays import write_tiff
+        from core.simulation.lots import write_lots
         from core.simulation.scanner import write_scan
         from core.simulation.thermal import cooling_sequence
         from core.simulation.thermal_trial import write_thermal_trial
         from core.simulation.trial import HARVEST, plan_trial, write_trial
+        from core.statistics.best_before.model import FEWEST_FRUIT
 
         trial = write_trial(
             folder,
@@ -127,6 +129,8 @@ class Simulate(Action[TrialSurvey, Summary]):
             progress=progress_between(progress, 0.8, 1),
         )
         write_tiff(folder / THERMAL / "cooling sequence.tif", cooling_sequence(seed=self.seed).thermogram)
+        if self.apples >= FEWEST_FRUIT:
+            write_lots(folder / NEW_LOTS, folder / f"{NEW_LOTS}.csv", seed=self.seed, voxel_mm=VOXEL_MM)
         unseen = plan_trial(apples=NEW_APPLES, seed=self.seed + 1)
         for number, apple in enumerate(unseen.apples, 1):
             assert apple.cut_date

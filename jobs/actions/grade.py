@@ -91,6 +91,8 @@ class Grade(Action[Grades, Grades]):
         options = self.options
         if self.is_chosen and usable == ["thermal"]:
             options = options.model_copy(update={"kind": options.kind or "thermal"})
+        if options.for_best_before and "scans" not in usable:
+            usable.append("scans")
         inputs = find_inputs(options, usable=usable, known_ids=self.apples)
         grade = self._thermal if inputs.kind == "thermal" else self._by_networks
         return grade(inputs, self._models_for(inputs.kind), progress)
@@ -104,6 +106,8 @@ class Grade(Action[Grades, Grades]):
         for model_kind in SUITED[kind]:
             if models := [model for model in self.models if model.kind == model_kind]:
                 return models
+        if kind == "scans" and self.options.for_best_before and not self.is_chosen:
+            return []
         holds = f"{self.options.path}: holds {KIND_NAMES[kind]}, and"
         if self.is_chosen:
             (model,) = self.models
@@ -138,11 +142,12 @@ class Grade(Action[Grades, Grades]):
         pending |= {file: partial(grading.grade_radiograph, file) for file in inputs.images}
         graded = self._each(inputs, pending, progress)
         cards = {name: grading.cards[name] for row in graded.rows for name in row.scores}
+        first = next(iter(cards.values()), None)
         found = {
             "notes": [*self.unused, *graded.notes],
             "model_files": {model.name: model.files for model in models if model.name in cards},
             "cards": cards,
-            "cost_ratio": self.options.cost_ratio or next(iter(cards.values())).cost_ratio or self.cost_ratio,
+            "cost_ratio": self.options.cost_ratio or (first and first.cost_ratio) or self.cost_ratio,
             "simulated": any(card.whole.simulated for card in cards.values()),
         }
         return graded.model_copy(update=found)
@@ -176,6 +181,7 @@ class Grade(Action[Grades, Grades]):
             kind=inputs.kind,
             failed=failed,
             notes=skipped,
+            outcome=self.outcome,
             cost_ratio=self.cost_ratio,
         )
 

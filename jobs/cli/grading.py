@@ -42,6 +42,20 @@ def grade(
         float | None,
         typer.Option(metavar="X", help="How many sound fruit lost are as bad as one brown fruit passed."),
     ] = None,
+    weeks: Annotated[
+        float | None,
+        typer.Option(metavar="N", help="Weeks stored. Gives best-before, from scans at removal."),
+    ] = None,
+    risk: Annotated[
+        float | None, typer.Option(metavar="X", help="The chance that ends best-before. Else 0.2.")
+    ] = None,
+    lots: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A sheet of file, lot and weeks. Else folders are lots."),
+    ] = None,
+    lots_out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write each lot's expected share by day.")
+    ] = None,
     voxel_mm: VoxelMm = None,
     units: Units = None,
     profile: Profile = None,
@@ -62,6 +76,10 @@ def grade(
         day=day,
         outcome=outcome,
         cost_ratio=cost_ratio,
+        weeks=weeks,
+        risk=risk,
+        lots=lots,
+        lots_out=lots_out,
         voxel_mm=voxel_mm,
         units=units,
         profile=profile,

@@ -18,6 +18,7 @@ from jobs.stages import explain
 from pomescope.arguments import Day, Location, as_path, checked
 from pomescope.status import SIMULATED_MODEL_NOTICE
 from pomescope.study.exporting import Exporting
+from pomescope.study.forecasting import Forecasting, Weeks
 from pomescope.study.running import Running
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from pomescope.topics.topic import Listing
 
 
-class Grading(Exporting, Running):
+class Grading(Exporting, Running, Forecasting):
     @property
     def models(self) -> dict[str, ModelKind]:
         """The up-to-date models by name, each with the kind of image that it takes."""
@@ -45,6 +46,10 @@ class Grading(Exporting, Running):
         day: Annotated[int, Field(ge=0)] | None = None,
         outcome: str | None = None,
         cost_ratio: CostRatio | None = None,
+        weeks: Weeks | None = None,
+        risk: float | None = None,
+        lots: Location | None = None,
+        lots_out: Location | None = None,
         voxel_mm: float | None = None,
         units: Units | None = None,
         profile: str | None = None,
@@ -57,12 +62,23 @@ class Grading(Exporting, Running):
         `kind` says what the files are, where they do not. `stage` says when the fruit was scanned, and `day`
         on which day of storage or shelf life. `cost_ratio` replaces that of the study or the model file.
         `voxel_mm`, `units`, `profile` and `unit` are as for importing. With `out`, the table is also written.
+
+        Scans at removal get best-before days with any of these: `weeks`, for which the fruit was stored;
+        `risk`, the chance of a disorder that is too much; `lots`, a sheet of lots and their weeks; and
+        `lots_out`, a file for each lot's expected share by day.
         """
         from core.formats.sheets.export import encoder_for
         from pomescope.tables.grades import grade_table, sorting_rules
 
-        file = self._destination(out, inputs=[as_path(path)]) if out else None
-        encode = encoder_for(file) if file else None
+        inputs = [as_path(each) for each in (path, lots) if each]
+        file, lots_file = (
+            self._destination(each, inputs=inputs) if each else None for each in (out, lots_out)
+        )
+        encoders = {each: encoder_for(each) for each in (file, lots_file) if each}
+        if file and lots_file and file.resolve() == lots_file.resolve():
+            raise InputError(f"{file} cannot hold both the fruit and the lots. Give two names.")
+        if for_best_before := any(each is not None for each in (weeks, risk, lots, lots_out)):
+            self._check_forecast(outcome, risk, lots)
         action = Grade.of(
             self._plan,
             path=as_path(path),
@@ -72,6 +88,7 @@ class Grading(Exporting, Running):
             day=day,
             outcome=outcome,
             cost_ratio=cost_ratio,
+            for_best_before=for_best_before,
             voxel_mm=voxel_mm,
             units=units,
             profile=profile,
@@ -80,8 +97,14 @@ class Grading(Exporting, Running):
         with self._progress() as progress:
             grades = action.perform(self._store, progress)
         table = grade_table(grades)
-        if file and encode:
-            self._write(file, encode(table))
+        if for_best_before:
+            found = self.forecast(grades, weeks=weeks, risk=risk, lots=lots)
+            table = table.merge(found.fruit.data, on="file")
+            self._tell(*found.sentences, found.exhibit.caption, *found.notes)
+            if lots_file:
+                self._write(lots_file, encoders[lots_file](found.lots.data))
+        if file:
+            self._write(file, encoders[file](table))
         lines = {name: rule.threshold for name, rule in sorting_rules(grades).items()}
         self._tell(*(f"{name}: {line.in_words}" for name, line in lines.items() if line))
         self._tell(*grades.notes, *grades.failed, SIMULATED_MODEL_NOTICE if grades.simulated else None)

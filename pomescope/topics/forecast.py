@@ -54,7 +54,10 @@ def forecast(
     chances = known.model.chances(signs, stored)
     fruit = fruit.assign(
         **_last_days(chances, days, risk),
-        best_before_warning=[" ".join(_doubts(known, *each)) for each in zip(signs, stored, strict=True)],
+        best_before_warning=[
+            " ".join([row.warning, *_doubts(known, own, stored_weeks)]).strip()
+            for row, own, stored_weeks in zip(rows, signs, stored, strict=True)
+        ],
         **{f"chance_day_{day}": column.round(3) for day, column in zip(days, chances.T, strict=True)},
     )
     shares = shares_by_lot(known.model, signs, stored, fruit.lot.to_numpy())

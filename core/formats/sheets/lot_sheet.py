@@ -10,8 +10,8 @@ from core.formats.sheets.reader import parse_number, read_sheet
 from core.formats.sheets.refusal import counted_by_column
 from core.formats.trees.apple_ids import id_parts
 from core.formats.volumes.folder import VOLUME_SUFFIX
+from core.trial import LONGEST_STORAGE_WEEKS
 
-LONGEST_STORAGE_WEEKS = 104
 _FRUIT = ("file", "apple id", "file name|scan|path", *KNOWN_COLUMNS["apple_id"])
 _LOT = ("lot", "(lot|batch|bin|pallet|partij|folder)( (id|no|nr|name|number|code))?")
 _WEEKS = ("(storage|stored) weeks|weeks (stored|(in|of) storage)",)

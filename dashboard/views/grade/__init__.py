@@ -7,7 +7,7 @@ import streamlit as st
 from core.errors import InputError
 from core.trial import StorageStage
 from dashboard.navigation import link_to
-from dashboard.views.grade import networks, thermal
+from dashboard.views.grade import best_before, networks, thermal
 from dashboard.widgets.imports import read_options_input, unit_input
 from dashboard.widgets.messages import as_list, as_text, mistakes_shown
 from dashboard.widgets.paths import path_input
@@ -20,7 +20,10 @@ KINDS = {"scans": "CT scans", "radiographs": "Radiographs", "thermal": "Thermal 
 
 def show(study: Study) -> None:
     st.title("Grade")
-    st.write("Scores new fruit from one scan, radiograph or thermal image each. The study is not changed.")
+    st.write(
+        "Scores new fruit from one scan, radiograph or thermal image each. Scans at removal also get a "
+        "best-before day, which needs no trained model. The study is not changed."
+    )
     if not study.models:
         st.info("The study has no up-to-date model yet. Train one, or give a model file under More options.")
         with st.container(horizontal=True):
@@ -53,16 +56,21 @@ def _options_input(study: Study) -> dict[str, Any]:
         outcomes = list(dict.fromkeys(task.outcome.name for task in study.networks.tasks))
         outcome = st.selectbox("Outcome", outcomes, None, placeholder="The default") if outcomes[1:] else None
         reading, unit = read_options_input(), unit_input()
-    chosen = {"model": str(model_file) if model_file else model, "outcome": outcome}
+    chosen: dict[str, Any] = {"model": str(model_file) if model_file else model, "outcome": outcome}
+    chosen["for_best_before"] = stage == "at removal"
     return chosen | {"kind": kind, "stage": stage, "day": day if has_days else None, "unit": unit} | reading
 
 
 def _show_grades(study: Study, grades: Grades) -> None:
-    st.subheader(as_text(f"Grades from {' and '.join(grades.model_files)}"))
+    if grades.model_files:
+        st.subheader(as_text(f"Grades from {' and '.join(grades.model_files)}"))
     if grades.simulated:
         st.info(SIMULATED_MODEL_NOTICE)
     if grades.failed:
         st.error(as_list(grades.failed))
     if grades.notes:
         st.warning(as_list(grades.notes))
-    (thermal if grades.kind == "thermal" else networks).show(study, grades)
+    if grades.model_files:
+        (thermal if grades.kind == "thermal" else networks).show(study, grades)
+    if any(row.signs for row in grades.rows):
+        best_before.show(study, grades)

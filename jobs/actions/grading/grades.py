@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from core.ct.anatomy.signs import Signs
 from core.learning.ensemble import EnsembleCard
 from core.learning.grading.fruit_score import FruitScore
 from core.learning.grading.routing import Route
@@ -22,13 +23,17 @@ class GradedFile:
     route: Route | None = None
     scores: dict[str, FruitScore] = field(default_factory=dict)
     """By model. Verdicts are drawn from them later, so that another cost ratio needs no grading."""
+    signs: Signs | None = None
+    """Of a scan at removal. Best-before is drawn from them later, for any weeks and risk."""
+    storage_weeks: int | None = None
+    """Where the study's dates give them."""
     predicted_grade: int | None = None
     grade_name: str | None = None
     quality_percent: float | None = None
 
     @property
     def is_graded(self) -> bool:
-        return bool(self.scores) or self.predicted_grade is not None
+        return bool(self.scores or self.signs) or self.predicted_grade is not None
 
 
 class Grades(Summary):
@@ -45,6 +50,7 @@ class Grades(Summary):
     """By the name of each model that was asked."""
     cards: dict[str, EnsembleCard] = {}
     """Of those that are networks."""
+    outcome: str | None = None
     cost_ratio: float
     simulated: bool = False
     """Whether a model learned from simulated data."""

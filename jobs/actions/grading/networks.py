@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from core.ct.anatomy.labelling import find_anatomy
+from core.ct.anatomy.sign_reading import read_signs
 from core.ct.density import Calibration
 from core.errors import InputError
 from core.formats.pictures.radiograph import read_radiograph
@@ -14,7 +15,7 @@ from core.learning.grading.fruit_score import FruitScore
 from core.learning.grading.grader import NetworkGrader
 from core.learning.grading.routing import described, route
 from core.progress import no_progress
-from core.trial import Apple, Timing, scan_problem, timing_of
+from core.trial import Apple, Timing, scan_problem, timing_of, weeks_of
 from db.settings.ct import ReconstructSettings
 from jobs.actions.grading.ensembles import card_of, members_of
 from jobs.actions.grading.grades import GradedFile
@@ -22,6 +23,8 @@ from jobs.actions.grading.models import ChosenModel
 from jobs.actions.grading.options import GradeOptions
 from jobs.actions.importing.scan_survey import describe_scan
 from jobs.stages.reconstruct import volume_from
+
+AT_REMOVAL = Timing("at removal", None, None, at_cutting=False)
 
 
 @dataclass(frozen=True)
@@ -76,9 +79,19 @@ class NetworkGrading:
 
         try:
             anatomy = find_anatomy(volume)
-            return self._routed(options.timing or setup.timing(found.apple_id, found.scan_date or day), score)
+            own = setup.timing(found.apple_id, found.scan_date or day)
+            timing = options.timing or (
+                AT_REMOVAL if options.for_best_before and not (own and own.stage) else own
+            )
+            signs = read_signs(volume, anatomy) if timing and timing.stage == AT_REMOVAL.stage else None
+            remarks = " ".join([*flags, *anatomy.quality.flags])
+            if not (self.cards or signs):
+                raise InputError(f"Best-before needs a scan of one whole fruit at removal. {remarks}".strip())
+            graded = self._routed(timing, score) if self.cards else GradedFile(warning=remarks)
         except InputError as error:
             raise InputError(f"{found.path}: {error}") from error
+        weeks = None if own is None or own.storage_days is None else weeks_of(own.storage_days)
+        return replace(graded, signs=signs, storage_weeks=weeks)
 
     def _routed(self, timing: Timing | None, score: Callable[[NetworkGrader], FruitScore]) -> GradedFile:
         way = route(self.cards, timing, chosen=self._chosen)

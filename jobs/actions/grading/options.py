@@ -23,12 +23,18 @@ class GradeOptions(ReadOptions):
     day: int | None = Field(default=None, ge=0)
     outcome: str | None = None
     cost_ratio: CostRatio | None = None
+    for_best_before: bool = False
+    """Scans of no known stage are then from removal, and need no network."""
 
     @model_validator(mode="after")
     def _make_sense(self) -> Self:
         if self.day is not None and self.stage not in ("in storage", "shelf life"):
             raise InputError(
                 "A day counts from the start of storage or of shelf life. Give that --stage too."
+            )
+        if self.for_best_before and self.stage not in (None, "at removal"):
+            raise InputError(
+                f"Best-before is from a scan at removal, and not {self.stage}. Leave out --stage."
             )
         return self
 
