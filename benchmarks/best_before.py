@@ -84,7 +84,7 @@ def report(pool: dict[str, np.ndarray], size: int, disordered_from: int) -> None
     bands = by_band(chances[:, 0], disordered)
     calibration = [f"{row.chance:.0%} -> {row.share:.0%}" for row in bands.itertuples()]
     print(
-        f"{size} fruit, disordered from {disordered_from} ({len(found)} of {TRIALS} trials can be estimated)\n"
+        f"{size} fruit, disordered from {disordered_from} ({len(found)} of {TRIALS} trials have a model)\n"
         f"  chance -> share: {', '.join(calibration)}\n"
         f"  Brier {brier[0]:.3f} against {brier[1]:.3f} by storage time, better in {np.mean(wins):.0%} of "
         f"trials; AUC {area[0]:.2f} against {area[1]:.2f}\n"

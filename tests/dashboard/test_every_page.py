@@ -21,9 +21,17 @@ from tests.raw_scans import small_scan
 
 ROOT = Path(__file__).parents[2]
 TABS = {
-    "import": ("Sheet", "Calibration", "Thermal images", "Photographs"),
-    "apple": ("Through time", "3D", "Radiographs", "Score and photograph", "Scans", "Thermal"),
-    "trends": ("Incidence", "Radial profiles", "Earliest difference", "Where it starts"),
+    "import": ("Sheet", "Observations", "Calibration", "Thermal images", "Photographs"),
+    "apple": (
+        "Through time",
+        "3D",
+        "Radiographs",
+        "Score and photograph",
+        "Scans",
+        "Thermal",
+        "Observations",
+    ),
+    "trends": ("Incidence", "Radial profiles", "Earliest difference", "Where it starts", "Best-before"),
     "benchmarks": ("How early can I tell?", "Networks", "Set-up"),
     "explanations": ("Baselines",),
     "thermal": ("Images", "Rules", "Against browning"),

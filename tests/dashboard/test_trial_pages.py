@@ -41,7 +41,7 @@ def test_following_an_apple_and_correcting_its_record(page, serve, measured):
     assert (
         download.value.path()
         .read_text()
-        .startswith("phase,group,time,mean,n_apples,low,high,n_flagged,simulated")
+        .startswith("phase,group,time,mean,n_apples,low,high,n_flagged,removal_weeks,simulated")
     )
 
 

@@ -55,7 +55,8 @@ def write_inputs(folder):
     rows = ["apple_id,storage_start,storage_end,cut_date,browning_score"]
     for apple in range(APPLES):
         score = 1 + 2 * (apple % 2)
-        rows.append(f"A{apple},{BEFORE},2023-04-03,{AFTER},{score}")
+        removal = AFTER if apple == APPLES - 1 else "2023-04-03"  # Only a scan at removal has its signs read.
+        rows.append(f"A{apple},{BEFORE},{removal},{AFTER},{score}")
         write = write_projections if apple == 0 else write_volume
         write(folder / "scans" / BEFORE / f"A{apple}", fruit(apple))
         write(folder / "scans" / AFTER / f"A{apple}", fruit(apple, turn_deg=25 + 20 * apple, score=score))
