@@ -17,6 +17,8 @@ SCORES = tuple(range(HEALTHY, WORST + 1))
 BROWN_FROM = 2
 """The lowest score that counts as brown."""
 DAYS_PER_WEEK = 7
+LONGEST_STORAGE_WEEKS = 104
+"""A larger number was meant as days."""
 
 
 def weeks_of(days: float) -> int:
@@ -128,5 +130,15 @@ def scan_problem(apple: Apple, day: date) -> str | None:
         return (
             f"apple {apple.apple_id} has a scan on {day}, after it was cut on {apple.cut_date}. "
             "Correct the scan's date or the cut_date."
+        )
+    return None
+
+
+def observation_problem(apple: Apple, day: date) -> str | None:
+    """Says why the apple cannot have been observed on that day, or returns None if it can."""
+    if apple.cut_date and day > apple.cut_date:
+        return (
+            f"apple {apple.apple_id} has an observation on {day}, after it was cut on {apple.cut_date}. "
+            "Correct the observation's date or the cut_date."
         )
     return None

@@ -21,8 +21,11 @@ IRREGULAR = {
     "apples exclude": "exclude",
     "apples include": "include",
     "thermal remove": "remove_image",
+    "observations remove": "remove_observations",
     "changes list": "list_changes",
     "outcomes list": "list_outcomes",
+    "comparisons list": "list_comparisons",
+    "comparisons remove": "remove_comparison",
 }
 """The methods that are not named after their commands by rule."""
 

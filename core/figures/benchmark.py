@@ -156,33 +156,6 @@ def shares_figure(
     )
 
 
-def threshold_figure(thresholds: pd.DataFrame, *, suggested: float | None = None) -> go.Figure:
-    """Draws both kinds of error in a `threshold_table`.
-
-    `suggested` is the model's own threshold, from its validation apples.
-    """
-    figure = go.Figure()
-    for (kind, fate), colour in zip(
-        (("brown", "passed"), ("sound", "discarded")), CATEGORY_COLOURS, strict=False
-    ):
-        figure.add_scatter(
-            x=thresholds["threshold"],
-            y=thresholds[f"{kind}_{fate}_share"],
-            customdata=thresholds[f"{kind}_{fate}"],
-            name=f"{kind} fruit {fate}, of {thresholds[f'n_{kind}'].iloc[0]}",
-            mode="lines",
-            line={"color": colour, "shape": "hvh"},
-            hovertemplate="%{customdata} (%{y:.0%})",
-        )
-    if suggested is not None:
-        figure.add_vline(suggested, line_dash="dot", annotation_text="suggested by the validation apples")
-    return figure.update_layout(
-        xaxis_title="Discard from this output (score)",
-        yaxis={"title": "Share of test apples", "tickformat": ".0%", "range": [-0.02, 1.02]},
-        hovermode="x unified",
-    )
-
-
 def _rows(table: pd.DataFrame, modality: str, level: str) -> pd.DataFrame:
     return table[(table["modality"] == modality) & (table["level"] == level)]
 

@@ -7,6 +7,7 @@ from core.files import written_whole
 from core.formats.trees.apple_ids import KnownIds
 from core.progress import Progress, progress_between
 from db import queue
+from db.comparisons import Question, set_comparison
 from db.history import recorded
 from db.photos import Photo, add_photos
 from db.records import Connection
@@ -22,7 +23,11 @@ from jobs.planning.work import Demand, Summary
 VOXEL_MM = 1.3
 IMAGES_PER_APPLE = 10
 NEW_APPLES = 3
-THERMAL, NEW_FRUIT = "thermal", "new fruit"
+THERMAL, NEW_FRUIT, NEW_LOTS = "thermal", "new fruit", "new lots"
+COMPARISONS = {
+    "Browning by atmosphere": Question("incidence", "treatment", ("storage_weeks",), "container"),
+    "Weight loss by atmosphere": Question("weight", "treatment", within="container"),
+}
 
 
 class TrialSurvey(Summary):
@@ -68,11 +73,17 @@ class Simulate(Action[TrialSurvey, Summary]):
 
     def record(self, db: Connection, found: TrialSurvey) -> Summary:
         from core.formats.sheets.apple_sheet import read_apple_sheet
-        from core.simulation.trial import SHEET
+        from core.formats.sheets.observation_sheet import read_observation_sheet
+        from core.simulation.trial import OBSERVATIONS, SHEET
+        from jobs.actions.importing.observations import add_observations
         from jobs.actions.importing.sheet import add_sheet
 
         with recorded(db, "import a simulated trial", str(self.folder)):
             add_sheet(db, read_apple_sheet(self.folder / SHEET), dry_run=False)
+            observed = read_observation_sheet(self.folder / OBSERVATIONS)
+            add_observations(db, observed, reserved=(), skip_bad=False, drop_missing=False, dry_run=False)
+            for name, question in COMPARISONS.items():
+                set_comparison(db, name, question, source=str(self.folder))
             scans, thermal, juice = self._imports()
             scans.record(db, found.scans)
             thermal.record(db, found.thermal)
@@ -95,10 +106,12 @@ class Simulate(Action[TrialSurvey, Summary]):
 
     def _write_files(self, folder: Path, progress: Progress) -> None:
         from core.formats.thermal.arrays import write_tiff
+        from core.simulation.lots import write_lots
         from core.simulation.scanner import write_scan
         from core.simulation.thermal import cooling_sequence
         from core.simulation.thermal_trial import write_thermal_trial
         from core.simulation.trial import HARVEST, plan_trial, write_trial
+        from core.statistics.best_before.model import FEWEST_FRUIT
 
         trial = write_trial(
             folder,
@@ -116,6 +129,8 @@ class Simulate(Action[TrialSurvey, Summary]):
             progress=progress_between(progress, 0.8, 1),
         )
         write_tiff(folder / THERMAL / "cooling sequence.tif", cooling_sequence(seed=self.seed).thermogram)
+        if self.apples >= FEWEST_FRUIT:
+            write_lots(folder / NEW_LOTS, folder / f"{NEW_LOTS}.csv", seed=self.seed, voxel_mm=VOXEL_MM)
         unseen = plan_trial(apples=NEW_APPLES, seed=self.seed + 1)
         for number, apple in enumerate(unseen.apples, 1):
             assert apple.cut_date

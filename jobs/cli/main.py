@@ -15,6 +15,7 @@ from jobs.cli import (
     apples,
     calibrating,
     changes,
+    comparing,
     corrections,
     demo,
     exporting,
@@ -62,6 +63,10 @@ app.command()(calibrating.calibrate)
 app.command()(running.run)
 app.command()(grading.grade)
 app.command()(grading.explain)
+app.command()(comparing.compare)
+app.add_typer(comparing.app, name="comparisons")
+app.command()(comparing.risk)
+app.command()(comparing.power)
 app.command()(study.status)
 app.command()(running.dashboard)
 app.command()(running.worker)
@@ -73,6 +78,7 @@ app.add_typer(scoring.scores, name="scores")
 app.add_typer(scoring.raters, name="raters")
 app.add_typer(corrections.thermal, name="thermal")
 app.add_typer(corrections.photos, name="photos")
+app.add_typer(corrections.observations, name="observations")
 app.add_typer(changes.app, name="changes")
 app.command()(changes.undo)
 app.add_typer(exporting.app, name="export")

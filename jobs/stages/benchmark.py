@@ -26,7 +26,12 @@ if TYPE_CHECKING:
 COMPARISON = "comparison"
 
 
-class Predict(Work[Summary]):
+class Predicted(Summary):
+    model: str | None = None
+    """The key of the network, so that one that has gone stale is exported with its own outputs."""
+
+
+class Predict(Work[Predicted]):
     model: ResultKey
     recipe: Recipe
     images: dict[int, ResultKey]
@@ -35,7 +40,7 @@ class Predict(Work[Summary]):
     def demand(self) -> Demand:
         return network_demand(self.recipe, 1)
 
-    def run(self, workspace: Workspace) -> Summary:
+    def run(self, workspace: Workspace) -> Predicted:
         import pandas as pd
 
         from core.formats.model_file import read_model
@@ -51,7 +56,7 @@ class Predict(Work[Summary]):
             for image, output in enumerate(own.tolist())
         ]
         pd.DataFrame(rows, columns=["scan_id", "image", "output"]).to_parquet(outputs_in(workspace.output))
-        return Summary()
+        return Predicted(model=self.model)
 
 
 class Facts(BaseModel):

@@ -1,11 +1,13 @@
 """A study, with one method for each command. Each module here holds one group of those methods."""
 
 from pomescope.study.apples import Relabelling
+from pomescope.study.comparing import Comparing
 from pomescope.study.correcting import Correcting
 from pomescope.study.exporting import Exporting
 from pomescope.study.grading import Grading
 from pomescope.study.importing import Importing
 from pomescope.study.masks import Masks
+from pomescope.study.observing import Observing
 from pomescope.study.queueing import Queueing
 from pomescope.study.scoring import Scoring
 from pomescope.study.settings import Configuring
@@ -16,6 +18,7 @@ from pomescope.study.upkeep import Upkeep
 
 class Study(
     Importing,
+    Observing,
     Configuring,
     Scoring,
     Correcting,
@@ -24,6 +27,7 @@ class Study(
     Queueing,
     Grading,
     Masks,
+    Comparing,
     Exporting,
     Topics,
     Upkeep,

@@ -19,7 +19,7 @@ from core.formats.sheets.header import loosely
 from core.formats.sheets.own_numbers import only_respelled
 from core.formats.sheets.refusal import counted_by_column
 from core.formats.sheets.score_columns import Outcomes
-from core.trial import Apple, scan_problem
+from core.trial import Apple, observation_problem, scan_problem
 from core.wording import listed, shortened
 from db.apples import (
     changes_between,
@@ -34,6 +34,7 @@ from db.apples import (
 )
 from db.changes import OPEN_CHANGE, Change, corrections, is_typed, read_changes
 from db.history import recorded
+from db.observations import read_observations
 from db.photos import read_photos
 from db.records import Connection, next_id
 from db.scans import read_scans
@@ -161,8 +162,9 @@ def add_sheet(
         apples[apple_id] = replace(apples[apple_id], extra=kept)
         _count(report, stored.get(apple_id), apples[apple_id])
 
-    scans = read_scans(db)
-    with_files = {each.apple_id for files in (scans, read_images(db), read_photos(db)) for each in files}
+    scans, observations = read_scans(db), read_observations(db)
+    belongings = scans, read_images(db), read_photos(db), observations
+    with_files = {each.apple_id for files in belongings for each in files}
     with_files = {ids.renamed.get(apple_id or "", apple_id) for apple_id in with_files}
     losses = find_losses(apples.values(), new, versions, typed, with_files)
     (report.dropped if drop_missing else report.missing).extend(described(losses, new.columns))
@@ -181,6 +183,10 @@ def add_sheet(
         problems += _rows_of_other_fruit(db, record, as_written[last.sheet_id], stored, apples)
     problems += _contradictions(sheet.source, rows, apples, scan_dates)
     problems += _kept_in_vain(sheet, apples, outcomes)
+    for each in observations:
+        apple_id = ids.renamed.get(each.apple_id, each.apple_id)
+        if apple_id in rows and (late := observation_problem(apples[apple_id], each.date)):
+            problems.append(f"{sheet.source}, row {rows[apple_id].row}: {late}")
     if problems:
         raise InputError(*problems)
 

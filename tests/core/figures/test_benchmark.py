@@ -1,8 +1,7 @@
-from core.figures.benchmark import matrix_figure, shares_figure, stage_figure, threshold_figure
+from core.figures.benchmark import matrix_figure, shares_figure, stage_figure
 from core.figures.learning import curve_figure
 from core.learning.evaluation.benchmark import evaluate
 from core.learning.evaluation.paper_results import PAPER_LABEL, paper_benchmark
-from core.learning.evaluation.thresholds import threshold_table
 from core.learning.training.curve import CurvePoint
 from tests.core.learning.examined import exam
 
@@ -34,10 +33,8 @@ def test_stages_run_from_early_to_late_with_the_papers_figure_labelled():
     )
 
 
-def test_shares_and_thresholds_show_their_tables():
+def test_shares_show_their_table():
     assert list(shares_figure(RESULT.shares, modality="ct").data[0].x) == [0.5, 1, 0]
-    passed, discarded = threshold_figure(threshold_table(RESULT.predictions[:2]), suggested=2.0).data
-    assert passed.name == "brown fruit passed, of 1" and (discarded.y[0], discarded.y[-1]) == (1, 0)
 
 
 def test_a_long_curve_is_thinned_and_keeps_its_best_point():
