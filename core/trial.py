@@ -11,11 +11,6 @@ from core.outcomes import BROWNING
 StorageStage = Literal["before storage", "in storage", "at removal", "shelf life"]
 STORAGE_STAGES: tuple[StorageStage, ...] = get_args(StorageStage)
 
-HEALTHY, WORST = 1, 4
-"""The ends of the CT paper's browning scale."""
-SCORES = tuple(range(HEALTHY, WORST + 1))
-BROWN_FROM = 2
-"""The lowest score that counts as brown."""
 DAYS_PER_WEEK = 7
 LONGEST_STORAGE_WEEKS = 104
 """A larger number was meant as days."""

@@ -98,7 +98,7 @@ class Train(Work[Learned]):
         card = trained.model.card
         mixed = (
             f"It learned from images of several kinds ({', '.join(card.sources)}), and may tell those apart "
-            "instead of the browning."
+            "instead of the disorder."
         )
         return Learned(
             validation_mae=card.validation_mae,

@@ -13,7 +13,6 @@ from pomescope.tables.building import typed_table
 
 ALL_FRUIT = "nothing"
 NOT_GIVEN, NOT_SCORED = "not given", "not scored"
-BY_SCORE = ("brown or healthy", "browning score")
 SHEET_COLUMNS = ("cultivar", "orchard", "harvest_date", "temperature_c", "o2_kpa", "co2_kpa")
 
 
@@ -64,19 +63,18 @@ def grouped_apples(plan: Plan, column: str, outcome: Outcome | None = None) -> p
             if grouping
             else numbers.get(group := _group_of(apple, column), group),
             "score": apple.score(outcome.name),
-            "browning_score": apple.browning_score,
             "storage_weeks": apple.storage_weeks,
         }
         for apple in snapshot.apples.values()
         if not apple.excluded
     )
     types = {"apple_id": "str", "group": "str", "score": score_type(outcome), "storage_weeks": "Int64"}
-    table = typed_table(rows, types | {"browning_score": "Float64"})
+    table = typed_table(rows, types)
     return table.assign(disordered=table.score >= outcome.disordered_from)
 
 
 def with_groups(scans: pd.DataFrame, apples: pd.DataFrame) -> pd.DataFrame:
-    return scans.merge(apples[["apple_id", "group", "score", "disordered", "browning_score"]])
+    return scans.merge(apples[["apple_id", "group", "score", "disordered"]])
 
 
 def group_sizes(rows: pd.DataFrame) -> dict[str, int]:

@@ -32,9 +32,11 @@ def _preview_and_import(study: Study, file: Path, upload_id: str) -> None:
     preview, worksheet = show_first_rows(partial(study.preview_sheet, file))
     key = f"{upload_id}-{worksheet}"
     st.caption(
-        "What each column is taken for. Change any that is wrong. For a rater's scores, type score_NAME."
+        "What each column is taken for. Change any that is wrong. For a rater's scores, type score_NAME "
+        "or, for another outcome, such as cavities, cavities_by_NAME."
     )
-    mapping = mapping_input(preview, KNOWN_COLUMNS, unknown="your own column", key=key)
+    known = [*KNOWN_COLUMNS, *(outcome.name for outcome in study.list_outcomes())]
+    mapping = mapping_input(preview, known, unknown="your own column", key=key)
     left, right = st.columns(2)
     with left:
         id_from = id_columns_input(preview, key=key)
