@@ -25,8 +25,8 @@ def cross_validated_auc(measures: np.ndarray, disordered: np.ndarray) -> Interva
         folds[np.lexsort([rng.random(len(folds)), disordered])] = np.arange(len(folds)) % FOLDS
         for fold in range(FOLDS):
             held_out = folds == fold
-            risks = _risks(measures[~held_out], disordered[~held_out], measures[held_out])
-            areas.append(auc(risks, disordered[held_out]))
+            found = risks(measures[~held_out], disordered[~held_out], measures[held_out])
+            areas.append(auc(found, disordered[held_out]))
     area = float(np.mean(areas))
     # Half a fruit's doubt, so that a perfect area has an interval too.
     inside = float(np.clip(area, 0.5 / len(disordered), 1 - 0.5 / len(disordered)))
@@ -41,14 +41,15 @@ def cross_validated_auc(measures: np.ndarray, disordered: np.ndarray) -> Interva
     return Interval(area, min(float(low), area), max(float(high), area))
 
 
-def auc(risks: np.ndarray, disordered: np.ndarray) -> float:
+def auc(ranks: np.ndarray, disordered: np.ndarray) -> float:
     """The chance that a disordered fruit has a higher risk than a healthy one. A tie counts half."""
-    healthy = np.sort(risks[~disordered])
-    below = sum(np.searchsorted(healthy, risks[disordered], side).mean() for side in ("left", "right"))
+    healthy = np.sort(ranks[~disordered])
+    below = sum(np.searchsorted(healthy, ranks[disordered], side).mean() for side in ("left", "right"))
     return float(below / (2 * len(healthy)))
 
 
-def _risks(training: np.ndarray, disordered: np.ndarray, new: np.ndarray) -> np.ndarray:
+def risks(training: np.ndarray, disordered: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """Ranks `new` fruit by the discriminant of the `training` ones."""
     middle = np.nansum(training, axis=0) / np.isfinite(training).sum(axis=0).clip(1)
     training, new = np.nan_to_num(training - middle), np.nan_to_num(new - middle)
     spread = np.where(np.ptp(training, axis=0) > 0, training.std(axis=0), np.inf)

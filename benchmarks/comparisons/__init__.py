@@ -1,0 +1,1 @@
+"""Checks of `compare`, `risk` and `power`: against R, against a known truth, and against the clock."""
