@@ -26,9 +26,14 @@ answer <- function(case, model, fit, outcome, by, adjust = "", within = "", patt
   )
 }
 
-# The default stops early enough to move the degrees of freedom.
-tight <- lmerControl(optimizer = "bobyqa", check.conv.singular = "ignore")
-mixed <- function(formula, data) suppressWarnings(lmer(formula, data, control = tight))
+# Either optimiser sometimes stops short, so the fit with the lower deviance counts.
+mixed <- function(formula, data) {
+  fits <- lapply(c("bobyqa", "nloptwrap"), function(optimizer) {
+    control <- lmerControl(optimizer = optimizer, check.conv.singular = "ignore")
+    suppressWarnings(do.call(lmer, list(formula, data, control = control)))
+  })
+  fits[[which.min(sapply(fits, REMLcrit))]]
+}
 
 for (case in list.files(root)) {
   a <- read.csv(file.path(root, case, "apples.csv"))

@@ -136,7 +136,9 @@ class _Deviance:
             if (units[fruit] != unit).any():
                 raise ValueError("Each fruit must lie in one unit.")
         order = np.argsort(units, kind="stable")
-        self.lines, self.explained = (spanned[..., None] * roots * axes.mT)[order], explained[order]
+        rows = np.concatenate([spanned[..., None] * roots * axes.mT, explained], axis=-1)
+        self.rows = np.moveaxis(rows[order], 0, -1).copy()
+        """[2, the level and the slope and then each column, fruit]"""
         self.unit_starts = np.flatnonzero(np.diff(units[order], prepend=-1))
         fruit_entries = 3 if spanned.all(axis=1).any() else int(len(sizes) < len(columns))
         unit_entries = 0 if unit is None else 3 if lines[:, 1].any() else 1
@@ -155,16 +157,15 @@ class _Deviance:
 
     def solve(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """For each set: the deviance, the coefficients, their covariance and the residual variance."""
-        factors = self.factors(parameters)[:, None]
-        whiten, log_size = _whitening(self.lines @ factors[:, :, 0])
-        explained = whiten @ self.explained
-        rows = explained.reshape(len(parameters), -1, explained.shape[-1])
-        products = self.within + rows.mT @ rows
-        if factors[:, :, 1].any():
-            lines = whiten @ self.lines @ factors[:, :, 1]
-            shared = np.eye(2) + np.add.reduceat(lines.mT @ lines, self.unit_starts, axis=1)
-            crossed = np.add.reduceat(lines.mT @ explained, self.unit_starts, axis=1)
-            products = products - (crossed.mT @ np.linalg.solve(shared, crossed)).sum(axis=1)
+        of_fruit, of_unit = self.factors(parameters).swapaxes(0, 1)
+        rows, log_size = _whitened(self.rows, of_fruit)
+        products = self.within + (rows[:, :, 2:] @ rows[:, :, 2:].mT).sum(axis=1)
+        if of_unit.any():
+            sums = np.add.reduceat(np.einsum("saqn,sapn->sqpn", rows[:, :, :2], rows), self.unit_starts, -1)
+            sums = of_unit.mT[:, None] @ np.moveaxis(sums, -1, 1)
+            shared, crossed = np.eye(2) + sums[..., :2] @ of_unit[:, None], sums[..., 2:]
+            taken = np.linalg.solve(shared, crossed).reshape(len(parameters), -1, crossed.shape[-1])
+            products = products - crossed.reshape(taken.shape).mT @ taken
             log_size = log_size + np.linalg.slogdet(shared)[1].sum(axis=1)
         inverse = np.linalg.inv(products[:, :-1, :-1])
         coefficients = (inverse @ products[:, :-1, -1:])[..., 0]
@@ -192,19 +193,16 @@ def _summed(left: np.ndarray, right: np.ndarray, groups: np.ndarray) -> np.ndarr
     return sums
 
 
-def _whitening(spreads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The inverse Cholesky factor of each fruit's I + S S', and the summed log determinants.
+def _whitened(rows: np.ndarray, factors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each set: the rows over the Cholesky factor of their fruit's covariance, and the log determinant.
 
     Written out, because LAPACK takes ten times as long over thousands of 2 x 2 matrices.
     """
-    a, b, c, d = spreads[..., 0, 0], spreads[..., 0, 1], spreads[..., 1, 0], spreads[..., 1, 1]
+    (a, b), (c, d) = np.moveaxis(factors.mT[:, None] @ rows[:, :2], 0, 2)[:, :, :, None]
     first = 1 + a * a + b * b
     size = first + c * c + d * d + (a * d - b * c) ** 2
-    whiten = np.zeros_like(spreads)
-    whiten[..., 0, 0] = first**-0.5
-    whiten[..., 1, 1] = np.sqrt(first / size)
-    whiten[..., 1, 0] = -(a * c + b * d) / first * whiten[..., 1, 1]
-    return whiten, np.log(size).sum(axis=1)
+    second = (rows[1] - (a * c + b * d) / first * rows[0]) * np.sqrt(first / size)
+    return np.stack([rows[0] * first**-0.5, second], axis=1), np.log(size).sum(axis=(1, 2))
 
 
 def _minimum(deviance: _Deviance) -> tuple[np.ndarray, np.ndarray]:
