@@ -35,7 +35,7 @@ class TrialComparison:
 
 def compare(columns: Columns, question: Question) -> TrialComparison:
     outcome = outcome_values(columns, question)
-    by, adjust, within = named_columns(columns, outcome.name, question.by, question.adjust, question.within)
+    by, adjust, within = named_columns(columns, outcome.source, question.by, question.adjust, question.within)
     question = replace(question, outcome=outcome.name, by=by, adjust=adjust, within=within)
     selection = fruit_with(columns, outcome)
     selection.require([by, *adjust, within])
@@ -90,8 +90,7 @@ def fruit_with(columns: Columns, outcome: OutcomeValues) -> Selection:
     if excluded := [name for name in columns.snapshot.apples if name not in columns.apples]:
         notes.append(f"Left out, as excluded: {apples_named(excluded)}.")
     if lacking := [name for name in columns.apples if name not in known]:
-        wanted = outcome.scale.name if outcome.scale else outcome.name
-        notes.append(f"Left out, for want of a value for {wanted}: {apples_named(lacking)}.")
+        notes.append(f"Left out, for want of a value for {outcome.source}: {apples_named(lacking)}.")
     if not known:
         raise InputError(f"No fruit is left with a value for {outcome.name}.", *notes)
     return Selection(columns, [name for name in columns.apples if name in known], notes)

@@ -106,8 +106,10 @@ class Selection:
     def _units(self, compared: Factor, name: str) -> np.ndarray | None:
         labels = self.cells(name).to_numpy(str)
         count = len(set(labels))
-        if count == 1 and not compared.levels:
-            raise InputError(f"{name} has only one value, {str(labels[0])!r}. Leave out --within.")
+        if count == 1:
+            raise InputError(
+                f"{name} has only one value, {str(labels[0])!r}. Leave out --within, or name another column."
+            )
         units = np.unique(labels, return_inverse=True)[1]
         if compared.levels and not compared.is_constant_in(labels):
             # Taking "1" of each treatment for one container would leave the treatments without their error.

@@ -27,6 +27,11 @@ class OutcomeValues:
     flags: tuple[str, ...] = ()
 
     @property
+    def source(self) -> str:
+        """The column that the values come from."""
+        return self.scale.name if self.scale else self.name
+
+    @property
     def event(self) -> str:
         """What the odds are of."""
         assert self.scale

@@ -54,8 +54,7 @@ def risk_factors(
     from statsmodels.stats.multitest import multipletests
 
     outcome = incidence_values(columns, score)
-    assert outcome.scale
-    _, adjust, within = named_columns(columns, outcome.scale.name, None, adjust, within)
+    _, adjust, within = named_columns(columns, outcome.source, None, adjust, within)
     selection = fruit_with(columns, outcome)
     selection.require([*adjust, within])
     names = [

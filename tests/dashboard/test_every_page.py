@@ -24,6 +24,7 @@ TABS = {
     "import": ("Sheet", "Calibration", "Thermal images", "Photographs"),
     "apple": ("Through time", "3D", "Radiographs", "Score and photograph", "Scans", "Thermal"),
     "trends": ("Incidence", "Radial profiles", "Earliest difference", "Where it starts"),
+    "compare": ("Saved", "Risk before storage", "Next season"),
     "benchmarks": ("How early can I tell?", "Networks", "Set-up"),
     "explanations": ("Baselines",),
     "thermal": ("Images", "Rules", "Against browning"),
@@ -38,6 +39,7 @@ VIEWS = [
 ODD_VIEWS = [
     *(("", f"table={name}") for name in TABLES),
     ("apple", "apple=gone&scan=never&z=nan&x=1e9"),
+    ("compare", "outcome=x&groups=x&adjust=x&within=x"),
     ("outlines", "sheet=99"),
     ("benchmarks", "images=x&level=x&trained=x&tab=x"),
     ("explanations", "network=x&image=9&baseline=x&opacity=7"),
