@@ -28,7 +28,7 @@ Score = Annotated[
 ]
 Phase = Annotated[
     Literal["storage", "shelf"] | None,
-    typer.Option(help="Which dated values count. Else those of storage, if any are from after its start."),
+    typer.Option(help="Which dated values count. Else storage, unless only shelf life follows the fruit."),
 ]
 AtWeek = Annotated[
     float | None, typer.Option(metavar="X", help="When levels are compared. Else the first week.")

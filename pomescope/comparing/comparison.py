@@ -15,7 +15,7 @@ from db.comparisons import Question
 from pomescope.comparing import cautions
 from pomescope.comparing.columns import Columns, apples_named
 from pomescope.comparing.factors import Selection
-from pomescope.comparing.outcome_values import OutcomeValues, outcome_values
+from pomescope.comparing.outcome_values import INCIDENCE, OutcomeValues, outcome_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +99,7 @@ def fruit_with(columns: Columns, outcome: OutcomeValues) -> Selection:
 def _refuse_one_value(outcome: OutcomeValues, values: np.ndarray) -> None:
     if np.ptp(values) == 0:
         found = f"{outcome.name} has only one value, {values[0]:g}"
-        if outcome.name == "incidence":
+        if outcome.name == INCIDENCE:
             found = f"{'Every' if values[0] else 'No'} fruit has {outcome.event}"
         raise InputError(f"{found}, so the groups do not differ in it. Choose another outcome.")
 

@@ -12,6 +12,7 @@ from pomescope.comparing.columns import Columns, apples_named, as_numbers
 from pomescope.topics.flags import flag_notes
 
 INCIDENCE = "incidence"
+PHASE_NAMES = {"storage": "storage", "shelf": "shelf life"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,30 +86,24 @@ def _dated(columns: Columns, name: str, question: Question) -> OutcomeValues:
             f"No scan has a value for {name}. Use `pomescope run measure` first. Porosity and density also "
             "need a calibration."
         )
-    on_shelf = (rows.stage == "shelf life") & rows.value.notna()
-    stored = ~on_shelf & rows.storage_days.notna() & rows.value.notna()
-    phase = question.phase or (
-        "shelf" if on_shelf.any() and not rows.storage_days[stored].any() else "storage"
+    on_shelf = rows.stage == "shelf life"
+    stored = rows.assign(week=rows.storage_days.astype(float) / DAYS_PER_WEEK)[~on_shelf].dropna(
+        subset="week"
     )
-    if phase == "shelf":
-        within = rows.stage.isin(["at removal", "shelf life"])
-        weeks = rows.shelf_days.where(rows.stage == "shelf life", 0) / DAYS_PER_WEEK
-    else:
-        within, weeks = (
-            (rows.stage != "shelf life") & rows.storage_days.notna(),
-            rows.storage_days / DAYS_PER_WEEK,
-        )
-    if not (on_shelf if phase == "shelf" else stored).any():
-        raise NothingToShow(
-            f"{name} has no values from {'shelf life' if phase == 'shelf' else 'storage'}. Check the apples' "
-            "storage_start and storage_end, or choose the other --phase."
-        )
+    shelved = rows.assign(week=rows.shelf_days.where(on_shelf, 0).astype(float) / DAYS_PER_WEEK)
+    shelved = shelved[on_shelf | (rows.stage == "at removal")]
+    phase = question.phase or ("shelf" if _telling(shelved) > _telling(stored) else "storage")
     notes = []
-    if phase == "storage" and on_shelf.any():
-        notes.append(f"Values from shelf life are left out: {on_shelf.sum()}. --phase shelf compares those.")
+    if phase == "storage" and (count := rows.value[on_shelf].count()):
+        notes.append(f"Values from shelf life are left out: {count}. --phase shelf compares those.")
     if undated := sorted(set(rows.apple_id[rows.stage.isna()])):
         notes.append(f"Left out, for want of storage dates: {apples_named(undated)}.")
-    rows = rows.assign(week=weeks.astype(float))[within]
+    rows = shelved if phase == "shelf" else stored
+    if rows.value.isna().all():
+        raise NothingToShow(
+            f"{name} has no values from {PHASE_NAMES[phase]}. Check the apples' storage_start and "
+            "storage_end, or choose the other --phase."
+        )
     counted = rows.value.notna() & (rows.reliable | question.unreliable)
     lost = ~counted & rows.flag.notna()
     notes += flag_notes(rows[counted], left_out=rows[lost])
@@ -119,3 +114,9 @@ def _dated(columns: Columns, name: str, question: Question) -> OutcomeValues:
     flags = () if rows.reliable[counted].all() else ("It includes scans whose numbers may be wrong.",)
     unit = columns.observed.get(name, "mL" if name.endswith("_ml") else "")
     return OutcomeValues(name, rows[counted], unit, phase=phase, notes=tuple(notes), flags=flags)
+
+
+def _telling(rows: pd.DataFrame) -> tuple[bool, bool]:
+    """Whether a phase follows most of its fruit through time, and whether it has any value after its start."""
+    rows = rows.dropna(subset="value")
+    return bool((rows.groupby("apple_id").week.nunique() > 1).mean() >= 0.5), bool(rows.week.any())

@@ -9,7 +9,7 @@ from core.statistics.comparing.effects import MOST_DF, Effect, FittedTrial
 from core.statistics.intervals import TAIL, Interval
 from core.statistics.models.odds import OddsFit
 from pomescope.comparing.comparison import TrialComparison
-from pomescope.comparing.outcome_values import INCIDENCE
+from pomescope.comparing.outcome_values import INCIDENCE, PHASE_NAMES
 from pomescope.tables.building import typed_table
 
 NUMBERS = dict.fromkeys(("estimate", "low", "high", "p_value"), "float64")
@@ -21,7 +21,6 @@ COLUMNS = {
     "week": "float64",
     **dict.fromkeys(("outcome", "unit", "flag", "sentence"), "str"),
 }
-PHASE_NAMES = {"storage": "storage", "shelf": "shelf life"}
 
 
 def comparison_table(found: TrialComparison) -> pd.DataFrame:

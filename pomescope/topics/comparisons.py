@@ -14,9 +14,9 @@ from pomescope.comparing.columns import DATE_COLUMNS, Columns
 from pomescope.comparing.comparison import compare
 from pomescope.comparing.factors import FEWEST_IN_A_GROUP, MOST_COMPARED, MOST_SETTINGS, names_groups
 from pomescope.comparing.next_season import TrialAim, next_season
-from pomescope.comparing.outcome_values import INCIDENCE
+from pomescope.comparing.outcome_values import INCIDENCE, PHASE_NAMES
 from pomescope.comparing.risk import TOGETHER, risk_factors
-from pomescope.comparing.sentences import PHASE_NAMES, comparison_table, figures, methods, p_in_words
+from pomescope.comparing.sentences import comparison_table, figures, methods, p_in_words
 from pomescope.tables.groups import in_order
 from pomescope.tables.wording import MEASURES
 from pomescope.topics.topic import Exhibit, Listing, Topic
