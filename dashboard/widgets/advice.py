@@ -3,6 +3,10 @@
 import re
 
 ON_A_PAGE = {
+    r", as in `pomescope outcomes set [^`]+` \(\[\S+ in study.toml\)": " in the Study page's Outcomes tab",
+    r"with `pomescope outcomes set[^`]*`": "in the Study page's Outcomes tab",
+    r", as in --low .* --disordered-from slight": "",
+    r"`pomescope raters remove[^`]*`": "“Remove a rater” on the Apple page",
     r"add --networks": "tick “Superseded trained networks too”",
     r"`pomescope scans move [^`]+`": "“Move to another apple” in the Apple page's Scans tab",
     r"add --without-stale": "tick “Leave out stale results”",
@@ -34,6 +38,12 @@ ON_A_PAGE = {
     r"with --id-from, once for each": "under “Make ids from”",
     r'with --id-from "([^"]*)"': r"by setting “Make ids from” to “\1”",
     r'--id-from "([^"]*)"': r"and “\1”",
+    r"give --kind (\w+)": r"set “The files are” to \1",
+    r"--weeks": "“Weeks stored”",
+    r"--kind": "“The files are”",
+    r"--stage": "“The fruit was scanned”",
+    r"--day": "“On day”",
+    r"--outcome": "“Outcome”",
     r"--phase shelf": "Shelf life as the “Phase”, under “More options”,",
     r"--phase": "“Phase”",
     r"--at-week": "“Levels at week”",

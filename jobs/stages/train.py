@@ -42,8 +42,6 @@ class ScoredScan(BaseModel):
 class Learned(Summary):
     validation_mae: float
     best_step: int
-    threshold: float
-    """The suggested line between passing and discarding a fruit."""
     sources: tuple[str, ...]
     """The kinds of image that it learned from."""
 
@@ -105,7 +103,6 @@ class Train(Work[Learned]):
         return Learned(
             validation_mae=card.validation_mae,
             best_step=card.best_step,
-            threshold=card.threshold,
             sources=card.sources,
             flags=(mixed,) if len(card.sources) > 1 else (),
         )

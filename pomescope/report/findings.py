@@ -2,39 +2,69 @@
 
 from contextlib import suppress
 
-from core.errors import NothingToShow
+from core.errors import InputError, NothingToShow
 from jobs.planning.plan import Plan
+from jobs.stages.signs import scan_at_removal
 from pomescope.report.markup import Markup
 from pomescope.tables import ct
+from pomescope.tables.observations import observed_units
 from pomescope.topics.benchmarks import Benchmarks
+from pomescope.topics.best_before import BEST_BEFORE_METHOD, BestBefore
 from pomescope.topics.heatmaps import Heatmaps
 from pomescope.topics.lesions import Lesions
 from pomescope.topics.slices import Slices
 from pomescope.topics.thermal_graders import ThermalGraders
-from pomescope.topics.trends import Trends
+from pomescope.topics.thresholds import Thresholds
+from pomescope.topics.trends import Shown, Trends
 
-TRAJECTORIES = ("darkened_ml", "inner_porosity", "fruit_ml")
+TRAJECTORIES: dict[str, Shown] = {"darkened_ml": "level", "inner_porosity": "change", "fruit_ml": "percent"}
+MOST_OBSERVED = 6
+"""The Trends page has the rest."""
+TRAJECTORY_METHOD = (
+    "A group's course comes from a linear mixed model with a mean for each occasion, and a random level and "
+    "rate for each fruit (REML, with Satterthwaite's degrees of freedom). It assumes that whatever made a "
+    "fruit leave the trial shows in its earlier values, or has no bearing on the later ones."
+)
 
 
 def trends(page: Markup, plan: Plan) -> None:
     topic, exhibits, earliest = Trends(plan), [], None
-    with suppress(NothingToShow):
-        exhibits.append(topic.incidence())
-    for measure in TRAJECTORIES:
+    for outcome in topic.outcomes():
         with suppress(NothingToShow):
-            exhibits.append(topic.trajectories(measure=measure))
+            exhibits.append(topic.incidence(outcome=outcome))
+    observed: dict[str, Shown] = dict.fromkeys(list(observed_units(plan.snapshot))[:MOST_OBSERVED], "level")
+    for measure, shown in (TRAJECTORIES | observed).items():
+        with suppress(NothingToShow):
+            exhibits.append(topic.trajectories(measure=measure, show=shown))
     with suppress(NothingToShow):
         exhibits.append(topic.radial_profiles(stage="at removal"))
     with suppress(NothingToShow):
         earliest = topic.earliest_difference(measure="darkened_ml")
     if exhibits:
         page.heading("Trends")
+        page.paragraph(TRAJECTORY_METHOD)
     for exhibit in exhibits:
         page.figure(exhibit)
     if earliest:
         page.heading("Earliest difference in darkened volume", 3)
         page.paragraph(" ".join([earliest.sentence, *earliest.omissions]))
+        if earliest.exhibit:
+            page.figure(earliest.exhibit)
         page.listing(earliest.occasions)
+
+
+def best_before(page: Markup, plan: Plan) -> None:
+    if not any(scan_at_removal(plan.snapshot, apple_id) for apple_id in plan.snapshot.series):
+        return
+    topic = BestBefore(plan)
+    page.heading("Best-before")
+    try:
+        page.paragraph(f"{BEST_BEFORE_METHOD} {topic.shelf_life().verdict}")
+    except InputError as reason:
+        page.paragraph(" ".join(reason.problems))
+    else:
+        page.figure(topic.by_removal())
+        page.figure(topic.calibration())
 
 
 def lesions(page: Markup, plan: Plan) -> None:
@@ -75,6 +105,21 @@ def benchmark(page: Markup, plan: Plan) -> None:
         for cell in topic.cells(modality):
             if cell.trained_on == cell.tested_on:
                 page.paragraph(f"{cell.trained_on.capitalize()}. {' '.join(topic.verdicts(cell))}")
+
+
+def thresholds(page: Markup, plan: Plan) -> None:
+    topic = Thresholds(plan)
+    if topic.models:
+        page.heading("Thresholds for sorting")
+        page.paragraph(
+            f"Each is the line of least cost on all held-out fruit, if one brown fruit passed is as bad as "
+            f"{topic.cost_ratio:g} sound ones lost (the cost ratio)."
+        )
+    for model in topic.models:
+        try:
+            page.figure(topic.curve(network=model))
+        except NothingToShow as obstacle:
+            page.paragraph(f"No threshold: {obstacle}")
 
 
 def heatmaps(page: Markup, plan: Plan) -> None:

@@ -9,6 +9,7 @@ from pomescope.study.importing import Importing
 from pomescope.study.masks import Masks
 from pomescope.study.observing import Observing
 from pomescope.study.queueing import Queueing
+from pomescope.study.scoring import Scoring
 from pomescope.study.settings import Configuring
 from pomescope.study.topics import Topics
 from pomescope.study.undoing import Undoing
@@ -19,6 +20,7 @@ class Study(
     Importing,
     Observing,
     Configuring,
+    Scoring,
     Correcting,
     Relabelling,
     Undoing,

@@ -7,6 +7,7 @@ from pomescope.study.handle import Handle
 if TYPE_CHECKING:
     from pomescope.topics.apples import Apples
     from pomescope.topics.benchmarks import Benchmarks
+    from pomescope.topics.best_before import BestBefore
     from pomescope.topics.comparisons import Comparisons
     from pomescope.topics.heatmaps import Heatmaps
     from pomescope.topics.lesions import Lesions
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from pomescope.topics.slices import Slices
     from pomescope.topics.thermal_graders import ThermalGraders
     from pomescope.topics.thermal_images import ThermalImages
+    from pomescope.topics.thresholds import Thresholds
     from pomescope.topics.trends import Trends
 
 
@@ -55,6 +57,13 @@ class Topics(Handle):
         return Trends(self._plan)
 
     @property
+    def best_before(self) -> "BestBefore":
+        """The chance of a disorder by each day of shelf life."""
+        from pomescope.topics.best_before import BestBefore
+
+        return BestBefore(self._plan)
+
+    @property
     def comparisons(self) -> "Comparisons":
         """What the treatments did, and what foretold the disorder."""
         from pomescope.topics.comparisons import Comparisons
@@ -74,6 +83,13 @@ class Topics(Handle):
         from pomescope.topics.benchmarks import Benchmarks
 
         return Benchmarks(self._plan)
+
+    @property
+    def thresholds(self) -> "Thresholds":
+        """Where the models draw the line between pass and discard."""
+        from pomescope.topics.thresholds import Thresholds
+
+        return Thresholds(self._plan)
 
     @property
     def heatmaps(self) -> "Heatmaps":

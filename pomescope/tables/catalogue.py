@@ -10,7 +10,7 @@ from core.errors import InputError
 from jobs.planning.plan import Plan, Stage
 from jobs.stages import benchmark, explain, measure, register, train
 from jobs.stages.thermal import STAGE as THERMAL
-from pomescope.tables import ct, heatmaps, networks, study, thermal
+from pomescope.tables import ct, heatmaps, networks, study, thermal, thresholds
 from pomescope.tables.building import marked
 from pomescope.tables.observations import observations
 
@@ -39,6 +39,7 @@ TABLES = {
     "confusion": Table(partial(networks.comparison, "confusion"), benchmark.STAGE),
     "verdicts": Table(partial(networks.comparison, "verdicts"), benchmark.STAGE),
     "earliest_signs": Table(partial(networks.comparison, "signs"), benchmark.STAGE),
+    "thresholds": Table(thresholds.thresholds, benchmark.STAGE),
     "baselines": Table(heatmaps.baselines, explain.STAGE),
     "heatmaps": Table(heatmaps.heatmaps, explain.STAGE),
     "thermal_images": Table(thermal.images, THERMAL),
@@ -56,7 +57,9 @@ def exported_table(plan: Plan, name: str) -> pd.DataFrame:
 
 
 def shortfall(plan: Plan, name: str) -> str | None:
-    """Says so when a table lacks rows because their results are stale, missing or failed."""
+    """Says so when a table lacks rows because their results are stale, missing or failed, or scores."""
+    if name in ("apples", "raters"):
+        return " ".join(plan.snapshot.score_flags) or None
     stage = _table(name).stage
     steps = plan.steps(stage).values() if stage else ()
     lacking = sum(step.state not in ("current", "skipped") for step in steps)

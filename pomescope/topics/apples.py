@@ -8,10 +8,11 @@ import pandas as pd
 
 from core.errors import NothingToShow
 from core.figures.timeline import timeline_figure
+from core.outcomes import Outcome
 from core.trial import Apple
 from db.photos import Photo
 from pomescope.arguments import checked
-from pomescope.lookup import find_apple
+from pomescope.lookup import find_apple, find_outcome
 from pomescope.tables import study, thermal
 from pomescope.tables.observations import observations, with_unit
 from pomescope.topics.topic import Exhibit, Listing, Topic
@@ -24,14 +25,26 @@ class Apples(Topic):
     def by_id(self) -> dict[str, Apple]:
         """Every apple, in the order in which people count."""
         return {
-            apple_id: replace(apple, scores=dict(apple.scores), extra=dict(apple.extra))
+            apple_id: replace(apple.with_ratings(apple.ratings), extra=dict(apple.extra))
             for apple_id, apple in self._snapshot.apples.items()
         }
 
     @property
     def raters(self) -> list[str]:
         """Everybody who has given a score. The unnamed rater is ""."""
-        return sorted({rater for apple in self._snapshot.apples.values() for rater in apple.scores})
+        return sorted({rater for apple in self._snapshot.apples.values() for _, rater in apple.ratings})
+
+    @checked
+    def outcome(self, name: str | None = None) -> Outcome:
+        """Returns the outcome of that `name`, or the one that is meant where none is named."""
+        return find_outcome(self._snapshot, name)
+
+    @checked
+    def scores_in_words(self, apple: str) -> list[str]:
+        """Returns the scores that count for `apple`, such as "browning score 2" and "cavities 35%"."""
+        held = find_apple(self._snapshot.apples, apple)
+        scores = {outcome: held.score(name) for name, outcome in self._snapshot.outcomes.items()}
+        return [f"{each.title} {each.label(score)}" for each, score in scores.items() if score is not None]
 
     def agreement(self) -> Listing:
         """Returns how well each pair of raters agrees."""
@@ -83,7 +96,7 @@ class Apples(Topic):
             ],
             "observation": [(day, ", ".join(values)) for day, values in observed.items()],
         }
-        return self._exhibit(timeline_figure(record, events))
+        return self._exhibit(timeline_figure(record, events, self.scores_in_words(apple)))
 
 
 def _grades_in_words(given: object, predicted: object) -> str:

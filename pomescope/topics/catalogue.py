@@ -8,6 +8,7 @@ from core.errors import InputError
 from jobs.planning.plan import Plan
 from pomescope.topics.apples import Apples
 from pomescope.topics.benchmarks import Benchmarks
+from pomescope.topics.best_before import BestBefore
 from pomescope.topics.comparisons import Comparisons
 from pomescope.topics.heatmaps import Heatmaps
 from pomescope.topics.lesions import Lesions
@@ -16,13 +17,17 @@ from pomescope.topics.scans import Scans
 from pomescope.topics.slices import Slices
 from pomescope.topics.thermal_graders import ThermalGraders
 from pomescope.topics.thermal_images import ThermalImages
+from pomescope.topics.thresholds import Thresholds
 from pomescope.topics.topic import Exhibit, Topic
 from pomescope.topics.trends import Trends
 
 FIGURES: dict[str, tuple[type[Topic], Callable[..., Exhibit]]] = {
     "trajectories": (Trends, Trends.trajectories),
+    "earliest_difference": (Trends, Trends.differences),
     "incidence": (Trends, Trends.incidence),
     "radial_profiles": (Trends, Trends.radial_profiles),
+    "best_before": (BestBefore, BestBefore.by_removal),
+    "best_before_check": (BestBefore, BestBefore.calibration),
     "forest": (Comparisons, Comparisons.forest),
     "risk": (Comparisons, Comparisons.risk_forest),
     "scans": (Scans, Scans.grid),
@@ -39,7 +44,7 @@ FIGURES: dict[str, tuple[type[Topic], Callable[..., Exhibit]]] = {
     "how_early": (Benchmarks, Benchmarks.by_stage),
     "score_shares": (Benchmarks, Benchmarks.shares),
     "confusion": (Benchmarks, Benchmarks.confusion),
-    "thresholds": (Benchmarks, Benchmarks.thresholds),
+    "thresholds": (Thresholds, Thresholds.curve),
     "heatmaps": (Heatmaps, Heatmaps.maps),
     "deletion_curves": (Heatmaps, Heatmaps.deletion_curves),
     "chain": (Heatmaps, Heatmaps.chain),

@@ -9,7 +9,7 @@ from core.ct.reconstruction.preprocessing import DEAD_SHARE, LEAST_TRANSMISSION
 from core.errors import InputError
 from core.learning.inputs.prepared import Detector, ViewFrame
 from core.learning.inputs.radiographs import render_view
-from core.learning.inputs.silhouette import NO_FRUIT, coarse, find_silhouette
+from core.learning.inputs.silhouette import NO_FRUIT, OUTLINE_LEVEL, coarse, find_silhouette
 from core.learning.model import ModelCard
 from core.statistics.robust import Fitter, clipping, linear_fit, robust_fit
 
@@ -21,6 +21,12 @@ AIR_LEVEL = 0.1
 """Of the thickest part's line integral."""
 MOST_FIELD_PIXELS = 12_000
 """The network's whole field is cut out at the radiograph's own resolution, so this bounds the memory."""
+SHADOW_STEEPNESS, STEP_STEEPNESS = 3.3, 6.0
+"""An outline's slope, in full depths per radius: 2 to 3 in a round fruit's shadow, far more at a step."""
+NO_SHADOW = (
+    "is no radiograph of a fruit: it shows something with a sharp edge, as a slice or a thermal "
+    "image does. Check the file, and --kind."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +49,8 @@ def prepare_lone(pixels: np.ndarray, card: ModelCard, *, pixel_mm: float | None 
     detector = card.detector if card.detector and card.detector.shape == pixels.shape else None
     line_integrals = _line_integrals(_without_gaps(pixels), detector)
     found, flags = find_silhouette(line_integrals), []
+    if _steepness(line_integrals) > STEP_STEEPNESS:
+        raise InputError(NO_SHADOW)
 
     def on_scale(pixel_mm: float) -> bool:
         level = found.rim / (found.width * pixel_mm)
@@ -68,6 +76,23 @@ def prepare_lone(pixels: np.ndarray, card: ModelCard, *, pixel_mm: float | None 
     line_integrals *= np.float32(level * width_mm / found.rim)
     frame = ViewFrame(0, found.row, found.column, card.framing.pixel_mm / pixel_mm)
     return LoneRadiograph(render_view(line_integrals, frame, card.framing), width_mm, level, tuple(flags))
+
+
+def shows_shadow(pixels: np.ndarray) -> bool:
+    """Whether a picture shows something that absorbs less and less towards its edge, as a fruit must."""
+    try:
+        line_integrals = _line_integrals(coarse(_without_gaps(pixels))[0], None)
+        find_silhouette(line_integrals)
+    except InputError:
+        return False
+    return _steepness(line_integrals) < SHADOW_STEEPNESS
+
+
+def _steepness(line_integrals: np.ndarray) -> float:
+    solid = ndimage.grey_opening(coarse(line_integrals)[0], size=5)  # without noise, or a cup's wall
+    inside = ndimage.binary_fill_holes(solid > OUTLINE_LEVEL * solid.max())
+    slopes = np.hypot(*np.gradient(solid))[inside & ~ndimage.binary_erosion(inside, border_value=1)]
+    return float(np.median(slopes) / solid.max() * np.sqrt(inside.sum() / np.pi)) if len(slopes) else np.inf
 
 
 def _without_gaps(pixels: np.ndarray) -> np.ndarray:

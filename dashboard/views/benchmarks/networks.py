@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard.widgets.exhibits import offer_export, show_figure, show_table
-from dashboard.widgets.messages import mistakes_shown
+from dashboard.widgets.messages import as_text, mistakes_shown
 from pomescope import Study
 
 CURVE_SECONDS = 3
@@ -23,5 +23,7 @@ def show(study: Study) -> None:
 def _curve(study: Study, name: str) -> None:
     study = study.frozen()
     show_figure(study.networks.learning_curve(network=name), name="learning-curve")
-    if study.networks.states[name] == "current":
-        offer_export("Model file", partial(study.export_model, name), f"{name}.safetensors")
+    for model in (each for each in study.models if name == each or name.startswith(f"{each}-fold-")):
+        offer_export(
+            as_text(f"Model file of {model}"), partial(study.export_model, model), f"{model}.safetensors"
+        )
