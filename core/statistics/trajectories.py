@@ -129,7 +129,9 @@ def _fitted(rows: pd.DataFrame, design: np.ndarray) -> LinearFit | None:
     if rows.apple_id.nunique() < FEWEST_FRUIT or design.shape[1] > MOST_OCCASIONS or not is_replicated:
         return None
     try:
-        return fit_linear(rows.value, design, fruit=rows.apple_id, time=_age_days(rows, design), unit=containers)
+        return fit_linear(
+            rows.value, design, fruit=rows.apple_id, time=_age_days(rows, design), unit=containers
+        )
     except NotFitted:
         return None
 

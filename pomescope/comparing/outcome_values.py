@@ -37,8 +37,8 @@ class OutcomeValues:
         """What the odds are of."""
         assert self.scale
         if self.name == INCIDENCE:
-            return f"a {self.scale.name} of {self.scale.disordered_from:g} or more"
-        return f"a higher {self.name}"
+            return f"a {self.scale.title} of {self.scale.label(self.scale.disordered_from)} or more"
+        return f"a higher {self.scale.title}"
 
 
 def outcome_values(columns: Columns, question: Question) -> OutcomeValues:
@@ -54,7 +54,7 @@ def outcome_values(columns: Columns, question: Question) -> OutcomeValues:
     if name == INCIDENCE:
         return incidence_values(columns, question.score)
     if scale := columns.snapshot.outcomes.get(name):
-        return OutcomeValues(name, _rows(_scores(columns, name)), scale=scale if scale.is_stepped else None)
+        return OutcomeValues(name, _rows(_scores(columns, name)), scale=scale if scale.levels else None)
     return OutcomeValues(name, _rows(as_numbers(name, columns.cells(name), needed=True)))
 
 

@@ -68,7 +68,7 @@ class Comparisons(Topic):
     def gives_odds(self, outcome: str) -> bool:
         """Returns whether the `outcome` is incidence or a score in steps."""
         scale = self._snapshot.outcomes.get(outcome)
-        return scale.is_stepped if scale else outcome == INCIDENCE
+        return bool(scale.levels) if scale else outcome == INCIDENCE
 
     def groupings(self) -> dict[str, list[str]]:
         """Returns the columns of the sheet that can be compared by, each with its groups.

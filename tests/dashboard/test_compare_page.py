@@ -10,6 +10,8 @@ def test_comparing_saving_and_planning(page, serve, tmp_path):
     study = draw_trial(5, fruit=60, containers=6).as_study(tmp_path)
     page.goto(serve(study.folder) + "/compare")
     expect(page.get_by_text("Each container holds only one treatment")).to_contain_text("“Treated unit”")
+    expect(page.get_by_text("treatment: CA against air").first).to_be_visible()
+    settled(page)
 
     choose(page, "Treated unit", "container")
     sentence = study.compare("incidence", by="treatment", within="container").sentence[0]

@@ -234,3 +234,32 @@ def test_next_season_needs_the_textbook_number_and_more_in_containers(study):
         needed("incidence", difference=20)
     with pytest.raises(InputError, match="no replicates"):
         needed("incidence", difference=0.2, within="room")
+
+
+def test_each_declared_score_is_compared_on_its_own_scale(cli):
+    cli.study.settings_file.write_text(
+        "[outcomes.scald]\nlow = 0\nhigh = 3\ndisordered_from = 1\n"
+        "[outcomes.area]\nlow = 0\nhigh = 100\ndisordered_from = 10\n"
+    )
+    scald, area = [0, 0, 0, 1, 2, 0, 1, 3, 2, 1], [0, 2.5, 5, 12, 3, 20, 8, 35, 40, 15]
+    sheet = pd.DataFrame({"apple_id": range(1, 11), "dip": list("aaaaabbbbb"), "scald": scald, "area": area})
+    assert cli.sheet(sheet.to_csv(index=False)).code == 0
+    study = cli.library
+
+    assert study.compare("incidence", by="dip").estimate[0] == pytest.approx((4 / 1) / (2 / 3))
+    assert study.compare("incidence", by="dip", score="area").estimate[0] == pytest.approx((4 / 1) / (1 / 4))
+    assert study.compare("scald", by="dip").kind[0] == "odds_ratio"
+    assert study.compare("area", by="dip").estimate[0] == pytest.approx(23.6 - 4.5)
+
+
+def test_the_demo_shows_its_treatments_in_scans_weights_and_the_report(finished_original):
+    study = finished_original.library.frozen()
+
+    shrinking = study.compare("fruit_ml", by="treatment")
+    answers = [study.comparisons.answer(question) for question in study.list_comparisons().values()]
+
+    assert list(shrinking.kind) == ["difference", "weekly_difference"]
+    assert shrinking.simulated.all()
+    assert study.compare("darkened_ml", by="treatment").week[0] > 0
+    assert answers[1].listing.data.estimate[1] > 0  # With high CO2 they lose less water.
+    assert {"fruit_ml", "inner_porosity", "weight"} < set(study.risk().measure)
