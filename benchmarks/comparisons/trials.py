@@ -59,7 +59,7 @@ class Trial:
         return study_of(folder, self.apples, self.weights)
 
 
-def draw_trial(seed: int, *, fruit: int, containers: int, truth: Truth = Truth()) -> Trial:  # noqa: B008
+def draw_trial(seed: int, *, fruit: int, containers: int, truth: Truth = Truth()) -> Trial:
     """With no `containers`, fruit are treated singly. Containers make about a tenth of each variance."""
     rng, number = np.random.default_rng(seed), np.arange(fruit)
     container = number % (containers or 2)

@@ -35,13 +35,14 @@ class Columns:
         """The columns of the sheet that have any cells, as text, with the user's own first."""
         apples = self.apples.values()
         cells: dict[str, list[object]] = {
-            **{name: [apple.extra.get(name) for apple in apples] for name in self.own},
             **{name: [getattr(apple, name) for apple in apples] for name in SHEET_COLUMNS + DATE_COLUMNS},
             "storage_weeks": [apple.storage_weeks for apple in apples],
             "shelf_days": [
                 a.storage_end and a.cut_date and (a.cut_date - a.storage_end).days for a in apples
             ],
         }
+        own: dict[str, list[object]] = {name: [a.extra.get(name) for a in apples] for name in self.own}
+        cells = own | {name: each for name, each in cells.items() if name not in own}
         columns = {name: pd.Series(each, list(self.apples), object).dropna() for name, each in cells.items()}
         return {name: _as_text(name, column) for name, column in columns.items() if len(column)}
 
@@ -68,7 +69,16 @@ class Columns:
 
     def is_dated(self, name: str) -> bool:
         """Tells whether it is a measurement or an observation, which a fruit can have several of."""
-        return name in self.observed or name in ct.MEASURES
+        is_measured = name in ct.MEASURES and (name not in self.own or bool(self.snapshot.series))
+        return name in self.observed or is_measured
+
+    def shortfall(self, names: Iterable[str]) -> tuple[str, ...]:
+        """Says so if any of these is a measurement, and some scans have no current one."""
+        if not any(name in ct.MEASURES for name in names):
+            return ()
+        from pomescope.tables.catalogue import shortfall
+
+        return tuple(filter(None, [shortfall(self._plan, "measurements")]))
 
     def is_amount(self, name: str) -> bool:
         """Tells whether its numbers are surely amounts, and no names of groups."""

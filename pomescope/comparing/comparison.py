@@ -48,7 +48,7 @@ def compare(columns: Columns, question: Question) -> TrialComparison:
         bool(outcome.scale),
     )
     _refuse_one_value(outcome, response.values)
-    week, flags = None, list(outcome.flags)
+    week, flags = None, [*outcome.flags, *columns.shortfall([outcome.name, by, *adjust])]
     if outcome.phase:
         weeks = rows.week.to_numpy(float)
         week = _week_of_levels(layout.compared, response, weeks, question.at_week)

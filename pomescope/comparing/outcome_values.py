@@ -117,6 +117,6 @@ def _dated(columns: Columns, name: str, question: Question) -> OutcomeValues:
 
 
 def _telling(rows: pd.DataFrame) -> tuple[bool, bool]:
-    """Whether a phase follows most of its fruit through time, and whether it has any value after its start."""
+    """Whether a phase follows most of its fruit through time, and has any value after its start."""
     rows = rows.dropna(subset="value")
     return bool((rows.groupby("apple_id").week.nunique() > 1).mean() >= 0.5), bool(rows.week.any())

@@ -11,6 +11,7 @@ from core.statistics.comparing.discrimination import FEWEST_OF_EACH, FOLDS, REPE
 from core.statistics.comparing.effects import Response, fit_trial
 from core.statistics.comparing.layout import Factor
 from core.statistics.intervals import TAIL, Interval
+from core.statistics.trends import BATCH_DAYS
 from pomescope.comparing import cautions
 from pomescope.comparing.columns import Columns, as_numbers
 from pomescope.comparing.comparison import fruit_with, named_columns
@@ -61,6 +62,7 @@ def risk_factors(
         name for name in dict.fromkeys(map(columns.find, measure)) or _usual(columns) if name not in adjust
     ]
     values = _before_storage(selection, names)
+    selection.notes += columns.shortfall(names)
     disordered = outcome.rows.set_index("apple_id").value.astype(bool).loc[values.index]
     _refuse_too_few(disordered, "a value from before storage")
     rows = []
@@ -113,14 +115,16 @@ def _before_storage(selection: Selection, names: list[str]) -> pd.DataFrame:
             found[name] = as_numbers(name, columns.cells(name), needed=True)
             continue
         rows = columns.dated(name)
-        rows = rows[(rows.stage == "before storage") & rows.apple_id.isin(selection.apple_ids)]
+        early = (rows.storage_days + rows.shelf_days <= BATCH_DAYS).fillna(False)
+        rows = rows[early & rows.apple_id.isin(selection.apple_ids)]
         scans.append(rows[["apple_id", "scan_date", "flag", "reliable"]])
         found[name] = rows[rows.reliable].groupby("apple_id").value.first()
     values = pd.DataFrame(found, index=selection.apple_ids, dtype=float)
     if values.isna().all(axis=None):
         raise NothingToShow(
-            "No scored fruit has a measurement or observation from before storage: that is, from its "
-            "storage_start or earlier. Import and measure those scans, or check the dates."
+            "No scored fruit has a measurement or observation from before storage: that is, from no "
+            f"later than {BATCH_DAYS} days after its storage_start. Import and measure those scans, or check "
+            "the dates."
         )
     if scans:
         seen = pd.concat(scans)

@@ -19,7 +19,7 @@ COLUMNS = {
     "n_apples": "int64",
     "df": "float64",
     "week": "float64",
-    **dict.fromkeys(("outcome", "unit", "flag", "sentence"), "str"),
+    **dict.fromkeys(("outcome", "unit", "flag", "note", "sentence"), "str"),
 }
 
 
@@ -37,6 +37,7 @@ def comparison_table(found: TrialComparison) -> pd.DataFrame:
             "outcome": found.outcome.name,
             "unit": found.outcome.unit or None,
             "flag": " ".join(found.flags) or None,
+            "note": " ".join(found.notes) or None,
             "sentence": _sentence(found, effect),
         }
         for effect in found.effects
