@@ -9,7 +9,7 @@ from core.statistics.comparing.effects import MOST_DF, Effect, FittedTrial
 from core.statistics.intervals import TAIL, Interval
 from core.statistics.models.odds import OddsFit
 from pomescope.comparing.comparison import TrialComparison
-from pomescope.comparing.outcome_values import INCIDENCE
+from pomescope.comparing.outcome_values import INCIDENCE, PHASE_NAMES
 from pomescope.tables.building import typed_table
 
 NUMBERS = dict.fromkeys(("estimate", "low", "high", "p_value"), "float64")
@@ -19,9 +19,8 @@ COLUMNS = {
     "n_apples": "int64",
     "df": "float64",
     "week": "float64",
-    **dict.fromkeys(("outcome", "unit", "flag", "sentence"), "str"),
+    **dict.fromkeys(("outcome", "unit", "flag", "note", "sentence"), "str"),
 }
-PHASE_NAMES = {"storage": "storage", "shelf": "shelf life"}
 
 
 def comparison_table(found: TrialComparison) -> pd.DataFrame:
@@ -38,6 +37,7 @@ def comparison_table(found: TrialComparison) -> pd.DataFrame:
             "outcome": found.outcome.name,
             "unit": found.outcome.unit or None,
             "flag": " ".join(found.flags) or None,
+            "note": " ".join(found.notes) or None,
             "sentence": _sentence(found, effect),
         }
         for effect in found.effects
