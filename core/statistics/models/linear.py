@@ -168,7 +168,8 @@ class _Deviance:
             products = products - crossed.reshape(taken.shape).mT @ taken
             log_size = log_size + np.linalg.slogdet(shared)[1].sum(axis=1)
         inverse = np.linalg.inv(products[:, :-1, :-1])
-        coefficients = (inverse @ products[:, :-1, -1:])[..., 0]
+        # Multiplying by the inverse would lose the digits that the search needs where fruit differ widely.
+        coefficients = np.linalg.solve(products[:, :-1, :-1], products[:, :-1, -1:])[..., 0]
         variances = (products[:, -1, -1] - (coefficients * products[:, :-1, -1]).sum(axis=1)) / self.df
         deviances = log_size - np.linalg.slogdet(inverse)[1] + self.df * np.log(variances)
         wall = self.df * ((np.abs(parameters) - REACH).clip(0) ** 2).sum(axis=1)
