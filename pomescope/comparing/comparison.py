@@ -15,7 +15,7 @@ from db.comparisons import Question
 from pomescope.comparing import cautions
 from pomescope.comparing.columns import Columns, apples_named
 from pomescope.comparing.factors import Selection
-from pomescope.comparing.outcome_values import OutcomeValues, outcome_values
+from pomescope.comparing.outcome_values import INCIDENCE, OutcomeValues, outcome_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class TrialComparison:
 
 def compare(columns: Columns, question: Question) -> TrialComparison:
     outcome = outcome_values(columns, question)
-    by, adjust, within = named_columns(columns, outcome.name, question.by, question.adjust, question.within)
+    by, adjust, within = named_columns(columns, outcome.source, question.by, question.adjust, question.within)
     question = replace(question, outcome=outcome.name, by=by, adjust=adjust, within=within)
     selection = fruit_with(columns, outcome)
     selection.require([by, *adjust, within])
@@ -48,7 +48,7 @@ def compare(columns: Columns, question: Question) -> TrialComparison:
         bool(outcome.scale),
     )
     _refuse_one_value(outcome, response.values)
-    week, flags = None, list(outcome.flags)
+    week, flags = None, [*outcome.flags, *columns.shortfall([outcome.name, by, *adjust])]
     if outcome.phase:
         weeks = rows.week.to_numpy(float)
         week = _week_of_levels(layout.compared, response, weeks, question.at_week)
@@ -90,8 +90,7 @@ def fruit_with(columns: Columns, outcome: OutcomeValues) -> Selection:
     if excluded := [name for name in columns.snapshot.apples if name not in columns.apples]:
         notes.append(f"Left out, as excluded: {apples_named(excluded)}.")
     if lacking := [name for name in columns.apples if name not in known]:
-        wanted = outcome.scale.name if outcome.scale else outcome.name
-        notes.append(f"Left out, for want of a value for {wanted}: {apples_named(lacking)}.")
+        notes.append(f"Left out, for want of a value for {outcome.source}: {apples_named(lacking)}.")
     if not known:
         raise InputError(f"No fruit is left with a value for {outcome.name}.", *notes)
     return Selection(columns, [name for name in columns.apples if name in known], notes)
@@ -100,7 +99,7 @@ def fruit_with(columns: Columns, outcome: OutcomeValues) -> Selection:
 def _refuse_one_value(outcome: OutcomeValues, values: np.ndarray) -> None:
     if np.ptp(values) == 0:
         found = f"{outcome.name} has only one value, {values[0]:g}"
-        if outcome.name == "incidence":
+        if outcome.name == INCIDENCE:
             found = f"{'Every' if values[0] else 'No'} fruit has {outcome.event}"
         raise InputError(f"{found}, so the groups do not differ in it. Choose another outcome.")
 
