@@ -10,6 +10,7 @@ import torchvision
 from torch import nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
+from torchvision.models.resnet import BasicBlock
 
 from core.errors import InputError
 from core.learning.devices import memory_advice
@@ -20,6 +21,7 @@ from core.outcomes import BROWNING, Outcome
 WINDOW_WIDTH, WINDOW_SHARE = 0.2, 0.75
 """Half of the window, relative to the flesh's level; and its weight against the plain image."""
 USUAL_AXES = 8
+SLIM_CHANNELS = 16
 
 
 class Regressor(nn.Module):
@@ -138,5 +140,21 @@ def _padded_as_tensorflow(
 
 def _body(backbone: Backbone) -> nn.Sequential:
     """torchvision's layers under its own names, without pooling and classifier."""
+    if backbone == "resnet18_slim":
+        return _slim_resnet()
     layers = list(torchvision.models.get_model(backbone.removesuffix("_half")).named_children())
     return nn.Sequential(OrderedDict(layers[: -4 if backbone.endswith("_half") else -2]))
+
+
+def _slim_resnet() -> nn.Sequential:
+    narrow, wide = SLIM_CHANNELS, 2 * SLIM_CHANNELS
+    shortcut = nn.Sequential(nn.Conv2d(narrow, wide, 1, 2, bias=False), nn.BatchNorm2d(wide))
+    layers = OrderedDict[str, nn.Module](
+        conv1=nn.Conv2d(3, narrow, 7, 2, 3, bias=False),
+        bn1=nn.BatchNorm2d(narrow),
+        relu=nn.ReLU(inplace=True),
+        maxpool=nn.MaxPool2d(3, 2, 1),
+        layer1=nn.Sequential(BasicBlock(narrow, narrow), BasicBlock(narrow, narrow)),
+        layer2=nn.Sequential(BasicBlock(narrow, wide, 2, shortcut), BasicBlock(wide, wide)),
+    )
+    return nn.Sequential(layers)

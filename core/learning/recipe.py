@@ -9,7 +9,8 @@ Modality = Literal["ct", "radiograph"]
 MODALITIES: tuple[Modality, ...] = get_args(Modality)
 Preset = Literal["quick", "standard", "paper"]
 PRESETS: tuple[Preset, ...] = get_args(Preset)
-Backbone = Literal["efficientnet_v2_s", "resnet18", "resnet18_half", "resnet34", "resnet50"]
+Backbone = Literal["efficientnet_v2_s", "resnet18", "resnet18_half", "resnet18_slim", "resnet34", "resnet50"]
+"""`resnet18_half` is ResNet-18's first two stages, and `resnet18_slim` a quarter of their channels."""
 
 _CHOICES = {
     "backbone": get_args(Backbone),
@@ -118,8 +119,16 @@ class Hardware:
 
 
 QUICK = Recipe(
-    backbone="resnet18_half", image_size=64, images_per_scan=24, steps=1000, rate=2e-3, validate_every=50
+    backbone="resnet18_slim",
+    image_size=64,
+    images_per_scan=24,
+    steps=600,
+    rate=4e-3,
+    validate_every=100,
+    validation_images=6,
 )
+STANDARD = replace(QUICK, backbone="resnet18_half", steps=700, rate=2e-3)
+"""Without a GPU. `benchmarks.presets` compares it with other backbones that are given the same time."""
 PAPER = Recipe(
     image_size=690,
     field_mm=91.0,
@@ -156,6 +165,4 @@ def _standard(hardware: Hardware) -> Recipe:
     if hardware.gpu_gb >= 6:
         size = 384 if hardware.gpu_gb >= 12 else 256
         return Recipe(image_size=size, images_per_scan=64, steps=2000)
-    if hardware.gpu_gb or hardware.cores >= 8:
-        return Recipe()
-    return Recipe(image_size=96, steps=800, validate_every=80)
+    return replace(STANDARD, steps=2 * STANDARD.steps) if hardware.gpu_gb or hardware.cores >= 8 else STANDARD

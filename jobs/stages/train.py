@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
-from core.learning.recipe import QUICK, Recipe
+from core.learning.recipe import QUICK, STANDARD, Recipe
 from core.outcomes import Outcome
 from core.trial import Timing
 from db.records import Connection
@@ -114,7 +114,10 @@ class Train(Work[Learned]):
 def network_demand(recipe: Recipe, batch: int) -> Demand:
     """Small networks side by side use the cores better than one at a time."""
     memory_gb = 1.5 + batch * recipe.image_size**2 * TRAINING_GB_PER_PIXEL
-    is_small = recipe.image_size <= QUICK.image_size and recipe.backbone == QUICK.backbone
+    is_small = recipe.image_size <= STANDARD.image_size and recipe.backbone in (
+        QUICK.backbone,
+        STANDARD.backbone,
+    )
     return Demand(memory_gb, all_cores=not is_small, gpu=True)
 
 

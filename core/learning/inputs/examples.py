@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from core.learning.inputs.prepared import evenly, read_images
+from core.learning.inputs.prepared import STORED, evenly, read_images
 from core.trial import Timing
 
 
@@ -33,6 +34,7 @@ class Sampler:
             by_apple[example.apple_id].append(example)
         self._apples = [by_apple[apple] for apple in sorted(by_apple)]
         self._batch, self._seed = batch, seed
+        self._layout = cache(_layout_of)
 
     def draw(self, step: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Draws images `[image, row, column]` and their scores."""
@@ -43,11 +45,20 @@ class Sampler:
         images, scores = [], []
         for scans in (self._apples[apple] for apple in order[first : first + self._batch]):
             example = scans[rng.integers(len(scans))]
-            # Mapped anew each time: maps that stayed open would add up, in memory and in open files.
-            stack = read_images(example.cache)
-            images.append(np.array(stack[rng.integers(len(stack))]))
+            # Maps that stayed open would add up in memory, and opening one takes as long as a small step.
+            start, (stacked, rows, columns) = self._layout(example.cache)
+            start += int(rng.integers(stacked)) * rows * columns * STORED().itemsize
+            images.append(
+                np.fromfile(example.cache, STORED, rows * columns, offset=start).reshape(rows, columns)
+            )
             scores.append(example.score)
         return np.stack(images), np.array(scores, np.float32)
+
+
+def _layout_of(path: Path) -> tuple[int, tuple[int, ...]]:
+    """Where a cache's pixels begin, in bytes, and their shape."""
+    stack = read_images(path)
+    return path.stat().st_size - stack.nbytes, stack.shape
 
 
 def spread_images(examples: Sequence[Example], *, most: int) -> Iterator[np.ndarray]:

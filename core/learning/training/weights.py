@@ -37,7 +37,7 @@ def pretrained(recipe: Recipe, outcome: Outcome = BROWNING) -> Regressor:
     """Builds a network with its body from `recipe.weights`, and the first layer summed over the colours."""
     if recipe.weights == "none":
         return Regressor(recipe, outcome)
-    architecture = recipe.backbone.removesuffix("_half")
+    architecture = recipe.backbone.removesuffix("_half").removesuffix("_slim")
     options = (
         'Set weights to "imagenet" (from Hugging Face), to "torchvision" (from pytorch.org), to the '
         f"path of {HUB_FILE} saved from huggingface.co/{HUB_REPOSITORIES[architecture][0]}, or to "
@@ -58,10 +58,16 @@ def pretrained(recipe: Recipe, outcome: Outcome = BROWNING) -> Regressor:
     if stem in found and found[stem].ndim == 4:
         found[stem] = found[stem].sum(1, keepdim=True)
     needed = [name for name in state if not name.endswith("num_batches_tracked")]
+    if recipe.backbone == "resnet18_slim":
+        found |= {name: _first_channels(found[name], state[name].shape) for name in needed if name in found}
     if any(name not in found or found[name].shape != state[name].shape for name in needed):
         raise InputError(f"The weights {recipe.weights!r} are not those of {architecture}. {options}")
     network.body.load_state_dict(state | {name: found[name] for name in needed})
     return network
+
+
+def _first_channels(tensor: torch.Tensor, shape: torch.Size) -> torch.Tensor:
+    return tensor[tuple(map(slice, shape[: min(tensor.ndim, 2)]))]
 
 
 def _read(source: str, architecture: str) -> dict[str, torch.Tensor]:
