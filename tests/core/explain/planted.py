@@ -49,7 +49,7 @@ def untrained_model(modality):
     network, span = Regressor(TINY), Span(1, 1, 1)
     network.mean.fill_(0.4)
     network.deviation.fill_(0.3)
-    card = ModelCard("ct", "detection", TINY, ("1",), ("2",), 0, 0, 1.5, (), (), None, None, span, span, 1)
+    card = ModelCard("ct", "detection", TINY, ("1",), ("2",), 0, 0, (), (), None, None, span, span, 1)
     tensors = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
     return Model(replace(card, modality=modality), tensors)
 
