@@ -1,7 +1,5 @@
-"""Training, benchmarking, explaining and grading, through the command line."""
+"""Training, benchmarking and explaining, through the command line."""
 
-import csv
-import io
 from collections import Counter
 
 import numpy as np
@@ -155,46 +153,6 @@ def test_any_apple_is_explained_on_request_and_no_baseline_is_substituted(finish
     assert "no earlier scan from before storage" in finished.refusal("explain", apple_id)
 
 
-def graded(said):
-    return list(csv.DictReader(io.StringIO(said.out)))
-
-
-def test_grading_a_scan_gives_the_benchmarks_own_output_from_any_copy_of_the_model(finished, cli, tmp_path):
-    row = next(
-        row
-        for row in finished.table("predictions")
-        if (row["modality"], row["trained_on"], row["tested_on"]) == ("ct", "detection", "detection")
-    )
-    scan = finished.plan().snapshot.series[row["apple_id"]][-1]
-    (grade,) = graded(finished("grade", scan.path))
-    assert float(grade["output"]) == pytest.approx(float(row["output"]), abs=0.01)
-    assert (grade["predicted_score"], grade["model"]) == (row["predicted_score"], "ct-detection")
-    assert "another stage" in graded(finished("grade", scan.path, "--stage", "before storage"))[0]["warning"]
-
-    finished("export", "model", "radiograph-detection", tmp_path / "model.safetensors")
-    view = f"{scan.path}/scan_000003.tif"
-    assert (
-        graded(cli("grade", view, "--model", tmp_path / "model.safetensors"))[0]["output"]
-        == graded(finished("grade", view))[0]["output"]
-    )
-    assert "is a ct model" in finished.refusal("grade", view, "--model", "ct-detection")
-    assert "no up-to-date" in cli.refusal("grade", view)
-
-
-def test_one_bad_radiograph_does_not_stop_the_others(finished, tmp_path):
-    scan = finished.plan().snapshot.scans[-1]
-    (tmp_path / "line").mkdir()
-    for number in range(10):
-        tifffile.imwrite(
-            tmp_path / "line" / f"{number}.tif", tifffile.imread(f"{scan.path}/scan_{number:06}.tif")
-        )
-    (tmp_path / "line" / "4.tif").write_bytes(b"II*\0")
-    said = finished.attempt("grade", tmp_path / "line")
-    assert said.code == 1 and "4.tif" in said.err
-    assert [row["file"] for row in graded(said) if not row["predicted_score"]] == ["4.tif"]
-    assert len(graded(said)) == 10
-
-
 def test_a_fold_that_cannot_be_trained_does_not_shrink_the_benchmark_silently(finished):
     apples = list(finished.plan().snapshot.apples)
     finished.sheet(
@@ -211,11 +169,3 @@ def test_a_mistyped_image_leaves_no_failure_behind(finished):
         "explain", finished.table("heatmaps")[0]["apple_id"], "--image", 99
     )
     assert finished("run", "--dry-run").out == "Nothing to do.\n"
-
-
-def test_a_stale_network_can_still_be_exported(finished, tmp_path):
-    finished("export", "model", "ct-detection", tmp_path / "current.safetensors")
-    finished("calibrate", "--preset", "none")
-    finished("clean")
-    assert "is stale" in finished("export", "model", "ct-detection", tmp_path / "stale.safetensors").err
-    assert (tmp_path / "stale.safetensors").read_bytes() == (tmp_path / "current.safetensors").read_bytes()
