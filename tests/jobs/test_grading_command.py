@@ -14,6 +14,21 @@ from core.learning.ensemble import HeldOut
 from jobs.stages import train
 
 
+@pytest.fixture(scope="module")
+def folded_original(finished_original, tmp_path_factory):
+    study = finished_original.copied_to(tmp_path_factory.mktemp("folded") / "study")
+    study.library.configure("learning", modalities=["ct"])
+    study.library.configure("split", kind="k-fold", folds=2)
+    study("run", "benchmark")
+    return study
+
+
+@pytest.fixture
+def folded(folded_original, tmp_path):
+    """The small demo, cross-validated in two folds."""
+    return folded_original.copied_to(tmp_path / "folded")
+
+
 def graded(said):
     return list(csv.DictReader(io.StringIO(said.out)))
 
@@ -28,21 +43,21 @@ def scan_of(study, apple, stage):
     return next(scan.path for scan in snapshot.series[apple][::-1] if snapshot.timing(scan).stage == stage)
 
 
-def test_a_fold_gives_the_benchmarks_own_output_and_the_ensemble_their_mean(finished, cli, tmp_path):
-    tested = held_out(finished, "detection")
+def test_a_fold_gives_the_benchmarks_own_output_and_the_ensemble_their_mean(folded, cli, tmp_path):
+    tested = held_out(folded, "detection")
     row, file = tested.iloc[0], tmp_path / "model.safetensors"
-    scan = scan_of(finished, row.apple_id, "shelf life")
+    scan = scan_of(folded, row.apple_id, "shelf life")
     folds = {
-        fold: float(graded(finished("grade", scan, "--model", f"ct-detection-fold-{fold}"))[0]["output"])
+        fold: float(graded(folded("grade", scan, "--model", f"ct-detection-fold-{fold}"))[0]["output"])
         for fold in tested.fold.unique()
     }
     assert folds[row.fold] == pytest.approx(row.output, abs=0.01)
-    (grade,) = graded(finished("grade", scan))
+    (grade,) = graded(folded("grade", scan))
     outputs = list(folds.values())
     assert (float(grade["output"]), float(grade["fold_spread"])) == pytest.approx(
         (np.mean(outputs), np.std(outputs, ddof=1)), abs=0.002
     )
-    finished("export", "model", "ct-detection", file)
+    folded("export", "model", "ct-detection", file)
     assert graded(cli("grade", scan, "--model", file))[0]["output"] == grade["output"]
     kept = read_ensemble_card(file).held_out
     np.testing.assert_allclose(
@@ -70,7 +85,7 @@ def test_each_scan_goes_to_the_model_for_its_stage(finished, tmp_path):
 def test_a_model_files_threshold_follows_the_cost_ratio(finished, cli, tmp_path):
     file, scan = tmp_path / "model.safetensors", finished.plan().snapshot.scans[-1].path
     finished.library.configure("grading", cost_ratio=0.5)
-    finished("export", "model", "ct-detection-fold-1", file)
+    finished("export", "model", "ct-detection", file)
     (grade,), ensemble = graded(cli("grade", scan, "--model", file)), read_ensemble(file)
     # One brown fruit lies under one sound one, so that the line depends on which mistake costs more.
     outputs = (1.0,) * 7 + (2.5, 2.0) + (3.0,) * 7
@@ -102,21 +117,21 @@ def test_every_file_gets_a_row_and_temperatures_are_never_radiographs(finished, 
         assert "thermal" in finished.refusal("grade", tmp_path / "cold.tif", *flags)
 
 
-def test_an_ensemble_that_lacks_a_fold_is_not_used(finished, tmp_path):
-    plan = finished.plan()
+def test_an_ensemble_that_lacks_a_fold_is_not_used(folded, tmp_path):
+    plan = folded.plan()
     shutil.rmtree(plan.folder(plan.result(train.STAGE, "ct-detection-fold-2")))
-    scan = scan_of(finished, plan.snapshot.scans[-1].apple_id, "shelf life")
-    assert "fold-2" in finished.refusal("export", "model", "ct-detection", tmp_path / "model.safetensors")
-    said = finished("grade", scan)
+    scan = scan_of(folded, plan.snapshot.scans[-1].apple_id, "shelf life")
+    assert "fold-2" in folded.refusal("export", "model", "ct-detection", tmp_path / "model.safetensors")
+    said = folded("grade", scan)
     assert "ct-detection is not used" in said.err and not graded(said)[0]["verdict"]
     assert (
-        "not benchmarked" in graded(finished("grade", scan, "--model", "ct-detection-fold-1"))[0]["warning"]
+        "not benchmarked" in graded(folded("grade", scan, "--model", "ct-detection-fold-1"))[0]["warning"]
     )
 
 
-def test_a_stale_ensemble_can_still_be_exported(finished, tmp_path):
-    finished("export", "model", "ct-detection", tmp_path / "current.safetensors")
-    finished("calibrate", "--preset", "none")
-    finished("clean")
-    assert "is stale" in finished("export", "model", "ct-detection", tmp_path / "stale.safetensors").err
+def test_a_stale_ensemble_can_still_be_exported(folded, tmp_path):
+    folded("export", "model", "ct-detection", tmp_path / "current.safetensors")
+    folded("calibrate", "--preset", "none")
+    folded("clean")
+    assert "is stale" in folded("export", "model", "ct-detection", tmp_path / "stale.safetensors").err
     assert (tmp_path / "stale.safetensors").read_bytes() == (tmp_path / "current.safetensors").read_bytes()
