@@ -124,9 +124,7 @@ def test_an_ensemble_that_lacks_a_fold_is_not_used(folded, tmp_path):
     assert "fold-2" in folded.refusal("export", "model", "ct-detection", tmp_path / "model.safetensors")
     said = folded("grade", scan)
     assert "ct-detection is not used" in said.err and not graded(said)[0]["verdict"]
-    assert (
-        "not benchmarked" in graded(folded("grade", scan, "--model", "ct-detection-fold-1"))[0]["warning"]
-    )
+    assert "not benchmarked" in graded(folded("grade", scan, "--model", "ct-detection-fold-1"))[0]["warning"]
 
 
 def test_a_stale_ensemble_can_still_be_exported(folded, tmp_path):

@@ -58,12 +58,13 @@ def test_slices_are_a_scan_given_their_voxel_size_and_never_anything_else(tmp_pa
 def test_junk_among_radiographs_changes_nothing_and_is_accounted_for(tmp_path, shown, voxel_mm):
     saved(tmp_path, [shown(INTEGRALS * (n != 1)) for n in range(6)])
     (tmp_path / "000.tif").write_bytes(b"II*\0")
-    (tmp_path / "0 notes.txt").write_text("cold room 2")
+    for junk in ("0 notes.txt", "0 scan.nii"):
+        (tmp_path / junk).write_text("cold room 2")
     Image.new("RGB", (40, 30), "red").save(tmp_path / "0 crate.jpg")
     inputs = found(tmp_path, voxel_mm=voxel_mm)
     assert (inputs.kind, names(inputs.images)) == ("radiographs", [f"00{n}.tif" for n in range(2, 6)])
     assert names(inputs.refused) == ["000.tif", "001.tif"]
-    assert names(inputs.skipped) == ["0 crate.jpg", "0 notes.txt"]
+    assert names(inputs.skipped) == ["0 crate.jpg", "0 notes.txt", "0 scan.nii"]
 
 
 @pytest.mark.parametrize(("fruit_c", "room_c"), [(4, 20), (4, 2), (0.5, 4), (-0.5, 18), (38, 30)])

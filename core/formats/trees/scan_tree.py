@@ -92,6 +92,10 @@ class TooSlow(InputError):
     """A tree could not be searched in the time allowed."""
 
 
+class NoScansFound(InputError):
+    """A tree holds nothing that could be a scan."""
+
+
 def find_scans(
     path: Path,
     *,
@@ -112,7 +116,7 @@ def find_scans(
     walk = _Walk(root, known, time.monotonic() + seconds)
     leaves: list[tuple[Path, Kind]] = walk.leaves(root) if root.is_dir() else [(root, "volume")]
     if not leaves:
-        raise InputError(
+        raise NoScansFound(
             f"{path}: no scans were found. Give a folder of projections, {FORMATS}, or a tree of those.",
             *shortened(
                 [f"{entry.path}: {entry.reason}." for entry in walk.skipped], most=10, rest="were skipped."

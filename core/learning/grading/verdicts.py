@@ -84,7 +84,7 @@ def sort_fruit(
             notes.append(f"{unknown}{agreed}. {route.advice}")
     against = np.count_nonzero([rule.discards(own) != rule.discards(score.output) for own in score.by_fold])
     if against:
-        notes.append(f"The folds disagree: {against} of {len(score.by_fold)} put it across the line.")
+        notes.append(f"The folds disagree: {against} of {len(score.by_fold)} would sort it the other way.")
     opening = [DO_NOT_RELY] if doubts else ["No verdict."] if reasons else []
     warning = " ".join([*opening, *doubts, *reasons, *notes, *score.flags])
     return SortedFruit(None if opening else "discard" if rule.discards(score.output) else "pass", warning)

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from core.formats.sheets.export import csv_bytes
+from core.wording import listed
 from dashboard.widgets.advice import for_a_page
 from dashboard.widgets.exhibits import offer_file, show_figure
 from dashboard.widgets.messages import as_list
@@ -14,11 +15,11 @@ def show(study: Study, grades: Grades) -> None:
     cost_ratio = cost_ratio_input(grades.cost_ratio)
     listing = study.list_grades(grades, cost_ratio=cost_ratio)
     table = listing.data
-    withheld = table[table.output.notna() & table.verdict.isna()]
-    if len(withheld):  # A table's cell cuts a long warning short.
-        st.warning(as_list(f"{row.file}: {row.warning}" for row in withheld.itertuples()))
     worded = listing.worded.assign(Warning=listing.worded.Warning.map(for_a_page))
     st.dataframe(worded, hide_index=True, placeholder="")
     offer_file("Grades (CSV)", lambda: csv_bytes(table), "grades.csv")
+    withheld = table[table.output.notna() & table.verdict.isna()].groupby("warning", sort=False).file
+    if len(withheld):  # A table's cell cuts a long warning short.
+        st.warning(as_list(f"{listed(list(files))}: {warning}" for warning, files in withheld))
     for name, curve in study.thresholds.of_grades(grades, cost_ratio=cost_ratio).items():
         show_figure(curve, name=f"thresholds-{name}")

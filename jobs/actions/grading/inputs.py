@@ -5,11 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.errors import InputError
+from core.errors import MENDABLE, InputError
 from core.formats.pictures.radiograph import read_radiograph
 from core.formats.thermal.reader import FRAMES_SUFFIX
-from core.formats.trees.scan_tree import FoundScan, ScanTree, find_scans
+from core.formats.trees.scan_tree import FoundScan, NoScansFound, ScanTree, find_scans
 from core.formats.volumes.folder import VOLUME_SUFFIX, folder_contents, is_dicom
+from core.formats.volumes.reader import volume_source
 from core.formats.volumes.tiff import TIFF_SUFFIXES
 from core.wording import listed
 from jobs.actions.grading.file_kinds import FileKind, is_evident_scan, kind_of_file
@@ -46,14 +47,15 @@ def find_inputs(options: GradeOptions, *, usable: Collection[Kind], known_ids: C
     if not path.exists():
         raise InputError(f"{path}: there is no such file or folder. Check the path.")
     tree = _scan_tree(path, known_ids)
-    unsure = {scan: pictures for scan in tree.scans if (pictures := _bare_pictures(scan))}
-    sure = [scan for scan in tree.scans if scan not in unsure]
+    intact = [scan for scan in tree.scans if scan.path.is_dir() or _is_volume_file(scan.path)]
+    unsure = {scan: pictures for scan in intact if (pictures := _bare_pictures(scan))}
+    sure = [scan for scan in intact if scan not in unsure]
     if stated is None:
         sure += [scan for scan, own in unsure.items() if is_evident_scan(scan.path, own, options.voxel_mm)]
-    is_scans = stated == "scans" or (stated is None and bool(sure) and set(usable) != {"thermal"})
+    is_scans = stated == "scans" if stated else bool(sure)
     whole = list(tree.scans) if is_scans else sure
     files = {file: kind_of_file(file, look=not (stated or is_scans)) for file in _loose_files(path, whole)}
-    kind = "scans" if is_scans else stated or _kind_of(path, files, usable, bool(unsure), bool(sure))
+    kind = "scans" if is_scans else stated or _kind_of(path, files, usable, bool(unsure))
     if kind == "scans":
         return _as_scans(path, tree, {file: files[file] for file in _loose_files(path, tree.scans)})
     refused = {scan.path: _of_other_kind("scans", kind) for scan in sure}
@@ -71,14 +73,13 @@ def find_inputs(options: GradeOptions, *, usable: Collection[Kind], known_ids: C
 
 
 def _kind_of(
-    path: Path, files: Mapping[Path, FileKind], usable: Collection[Kind], may_be_scans: bool, has_scans: bool
+    path: Path, files: Mapping[Path, FileKind], usable: Collection[Kind], may_be_scans: bool
 ) -> Kind:
-    """For files that show no scan for certain, or where only a thermal grader is there to be used."""
+    """For files among which there is no scan for certain."""
     evident: dict[Kind, list[str]] = {}
     for file, own in files.items():
         if own.evident:
             evident.setdefault(own.evident, []).append(file.name)
-    possible = {kind for own in files.values() for kind in own.possible}
     pictures = [file for file, own in files.items() if "radiographs" in own.possible]
     unclear = [file for file in pictures if not files[file].evident and _unreadable(file) is None]
     if len(unclear) > len(evident.get("radiographs", ())):
@@ -90,10 +91,8 @@ def _kind_of(
         raise InputError(f"{path}: holds both {both}. Part them, or say which to grade with --kind.")
     if evident:
         return next(iter(evident))
-    if has_scans or (may_be_scans and set(usable) == {"scans"}):
-        return "scans"
-    if not possible:
-        raise InputError(f"{path}: holds no scans, radiographs or thermal images. Check the path.")
+    if not any(own.possible for own in files.values()) or (may_be_scans and set(usable) == {"scans"}):
+        return "scans"  # Their readers say what is amiss.
     if set(usable) == {"thermal"} or not (may_be_scans or unclear):
         return "thermal" if "thermal" in usable or not pictures else "radiographs"
     raise InputError(
@@ -123,12 +122,19 @@ def _of_other_kind(own: Kind, graded: Kind) -> str:
 
 
 def _scan_tree(path: Path, known_ids: Collection[str]) -> ScanTree:
-    """Names only tell a scan's stage here, so one that cannot be read is no obstacle."""
     if path.is_dir() or VOLUME_SUFFIX.search(path.name) or is_dicom(path):
-        for read_dates in (True, False):
-            with suppress(InputError):
-                return find_scans(path, known_ids=known_ids, read_dates=read_dates)
+        with suppress(InputError):  # Dates only tell the stage here, so an unclear one is no obstacle.
+            return find_scans(path, known_ids=known_ids)
+        with suppress(NoScansFound):
+            return find_scans(path, known_ids=known_ids, read_dates=False)
     return ScanTree((), ())
+
+
+def _is_volume_file(file: Path) -> bool:
+    """A damaged file says nothing about the kind of those beside it."""
+    with suppress(*MENDABLE):
+        return bool(volume_source(file))
+    return False
 
 
 def _bare_pictures(scan: FoundScan) -> list[Path]:
