@@ -43,7 +43,7 @@ def scan_of(study, apple, stage):
     return next(scan.path for scan in snapshot.series[apple][::-1] if snapshot.timing(scan).stage == stage)
 
 
-def test_a_fold_gives_the_benchmarks_own_output_and_the_ensemble_their_mean(folded, cli, tmp_path):
+def test_a_fold_gives_the_benchmarks_own_output_and_the_ensemble_their_mean(folded, tmp_path):
     tested = held_out(folded, "detection")
     row, file = tested.iloc[0], tmp_path / "model.safetensors"
     scan = scan_of(folded, row.apple_id, "shelf life")
@@ -58,7 +58,7 @@ def test_a_fold_gives_the_benchmarks_own_output_and_the_ensemble_their_mean(fold
         (np.mean(outputs), np.std(outputs, ddof=1)), abs=0.002
     )
     folded("export", "model", "ct-detection", file)
-    assert graded(cli("grade", scan, "--model", file))[0]["output"] == grade["output"]
+    assert graded(folded("grade", scan, "--model", file))[0]["output"] == grade["output"]
     kept = read_ensemble_card(file).held_out
     np.testing.assert_allclose(
         sorted(zip(kept.scores, kept.outputs, strict=True)),
