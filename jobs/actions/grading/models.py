@@ -110,7 +110,8 @@ def stale_model(plan: Plan, name: str) -> ChosenModel | None:
     if wanted and all(fold in last for fold in wanted):
         tested = _tested(plan, folds, [_last_predicted(plan, last.get(fold)) for fold in folds])
         return _own(plan, name, wanted[0], [last[fold] for fold in wanted], tested)
-    if result := _last_trained(plan, name):  # from before the study's split or tasks changed
+    if not any(fold in last for fold in wanted) and (result := _last_trained(plan, name)):
+        # It is from before the study's split or tasks changed.
         return model_named(plan, str(train.model_in(plan.folder(result))))
     return None
 
