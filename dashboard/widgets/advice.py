@@ -33,6 +33,7 @@ ON_A_PAGE = {
     r"--kind": "“The files are”",
     r"--stage": "“The fruit was scanned”",
     r"--day": "“On day”",
+    r"--units": "“Ready volumes hold”",
     r"--outcome": "“Outcome”",
     r"a --model": "another “Model”",
     r"--apple": "“Apple”",

@@ -122,8 +122,8 @@ def test_an_ensemble_that_lacks_a_fold_is_not_used(folded, tmp_path):
     shutil.rmtree(plan.folder(plan.result(train.STAGE, "ct-detection-fold-2")))
     scan = scan_of(folded, plan.snapshot.scans[-1].apple_id, "shelf life")
     assert "fold-2" in folded.refusal("export", "model", "ct-detection", tmp_path / "model.safetensors")
-    said = folded("grade", scan)
-    assert "ct-detection is not used" in said.err and not graded(said)[0]["verdict"]
+    said = folded.attempt("grade", scan)
+    assert "ct-detection is not used" in said.err and "ct-detection," not in said.out
     assert "not benchmarked" in graded(folded("grade", scan, "--model", "ct-detection-fold-1"))[0]["warning"]
 
 

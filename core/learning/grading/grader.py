@@ -70,9 +70,9 @@ class NetworkGrader:
             flesh_at = FLESH_DENSITY
         elif volume.units not in card.sources:
             flesh_at = card.level.median
-            remarks.flags.append(
+            remarks.doubts.append(  # Without the same calibration, cupping can pass for browning.
                 f"The scan's units are {volume.units} and training's were {' and '.join(card.sources)}, so "
-                "the flesh was taken to be of usual density."
+                "the flesh was taken to be of usual density. Give --units, or calibrate as for training."
             )
         return self._grade_scan(prepare_slices(volume, anatomy, card.framing, flesh_at=flesh_at), remarks)
 

@@ -79,11 +79,11 @@ def test_a_model_that_learned_from_fruit_as_they_stood_sees_upright_ones_so(ct_m
     assert graded(older, lying).output == graded(ct_model, lying).output
 
 
-def test_other_units_are_brought_to_the_models_scale_with_a_flag(ct_model):
+def test_other_units_are_brought_to_the_models_scale_and_doubted(ct_model):
     volume = volume_of(19, 4)
     grade = graded(ct_model, replace(volume, units="grey", scale=3000, offset=100))
     assert grade.output == pytest.approx(graded(ct_model, volume).output, abs=0.5)
-    assert "units are grey" in grade.flags[0]
+    assert "units are grey" in grade.doubts[0]
 
 
 def test_unusual_fruit_are_doubted(ct_model):
