@@ -40,7 +40,7 @@ def test_from_class_folders_to_grades_of_new_images(cli, tmp_path):
         row["file"]: row["predicted_grade"]
         for row in csv.DictReader(io.StringIO(cli("grade", tmp_path / "images").out))
     }
-    assert graded == {row["file"]: row["predicted_grade"] for row in images}
+    assert graded == {row["file"]: row["predicted_grade"] for row in images} | {labels.name: ""}
 
     cli("export", "model", "anfis", tmp_path / "anfis.json")
     elsewhere, file = new_study(tmp_path / "elsewhere"), tmp_path / "images" / images[-1]["file"]
