@@ -31,8 +31,6 @@ class ModelCard:
     best_step: int
     validation_mae: float
     """Per image, of the output as it is."""
-    threshold: float
-    """The suggested output from which to discard fruit, chosen on the validation apples."""
     sources: tuple[Source, ...]
     stages: tuple[StorageStage, ...]
     storage_days: Span | None
@@ -46,6 +44,8 @@ class ModelCard:
     outcome: Outcome = BROWNING
     pads_as_tensorflow: bool = False
     """As the weights that it started from expect."""
+    stood_upright: bool = False
+    """Whether its fruit were turned onto their own axis. Release 0.1 took them as they stood."""
     simulated: bool = False
     provenance: dict[str, str] = field(default_factory=dict)
     """Free text by topic, such as the study's name and the libraries' versions."""

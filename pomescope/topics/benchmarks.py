@@ -7,17 +7,16 @@ from typing import Literal
 import pandas as pd
 
 from core.errors import NothingToShow
-from core.figures.benchmark import Metric, matrix_figure, shares_figure, stage_figure, threshold_figure
+from core.figures.benchmark import Metric, matrix_figure, shares_figure, stage_figure
 from core.figures.confusion import confusion_figure
 from core.learning.evaluation.earliness import ScanMoment, earliest_in_words, moment_of
 from core.learning.evaluation.paper_results import PAPER_LABEL, paper_benchmark
-from core.learning.evaluation.thresholds import threshold_table
 from core.learning.recipe import Modality
 from core.name_order import natural_order
 from core.outcomes import BROWNING, Outcome
 from core.wording import listed
-from jobs.stages import benchmark, train
-from jobs.stages.experiment import experiment_of, network_named
+from jobs.stages import benchmark
+from jobs.stages.experiment import experiment_of
 from pomescope.arguments import checked
 from pomescope.tables.networks import comparison
 from pomescope.tables.wording import MODALITY_NAMES, PREDICTORS_EXPLAINED, worded_benchmark
@@ -199,33 +198,6 @@ class Benchmarks(Topic):
             rows, rows.drop(columns=["modality", "source"]), f"The CT paper's own figures, {PAPER_LABEL}."
         )
 
-    def suggested_threshold(self, network: str) -> float | None:
-        """Returns the line that the validation apples suggest for a `network`, if it has been benchmarked."""
-        trained = self._plan.result(train.STAGE, network)
-        if trained is None or self._held_out(network).empty:
-            return None
-        return train.Train.summary_of(trained).threshold
-
-    @checked
-    def thresholds(self, *, network: str = "ct-detection", threshold: float | None = None) -> Exhibit:
-        """Returns the brown fruit passed and sound fruit discarded by a `network`, against where the line
-        lies.
-
-        The caption gives them at one `threshold`, or at the suggested one.
-        """
-        network_named(self._plan, network)
-        suggested = self.suggested_threshold(network)
-        if suggested is None:
-            raise NothingToShow(f"The network {network} has not been benchmarked. Run the benchmark stage.")
-        table = threshold_table(self._held_out(network))
-        at = table.iloc[(table.threshold - (suggested if threshold is None else threshold)).abs().argmin()]
-        caption = (
-            f"Of the held-out apples, that passes {at.brown_passed:.0f} of {at.n_brown:.0f} brown fruit and "
-            f"discards {at.sound_discarded:.0f} of {at.n_sound:.0f} sound ones. The suggestion comes from "
-            "other apples. A line fitted to these will do less well on new fruit."
-        )
-        return self._exhibit(threshold_figure(table, suggested=suggested), table, caption)
-
     @cached_property
     def _scores(self) -> pd.DataFrame:
         return comparison("benchmark", self._plan)
@@ -256,11 +228,6 @@ class Benchmarks(Topic):
         apples = sorted(set(tested.apple_id[tested.flag.notna()]), key=natural_order)
         note = f"Tested apples with a flagged scan: {listed(apples)}. The predictions table gives each flag."
         return [note] if apples else []
-
-    def _held_out(self, name: str) -> pd.DataFrame:
-        network = network_named(self._plan, name)
-        own = asdict(BenchmarkCell(network.modality, network.task, network.task))
-        return _matching(comparison("predictions", self._plan), own | {"fold": network.fold.name})
 
     def _in_cell(self, table: str, cell: BenchmarkCell) -> pd.DataFrame:
         return self._rows(comparison(table, self._plan), **asdict(cell))
