@@ -41,8 +41,8 @@ def main() -> None:
             verdicts, signs = study.table("verdicts"), study.table("earliest_signs")
             claims += bool(verdicts.clearly_beats.any() or signs.tells.any())
             print(
-                f"run {run + 1}: {(verdicts.p_value < 0.05).sum()} of {len(verdicts)} leads have p < 0.05 before "
-                f"correction; {claims} benchmarks so far claim one",
+                f"run {run + 1}: {(verdicts.p_value < 0.05).sum()} of {len(verdicts)} leads have p < 0.05 "
+                f"uncorrected; {claims} benchmarks so far claim one",
                 flush=True,
             )
 

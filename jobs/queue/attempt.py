@@ -23,7 +23,7 @@ class Specification:
 
 
 @dataclass(frozen=True)
-class Ending:
+class AttemptEnd:
     seconds: float
     error: str | None = None
     lost_input: bool = False
@@ -65,10 +65,10 @@ class Attempt:
     def specification(self) -> Specification:
         return Specification(**json.loads((self.folder / "specification.json").read_text()))
 
-    def outcome(self) -> Ending | None:
+    def outcome(self) -> AttemptEnd | None:
         """None while it runs, and for ever if it was killed."""
         fields = self._read("outcome.json")
-        return Ending(**fields) if fields else None
+        return AttemptEnd(**fields) if fields else None
 
     def headway(self) -> Headway:
         return Headway(**self._read("progress.json"))
@@ -91,13 +91,13 @@ class Attempt:
     def write_headway(self, headway: Headway) -> None:
         self._write("progress.json", headway)
 
-    def write_outcome(self, outcome: Ending) -> None:
+    def write_outcome(self, outcome: AttemptEnd) -> None:
         self._write("outcome.json", outcome)
 
     def discard_output(self) -> None:
         shutil.rmtree(self.output, ignore_errors=True)
 
-    def _write(self, name: str, message: Specification | Ending | Headway) -> None:
+    def _write(self, name: str, message: Specification | AttemptEnd | Headway) -> None:
         with written_whole(self.folder / name, durable=False) as draft:
             draft.write_text(json.dumps(asdict(message)))
 

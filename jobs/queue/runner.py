@@ -15,7 +15,7 @@ from core.errors import MENDABLE, InputError, problems_of
 from core.progress import Progress
 from db.result_folders import damage_to, discard, publish
 from jobs.planning.work import Workspace
-from jobs.queue.attempt import Attempt, Ending, Headway, resume_folder
+from jobs.queue.attempt import Attempt, AttemptEnd, Headway, resume_folder
 from jobs.queue.loading import load_work
 
 HEARTBEAT_SECONDS = 10
@@ -43,7 +43,7 @@ def run_attempt(attempt: Attempt) -> None:
             error, lost_input = described(raised), isinstance(raised, _DamagedInput)
     attempt.discard_output()
     seconds = time.monotonic() - started
-    attempt.write_outcome(Ending(seconds, error, lost_input))
+    attempt.write_outcome(AttemptEnd(seconds, error, lost_input))
     _log(f"stopped: {error}" if error else f"done in {seconds:.1f} s")
 
 
