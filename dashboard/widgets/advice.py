@@ -43,6 +43,7 @@ ON_A_PAGE = {
     r"--kind": "“The files are”",
     r"--stage": "“The fruit was scanned”",
     r"--day": "“On day”",
+    r"--units": "“Ready volumes hold”",
     r"--outcome": "“Outcome”",
     r"--phase shelf": "Shelf life as the “Phase”, under “More options”,",
     r"--phase": "“Phase”",
