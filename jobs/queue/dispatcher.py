@@ -107,7 +107,11 @@ class Dispatcher:
             wanted = queue.read_requested_steps(db) or (not self._waiting and queue.read_requests(db))
             if settings and wanted and (due or not self._running):
                 began = time.monotonic()
-                advance(self._study, db)
+                try:
+                    advance(self._study, db)
+                except InputError:  # The typo can have come while this waited for the database.
+                    if self._readable_settings():
+                        raise
                 self._unplanned = False
                 self._plan_after = began + (time.monotonic() - began) / PLANNING_SHARE
             self._read_queue(db)
