@@ -9,9 +9,9 @@ from dashboard.widgets.exhibits import show_caption, show_figure
 from dashboard.widgets.messages import as_list, as_text, mistakes_shown
 from dashboard.widgets.tabs import show_tabs
 from pomescope import Study
-from pomescope.topics.comparisons import INCIDENCE, Answer, Comparisons, Question, TrialAim
+from pomescope.topics.comparisons import INCIDENCE, Answer, Comparisons, Question, TrialAim, TrialPhase
 
-PHASES = {"storage": "Storage", "shelf": "Shelf life"}
+PHASES: dict[TrialPhase, str] = {"storage": "Storage", "shelf": "Shelf life"}
 
 
 def show(study: Study) -> None:
@@ -117,7 +117,7 @@ def _question_input(topic: Comparisons) -> Question | None:
         score = _score_input(topic) if outcome == INCIDENCE else None
         phase, at_week, unreliable = None, None, False
         if topic.is_dated(outcome):
-            phase = st.selectbox("Phase", list(PHASES), None, PHASES.get, placeholder="Usually storage")
+            phase = st.selectbox("Phase", list(PHASES), None, PHASES.__getitem__, placeholder="Usually storage")
             at_week = st.number_input(
                 "Levels at week", 0.0, value=None, step=1.0, format="%g", placeholder="the first"
             )

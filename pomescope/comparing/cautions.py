@@ -64,7 +64,9 @@ def confounding_flags(layout: TrialLayout, selection: Selection, named: set[str 
             f"{by.name} is partly confounded with {names}. Adjusting makes the interval {widening:.1f} times "
             "as wide, and the result rests on the few fruit that tell them apart."
         )
-    same, units, uneven = [], [], []
+    same: list[str] = []
+    units: list[str] = []
+    uneven: list[str] = []
     for other in _unnamed(selection, named):
         if _describes(other.name, by.name) or (by.name in CONDITIONS and other.name.lower() in TREATMENTS):
             continue

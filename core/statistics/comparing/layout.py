@@ -72,7 +72,7 @@ class TrialLayout:
 
 def independent_columns(design: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Marks the columns that add to those before them, and those that no others can stand in for."""
-    triangle = np.linalg.qr(design / np.linalg.norm(design, axis=0).clip(1e-300), mode="r")
+    triangle = np.linalg.qr(design / np.linalg.norm(design, axis=0).clip(1e-300)).R
     kept = np.zeros(design.shape[1], bool)
     for column in range(len(kept)):
         kept[column] = True

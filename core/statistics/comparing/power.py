@@ -25,16 +25,23 @@ class Prospect:
 
     variance: float
     """Of the difference, or log odds ratio, between one unit of each group."""
+    per_unit: int = 1
+    adjustments: int = 0
+    """The model's columns for them. By chance the groups differ a little in each, which costs precision."""
     known_variance: bool = False
     """Whether the variance follows from the mean, as that of a share does."""
 
+    def error(self, size: int) -> float:
+        spare = max(2 * size * self.per_unit - self.adjustments - 3, 1)
+        return float(np.sqrt(self.variance / size * (1 + self.adjustments / spare)))
+
     def margin(self, size: int) -> float:
         """Half the width of the 95% interval."""
-        return float(stdtrit(self._df(size), 1 - TAIL) * np.sqrt(self.variance / size))
+        return float(stdtrit(self._df(size), 1 - TAIL) * self.error(size))
 
     def power(self, size: int, effect: float) -> float:
         """The chance that the interval leaves out 0, on the side of the true `effect`."""
-        df, shift = self._df(size), abs(effect) / np.sqrt(self.variance / size)
+        df, shift = self._df(size), abs(effect) / self.error(size)
         # SciPy gives NaN far out in the tail.
         return 1 - float(np.nan_to_num(nctdtr(df, shift, stdtrit(df, 1 - TAIL))))
 
@@ -57,7 +64,7 @@ def linear_prospect(trial: FittedTrial, *, per_unit: int, rate: bool) -> Prospec
     np.add.at(own, fruit, lines[:, :, None] * lines[:, None, :] / fit.residual_variance)
     information = np.linalg.solve(np.eye(2) + own @ fit.fruit_covariance, own).mean(axis=0)
     covariance = fit.unit_covariance + np.linalg.pinv(per_unit * information)
-    return Prospect(2 * float(covariance.diagonal()[int(rate)]))
+    return Prospect(2 * float(covariance.diagonal()[int(rate)]), per_unit, _adjustments(trial))
 
 
 class OddsOutlook:
@@ -70,6 +77,7 @@ class OddsOutlook:
         assert isinstance(trial.fit, OddsFit)
         own = trial.layout.compared.columns.shape[1]
         self._fit, self._threshold = trial.fit, trial.fit.thresholds[threshold]
+        self._adjustments = _adjustments(trial)
         self._single = trial.layout.units is None
         self._log_odds = (trial.design[:, own:] @ self._fit.coefficients[own:])[:, None]
         self._log_odds = self._log_odds + self._fit.unit_sd * _UNIT_LEVELS
@@ -84,7 +92,11 @@ class OddsOutlook:
     def prospect(self, log_ratio: float, *, per_unit: int) -> Prospect:
         told = [_mean(fruit_information(self._log_odds + by, self._fit.thresholds)) for by in (0, log_ratio)]
         variance = sum(self._fit.unit_sd**2 + 1 / (per_unit * information) for information in told)
-        return Prospect(variance, known_variance=self._single)
+        return Prospect(variance, per_unit, self._adjustments, known_variance=self._single)
+
+
+def _adjustments(trial: FittedTrial) -> int:
+    return sum(factor.columns.shape[1] for factor in trial.layout.adjusting)
 
 
 def _mean(by_fruit_and_unit: np.ndarray) -> float:

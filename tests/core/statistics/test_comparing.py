@@ -38,7 +38,7 @@ def test_planning_this_trial_again_gives_its_own_error():
     trial = draw_trial(3, fruit=240, containers=24).fitted("weight")
 
     for effect, rate in zip(trial.effects, (False, True), strict=False):
-        planned = np.sqrt(linear_prospect(trial, per_unit=10, rate=rate).variance / 12)
+        planned = linear_prospect(trial, per_unit=10, rate=rate).error(12)
         assert planned == pytest.approx(effect.estimate.error, rel=0.03)
 
 
