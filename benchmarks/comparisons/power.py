@@ -16,6 +16,8 @@ from core.statistics.intervals import TAIL
 from core.statistics.models.estimate import NotFitted
 
 PILOT_FRUIT, WANTED = 20_000, 0.8
+QUICK = 4
+"""Models without random effects get this many times the trials, as 500 leave up to 3.5 points to chance."""
 TRUTH = replace(Truth(), log_odds=1.4, firmness=6, weight=15)
 CASES = (
     ("incidence", 0, TRUTH.log_odds),
@@ -48,7 +50,6 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=500)
     parser.add_argument("--seed", type=int, default=10_000)
     options = parser.parse_args()
-    seeds = range(options.seed + 1, options.seed + 1 + options.trials)
     print("| outcome | fruit in a unit | units in a group | planned | simulated |")
     for per_unit in (1, 10):
         # Sizes count fruit with a value, so the trials hold as many more as are lost.
@@ -68,6 +69,8 @@ def main() -> None:
             fruit, containers = (
                 (2 * round(size / kept), 0) if per_unit == 1 else (2 * size * per_unit, 2 * size)
             )
+            trials = options.trials * (QUICK if per_unit == 1 and outcome != "weight" else 1)
+            seeds = range(options.seed + 1, options.seed + 1 + trials)
             found = simulated_power(outcome, which, seeds, fruit=fruit, containers=containers)
             name = outcome + (", rate" if which else "")
             print(
