@@ -117,7 +117,9 @@ def _question_input(topic: Comparisons) -> Question | None:
         score = _score_input(topic) if outcome == INCIDENCE else None
         phase, at_week, unreliable = None, None, False
         if topic.is_dated(outcome):
-            phase = st.selectbox("Phase", list(PHASES), None, PHASES.__getitem__, placeholder="Usually storage")
+            phase = st.selectbox(
+                "Phase", list(PHASES), None, PHASES.__getitem__, placeholder="Usually storage"
+            )
             at_week = st.number_input(
                 "Levels at week", 0.0, value=None, step=1.0, format="%g", placeholder="the first"
             )
