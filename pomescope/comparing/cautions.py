@@ -10,7 +10,7 @@ from core.statistics.comparing.layout import Factor, TrialLayout
 from core.statistics.models.odds import OddsFit
 from core.wording import listed
 from pomescope.comparing.columns import apples_named
-from pomescope.comparing.factors import MOST_ADJUSTED, Selection
+from pomescope.comparing.factors import MOST_ADJUSTED, CountedFruit
 from pomescope.tables.groups import in_order
 
 WIDE = 1.5
@@ -55,7 +55,7 @@ def unit_flags(layout: TrialLayout, within: str | None) -> Iterator[str]:
         yield f"With only {layout.units.max() + 1} units ({within}), how they vary is poorly known."
 
 
-def confounding_flags(layout: TrialLayout, selection: Selection, named: set[str | None]) -> Iterator[str]:
+def confounding_flags(layout: TrialLayout, selection: CountedFruit, named: set[str | None]) -> Iterator[str]:
     """Looks at the adjustments, and at every column of the sheet that was not `named`."""
     by = layout.compared
     if (widening := layout.widening(layout.adjusting)) > WIDE:
@@ -114,7 +114,7 @@ def _describes(other: str, compared: str) -> bool:
     return other in CONDITIONS and compared not in ORIGINS
 
 
-def _unnamed(selection: Selection, named: set[str | None]) -> Iterator[Factor]:
+def _unnamed(selection: CountedFruit, named: set[str | None]) -> Iterator[Factor]:
     """The columns that sort all of these fruit into groups."""
     for name, column in selection.columns.sheet.items():
         cells = column.reindex(selection.apple_ids)

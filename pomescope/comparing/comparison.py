@@ -14,7 +14,7 @@ from core.trial import DAYS_PER_WEEK
 from db.comparisons import Question
 from pomescope.comparing import cautions
 from pomescope.comparing.columns import Columns, apples_named
-from pomescope.comparing.factors import Selection
+from pomescope.comparing.factors import CountedFruit
 from pomescope.comparing.outcome_values import INCIDENCE, OutcomeValues, outcome_values
 
 
@@ -84,7 +84,7 @@ def named_columns(
     return by, adjust, columns.find(within) if within else None
 
 
-def fruit_with(columns: Columns, outcome: OutcomeValues) -> Selection:
+def fruit_with(columns: Columns, outcome: OutcomeValues) -> CountedFruit:
     """Starts from the fruit that have the outcome."""
     known, notes = set(outcome.rows.apple_id), list(outcome.notes)
     if excluded := [name for name in columns.snapshot.apples if name not in columns.apples]:
@@ -93,7 +93,7 @@ def fruit_with(columns: Columns, outcome: OutcomeValues) -> Selection:
         notes.append(f"Left out, for want of a value for {outcome.source}: {apples_named(lacking)}.")
     if not known:
         raise InputError(f"No fruit is left with a value for {outcome.name}.", *notes)
-    return Selection(columns, [name for name in columns.apples if name in known], notes)
+    return CountedFruit(columns, [name for name in columns.apples if name in known], notes)
 
 
 def _refuse_one_value(outcome: OutcomeValues, values: np.ndarray) -> None:
@@ -133,7 +133,7 @@ def _week_of_levels(by: Factor, response: Response, weeks: np.ndarray, chosen: f
     return chosen
 
 
-def _trustworthy(trial: FittedTrial, selection: Selection, within: str | None) -> tuple[Effect, ...]:
+def _trustworthy(trial: FittedTrial, selection: CountedFruit, within: str | None) -> tuple[Effect, ...]:
     """Where units were split by the compared factor, another that goes with whole units has too many."""
     if within is None or trial.layout.compared.is_constant_in(
         labels := selection.cells(within).to_numpy(str)

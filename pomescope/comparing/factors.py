@@ -26,7 +26,7 @@ _NAMES_A_PLACE = re.compile(
 
 
 @dataclass
-class Selection:
+class CountedFruit:
     """The fruit that a model is fitted to. It narrows as columns are named, and notes whom it loses."""
 
     columns: Columns

@@ -15,7 +15,7 @@ from core.statistics.trends import BATCH_DAYS
 from pomescope.comparing import cautions
 from pomescope.comparing.columns import Columns, as_numbers
 from pomescope.comparing.comparison import fruit_with, named_columns
-from pomescope.comparing.factors import Selection
+from pomescope.comparing.factors import CountedFruit
 from pomescope.comparing.outcome_values import incidence_values
 from pomescope.comparing.sentences import NUMBERS, figures, numbers_of, p_in_words, range_in_words
 from pomescope.tables.building import typed_table
@@ -105,7 +105,7 @@ def _usual(columns: Columns) -> list[str]:
     return [*SIZES, *(POROSITIES if calibrated else UNCALIBRATED), *columns.observed]
 
 
-def _before_storage(selection: Selection, names: list[str]) -> pd.DataFrame:
+def _before_storage(selection: CountedFruit, names: list[str]) -> pd.DataFrame:
     """A row for each fruit that has any of the measures. A later value could show the disorder itself."""
     columns, found, scans = selection.columns, {}, []
     for name in names:
@@ -150,7 +150,7 @@ def _one_measure(
     _refuse_too_few(disordered, name)
     if values.nunique() == 1:
         raise InputError(f"{name} has only one value before storage, {values.iloc[0]:g}. Choose another.")
-    selection = Selection(columns, list(values.index))
+    selection = CountedFruit(columns, list(values.index))
     layout = selection.layout(Factor(name, values.to_numpy() / values.std()), adjust, within)
     cautions.refuse_confounded(layout)
     trial = fit_trial(layout, Response(disordered.to_numpy(float), np.arange(len(values)), ordered=True))
