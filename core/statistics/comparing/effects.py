@@ -7,7 +7,7 @@ import numpy as np
 
 from core.statistics.comparing.layout import Factor, TrialLayout, independent_columns
 from core.statistics.intervals import Interval
-from core.statistics.models.estimate import Estimate, NotFitted
+from core.statistics.models.estimate import Contrast, NotFitted
 from core.statistics.models.linear import LinearFit, fit_linear
 from core.statistics.models.odds import OddsFit, fit_odds
 
@@ -40,9 +40,9 @@ class Effect:
     level: str | None
     """The group that is set against the reference. None for a number, whose effect is that of 1 more."""
     kind: EffectKind
-    estimate: Estimate
+    estimate: Contrast
     """Of an odds ratio, its logarithm. Where the units have no replicates, it has no error."""
-    at_the_end: Estimate | None = None
+    at_the_end: Contrast | None = None
     """For a rate: the difference in level that it leads to, at the last week with a value."""
 
     @property
@@ -90,7 +90,7 @@ def fit_trial(layout: TrialLayout, response: Response) -> FittedTrial:
     else:
         fit = fit_linear(response.values, design[:, kept], fruit=response.fruit, time=weeks, unit=units)
 
-    def estimate(factor: Factor, weights: np.ndarray) -> Estimate:
+    def estimate(factor: Factor, weights: np.ndarray) -> Contrast:
         found = fit.contrast(weights[kept])
         if response.ordered and layout.unit_df:
             # A test of the units' own means would have as many, and thin scores make the formula unsteady.
@@ -98,7 +98,7 @@ def fit_trial(layout: TrialLayout, response: Response) -> FittedTrial:
         if layout.units is None or not factor.is_constant_in(layout.units):
             return found
         if not layout.unit_df:
-            return Estimate(found.value, np.nan, np.nan)
+            return Contrast(found.value, np.nan, np.nan)
         return replace(found, df=min(found.df, MOST_DF.get(layout.unit_df, np.inf)))
 
     effects, picks = [], np.eye(len(kept))

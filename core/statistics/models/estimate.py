@@ -15,7 +15,7 @@ class NotFitted(InputError):
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Contrast:
     value: float
     error: float
     df: float

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from core.statistics.models.estimate import NO_CONVERGENCE, Estimate, NotFitted
+from core.statistics.models.estimate import NO_CONVERGENCE, Contrast, NotFitted
 
 GRADIENT_STEP, CURVATURE_STEP = 1e-5, 2e-3
 DEVIANCE_TOLERANCE = 1e-3
@@ -41,14 +41,14 @@ class LinearFit:
     covariance_shifts: np.ndarray
     """How `covariance` moves with one standard error of each independent variance parameter."""
 
-    def contrast(self, weights: ArrayLike) -> Estimate:
+    def contrast(self, weights: ArrayLike) -> Contrast:
         """Estimates a weighted sum of the coefficients, such as a group's mean at some time."""
         weights = np.asarray(weights, float)
         variance = weights @ self.covariance @ weights
         shifts = self.covariance_shifts @ weights @ weights / variance
         df = 2 / (shifts @ shifts + 2 / self.residual_df)
         # One unit more than the design needs is the least that gives any variance.
-        return Estimate(float(weights @ self.coefficients), float(np.sqrt(variance)), max(float(df), 1.0))
+        return Contrast(float(weights @ self.coefficients), float(np.sqrt(variance)), max(float(df), 1.0))
 
 
 def fit_linear(

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, log_expit
 
-from core.statistics.models.estimate import NO_CONVERGENCE, Estimate, NotFitted
+from core.statistics.models.estimate import NO_CONVERGENCE, Contrast, NotFitted
 
 NODES, NODE_REACH = 31, 14.0
 """Of the quadrature, and how many standard deviations they reach. A unit that is all brown has a long tail,
@@ -43,13 +43,13 @@ class OddsFit:
     penalised: bool
     """Whether the plain estimate was infinite, so that Firth's was taken."""
 
-    def contrast(self, weights: ArrayLike) -> Estimate:
+    def contrast(self, weights: ArrayLike) -> Contrast:
         """Estimates a weighted sum of the coefficients, which is a log odds ratio."""
         weights = np.asarray(weights, float)
         variance = weights @ self.covariance @ weights
         shift = weights @ self.covariance_shift @ weights / variance
         df = max(2 / shift**2, 1.0) if abs(shift) > 1e-6 else np.inf
-        return Estimate(float(weights @ self.coefficients), float(np.sqrt(variance)), float(df))
+        return Contrast(float(weights @ self.coefficients), float(np.sqrt(variance)), float(df))
 
 
 def fit_odds(scores: ArrayLike, design: ArrayLike, *, unit: ArrayLike | None = None) -> OddsFit:
