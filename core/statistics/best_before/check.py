@@ -7,7 +7,7 @@ import pandas as pd
 
 from core.statistics.best_before.model import CutFruit, fit_onset
 from core.statistics.intervals import Interval, proportion
-from core.statistics.models.estimate import Estimate
+from core.statistics.models.estimate import Contrast
 
 FOLDS = 5
 BANDS = (0.1, 0.3, 0.7, 0.9)
@@ -51,7 +51,7 @@ def cross_validated(fruit: CutFruit) -> ChanceCheck:
         chances[folds == fold] = held_out_chances(fruit.only(folds != fold), fruit.only(folds == fold))
     errors = (chances - fruit.disordered[:, None]) ** 2
     gains = errors[:, 1] - errors[:, 0]
-    gain = Estimate(float(gains.mean()), float(gains.std(ddof=1) / np.sqrt(len(gains))), len(gains) - 1)
+    gain = Contrast(float(gains.mean()), float(gains.std(ddof=1) / np.sqrt(len(gains))), len(gains) - 1)
     brier, storage_brier = errors.mean(axis=0).tolist()
     return ChanceCheck(brier, storage_brier, gain.interval, by_band(chances[:, 0], fruit.disordered))
 
