@@ -10,7 +10,7 @@ from core.statistics.comparing.layout import Factor, TrialLayout
 from core.statistics.models.odds import OddsFit
 from core.wording import listed
 from pomescope.comparing.columns import apples_named
-from pomescope.comparing.factors import MOST_ADJUSTED, Selection
+from pomescope.comparing.factors import MOST_ADJUSTED, CountedFruit
 from pomescope.tables.groups import in_order
 
 WIDE = 1.5
@@ -55,7 +55,7 @@ def unit_flags(layout: TrialLayout, within: str | None) -> Iterator[str]:
         yield f"With only {layout.units.max() + 1} units ({within}), how they vary is poorly known."
 
 
-def confounding_flags(layout: TrialLayout, selection: Selection, named: set[str | None]) -> Iterator[str]:
+def confounding_flags(layout: TrialLayout, selection: CountedFruit, named: set[str | None]) -> Iterator[str]:
     """Looks at the adjustments, and at every column of the sheet that was not `named`."""
     by = layout.compared
     if (widening := layout.widening(layout.adjusting)) > WIDE:
@@ -64,7 +64,9 @@ def confounding_flags(layout: TrialLayout, selection: Selection, named: set[str 
             f"{by.name} is partly confounded with {names}. Adjusting makes the interval {widening:.1f} times "
             "as wide, and the result rests on the few fruit that tell them apart."
         )
-    same, units, uneven = [], [], []
+    same: list[str] = []
+    units: list[str] = []
+    uneven: list[str] = []
     for other in _unnamed(selection, named):
         if _describes(other.name, by.name) or (by.name in CONDITIONS and other.name.lower() in TREATMENTS):
             continue
@@ -112,7 +114,7 @@ def _describes(other: str, compared: str) -> bool:
     return other in CONDITIONS and compared not in ORIGINS
 
 
-def _unnamed(selection: Selection, named: set[str | None]) -> Iterator[Factor]:
+def _unnamed(selection: CountedFruit, named: set[str | None]) -> Iterator[Factor]:
     """The columns that sort all of these fruit into groups."""
     for name, column in selection.columns.sheet.items():
         cells = column.reindex(selection.apple_ids)
