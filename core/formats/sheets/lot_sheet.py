@@ -6,6 +6,7 @@ from pathlib import Path, PureWindowsPath
 
 from core.errors import InputError
 from core.formats.sheets.apple_columns import KNOWN_COLUMNS
+from core.formats.sheets.header import loosely
 from core.formats.sheets.reader import parse_number, read_sheet
 from core.formats.sheets.refusal import counted_by_column
 from core.formats.trees.apple_ids import id_parts
@@ -48,10 +49,12 @@ def read_lot_sheet(path: Path) -> LotSheet:
             f"{sheet.listed_headers}. Rename them."
         )
     problems, entries = list(sheet.faults), dict[tuple[_Name, ...], LotEntry]()
+    spellings: dict[str, str] = {}
     for row in sheet.rows:
         name, text = row.cells.get("file") or row.cells.get("lot"), row.cells.get("weeks")
         weeks = parse_number(text) if text else None
-        entry = LotEntry(row.cells.get("lot"), weeks)
+        lot = row.cells.get("lot")
+        entry = LotEntry(lot and spellings.setdefault(loosely(lot).rstrip("."), lot), weeks)
         if text and (weeks is None or not 0 <= weeks <= LONGEST_STORAGE_WEEKS):
             problems.append(
                 f'{sheet.place(row, "weeks")}: "{text}" is not a number of weeks from 0 to '

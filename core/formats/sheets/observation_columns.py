@@ -23,7 +23,7 @@ _PLAIN_UNITS = "[mk]?g|n|kgf|lbf?|[mc]m|m[lL]|kpa|mpa|ppm|ppb|%|[°º] ?(?:brix|
 _BOOKKEEPING = re.compile(
     r"(rep|replicate|repetition|side|tray|crate|box|container|block|row|treatment|group|year|time|rater)s?"
     r"|((storage|shelf( life)?) )?(day|week|month)s?( (in|of|after|since) .+)?|notes?|comments?|remarks?"
-    r"|unnamed \d+|column [a-z]+"
+    r"|orchard|cultivar|variety|unnamed \d+|column [a-z]+"
 )
 
 
@@ -37,7 +37,7 @@ def name_and_unit(header: str) -> tuple[str, str]:
     else:
         found = re.fullmatch(rf".+[_.]({_PLAIN_UNITS})", header, re.IGNORECASE)
         name, unit = header, found[1] if found else ""
-    return " ".join(name.split()).strip(" _-–:,/"), unit.strip()
+    return " ".join(name.split()).strip(" _:,/.").removesuffix(" -"), unit.strip()
 
 
 def same_unit(one: str, other: str) -> bool:

@@ -79,6 +79,6 @@ def test_few_fruit_are_refused_and_a_lopsided_design_is_noticed():
     assert "The study has 12," in obstacle(trial(12))
     assert "0 disordered" in obstacle(replace(fruit, disordered=np.zeros(60, bool)))
     lopsided = replace(
-        fruit, shelf_days=np.where(np.arange(60) < 8, fruit.shelf_days, 2 * fruit.storage_weeks)
+        fruit, shelf_days=np.where(np.arange(60) < 6, 14, 2 * fruit.storage_weeks.astype(int) - 9)
     )
     assert (obstacle(lopsided), is_entangled(lopsided), is_entangled(fruit)) == (None, True, False)
