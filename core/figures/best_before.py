@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import plotly.graph_objects as go
 
-from core.figures.style import plot_text
-from core.figures.trends import finished, group_colour
+from core.figures.trends import finished, group_colour, mean_traces
 
 GREY_DASHES = {"color": "#888888", "dash": "dash", "width": 1}
 
@@ -14,23 +13,15 @@ GREY_DASHES = {"color": "#888888", "dash": "dash", "width": 1}
 def lot_figure(
     shares: pd.DataFrame, lots: Sequence[str], *, word: str, risk: float | None = None
 ) -> go.Figure:
-    """Draws each `lot`'s `share` by `day`, in a band from `low` to `high`."""
-    figure = go.Figure()
-    for number, lot in enumerate(lots):
-        rows, style = shares[shares.lot == lot], {"legendgroup": str(number), "mode": "lines"}
-        figure.add_scatter(
-            x=[*rows.day, *rows.day[::-1]],
-            y=[*rows.low, *rows.high[::-1]],
-            fill="toself",
-            fillcolor=group_colour(number),
-            opacity=0.12,
-            line={"width": 0},
-            hoverinfo="skip",
-            showlegend=False,
-            **style,
-        )
-        name = f"{plot_text(lot)} ({rows.n_apples.iloc[0]} fruit)"
-        figure.add_scatter(x=rows.day, y=rows.share, name=name, line={"color": group_colour(number)}, **style)
+    """Draws each `lot`'s `share` by `day`, with its interval on the first day and the last."""
+    is_end = shares.day.isin([shares.day.min(), shares.day.max()])
+    means = shares.assign(
+        group=shares.lot, mean=shares.share, low=shares.low.where(is_end), high=shares.high.where(is_end)
+    )
+    sizes = dict(zip(shares.lot, shares.n_apples, strict=True))
+    figure = go.Figure(mean_traces(means, "day", {lot: sizes[lot] for lot in lots})).update_traces(
+        marker_size=5
+    )
     if risk is not None:
         figure.add_hline(risk, line=GREY_DASHES, annotation_text="risk", annotation_position="top left")
     figure.update_xaxes(title="Days of shelf life").update_yaxes(tickformat=".0%", range=[0, 1.02])

@@ -56,8 +56,7 @@ class ShelfLife:
 
     @property
     def limits(self) -> str:
-        days, weeks = self.model.days, self.fruit.storage_weeks
-        stored = " to ".join(dict.fromkeys(f"{end:g}" for end in (weeks.min(), weeks.max())))
+        days, stored = self.model.days, " to ".join(dict.fromkeys(map(str, self.fruit.weeks)))
         return (
             f"The trial covers days {days[0]} to {days[-1]} of shelf life, after {stored} weeks of storage. "
             "No chance is given for other days. Another season or orchard may differ by more than any "

@@ -138,7 +138,7 @@ def _last_days(chances: np.ndarray, days: np.ndarray, risk: float) -> dict[str, 
 
 def _doubts(known: ShelfLife, signs: np.ndarray, weeks: float) -> list[str]:
     trial, doubts = known.fruit, []
-    shortest, longest = trial.storage_weeks.min(), trial.storage_weeks.max()
+    shortest, longest = trial.weeks
     if not shortest - WEEKS_MARGIN <= weeks <= longest + WEEKS_MARGIN:
         doubts.append(
             f"It was stored for {weeks:g} weeks, and the trial's fruit for {shortest:g} to {longest:g}, so "

@@ -15,7 +15,7 @@ from core.statistics.trends import BATCH_DAYS
 FEWEST_FRUIT, FEWEST_OF_A_KIND = 20, 5
 """Below these the chances would mostly be the prior's."""
 FEWEST_AT_A_PERIOD = 3
-"""A fruit or two that were cut on an odd day do not make that day one that the trial has tested."""
+"""A fruit or two with an odd shelf period or storage time do not make it one that the trial has tested."""
 LEVEL_SD, EFFECT_SD, MEAN_RISE = 2.5, 1.0, 2.0
 """The priors, in log odds: of the average fruit, of a predictor's standard deviation, and of the rise over
 the trial's shelf periods, which is exponential.
@@ -47,8 +47,18 @@ class CutFruit:
     @property
     def days(self) -> np.ndarray:
         """Every day from the shortest shelf period that was tested to the longest."""
-        periods = np.sort(self.shelf_days)
-        return np.arange(periods[FEWEST_AT_A_PERIOD - 1], periods[-FEWEST_AT_A_PERIOD] + 1)
+        first, last = _tested(self.shelf_days)
+        return np.arange(first, last + 1)
+
+    @property
+    def weeks(self) -> tuple[int, int]:
+        """The shortest storage time that was tested, and the longest."""
+        return _tested(self.storage_weeks)
+
+
+def _tested(periods: np.ndarray) -> tuple[int, int]:
+    first, last = np.sort(periods)[[FEWEST_AT_A_PERIOD - 1, -FEWEST_AT_A_PERIOD]]
+    return round(first), round(last)
 
 
 @dataclass(frozen=True)
