@@ -9,7 +9,6 @@ from dashboard.widgets.messages import as_text
 from dashboard.widgets.tabs import show_tabs
 from dashboard.widgets.work import run_button
 from pomescope import Study
-from pomescope.tables.groups import ALL_FRUIT
 from pomescope.topics.trends import Shown, Trends
 
 SHOWN: dict[Shown, str] = {
@@ -85,7 +84,7 @@ def _earliest(trends: Trends) -> None:
         measure=measure,
         by=by,
         groups=pair,
-        split_by=split_by or ALL_FRUIT,
+        split_by=split_by,
         show=shown,
         unreliable=_unreliable_input(trends),
     )
@@ -130,7 +129,7 @@ def _groupings_input(trends: Trends, *, scores: bool = True) -> list[str]:
 def _optional_input(
     trends: Trends, label: str, key: str, placeholder: str, *, scores: bool = True
 ) -> str | None:
-    columns = [name for name in trends.groupings(scores=scores) if name != ALL_FRUIT]
+    columns = trends.columns(scores=scores)
     return st.selectbox(label, columns, None, key=key, placeholder=placeholder, bind="query-params")
 
 

@@ -74,6 +74,10 @@ class Trends(Topic):
         """
         return grouping_columns(self._plan, scores=scores)
 
+    def columns(self, *, scores: bool = True) -> list[str]:
+        """Returns the `groupings`, with or without `scores`, that can part the apples."""
+        return [name for name in self.groupings(scores=scores) if name != ALL_FRUIT]
+
     @checked
     def groups(self, by: str) -> list[str]:
         """Returns the groups that apples form `by` a column, without that of the apples that lack a value."""
@@ -187,7 +191,7 @@ class Trends(Topic):
         measure: str | None = None,
         by: str | None = None,
         groups: tuple[str, str] | None = None,
-        split_by: str = ALL_FRUIT,
+        split_by: str | None = None,
         show: Shown = "level",
         unreliable: bool = False,
     ) -> EarliestDifference:
@@ -200,7 +204,7 @@ class Trends(Topic):
         by = self._grouping(by)
         pair, apples = self._pair(by, groups), self._grouped(by)
         followed = self._followed(measure, apples[apples.group.isin(pair)], unreliable)
-        parts = self._grouped(split_by).set_index("apple_id").group
+        parts = self._grouped(split_by or ALL_FRUIT).set_index("apple_id").group
         values = values_by_occasion(
             followed.rows.assign(part=followed.rows.apple_id.map(parts)), "value", show
         )
@@ -229,7 +233,7 @@ class Trends(Topic):
         measure: str | None = None,
         by: str | None = None,
         groups: tuple[str, str] | None = None,
-        split_by: str = ALL_FRUIT,
+        split_by: str | None = None,
         show: Shown = "level",
         unreliable: bool = False,
     ) -> Exhibit:
