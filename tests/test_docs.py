@@ -23,6 +23,7 @@ IRREGULAR = {
     "thermal remove": "remove_image",
     "observations remove": "remove_observations",
     "changes list": "list_changes",
+    "outcomes list": "list_outcomes",
     "comparisons list": "list_comparisons",
     "comparisons remove": "remove_comparison",
 }
@@ -88,7 +89,7 @@ def method_name(command):
         return "job_log" if verb == "log" else f"{verb}_jobs"
     if command in IRREGULAR:
         return IRREGULAR[command]
-    is_about_one = group in ("apples", "scans", "scores", "raters", "photos")
+    is_about_one = group in ("apples", "scans", "scores", "raters", "outcomes", "photos")
     return f"{verb}_{group[:-1]}" if is_about_one else command.replace(" ", "_")
 
 
@@ -135,7 +136,7 @@ def test_every_setting_is_documented():
             ), key
 
 
-@pytest.mark.parametrize("name", ["settings.md", "cluster.md"])
+@pytest.mark.parametrize("name", ["settings.md", "cluster.md", "outcomes.md"])
 def test_the_example_settings_are_valid(name, tmp_path):
     (tmp_path / "study.toml").write_text(re.search(r"```toml\n(.*?)```", text_of(name), re.S)[1])
     assert read_settings(tmp_path / "study.toml") != Settings()
