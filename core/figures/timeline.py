@@ -64,7 +64,7 @@ def timeline_figure(
     figure.update_yaxes(visible=False, range=[-2, 3]).update_xaxes(type="date", tickformat="%d %b %Y")
     legend = {"orientation": "h", "y": 1, "yanchor": "bottom"}
     return figure.update_layout(
-        height=145, margin={"t": 0, "b": 0, "l": 0, "r": 0}, legend=legend, showlegend=True
+        height=160, margin={"t": 26, "b": 0, "l": 0, "r": 0}, legend=legend, showlegend=True
     )
 
 

@@ -15,7 +15,7 @@ from core.simulation.scanner import write_scan
 from core.simulation.trial import STORAGE_START
 from core.trial import DAYS_PER_WEEK
 
-LOTS = {"lot A": (12, 30.0), "lot B": (17, -10.0), "lot C": (17, 40.0)}
+LOTS = {"lot A": (9, 30.0), "lot B": (17, -10.0), "lot C": (17, 40.0)}
 """Each one's weeks of storage, and the days by which its fruit brown later than usual."""
 FRUIT_EACH = 4
 
