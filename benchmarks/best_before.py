@@ -93,7 +93,7 @@ def report(pool: dict[str, np.ndarray], size: int, disordered_from: int) -> None
     )
 
 
-def main(cache: str, count: str = "360") -> None:
+def main(cache: str, count: str = "240") -> None:
     pool = scanned(Path(cache), int(count))
     print(f"Simulated: {len(pool['weeks'])} fruit at {VOXEL_MM} mm")
     for size, disordered_from in ((30, 2), (60, 2), (120, 2), (60, 3)):
