@@ -4,7 +4,7 @@ import pandas as pd
 
 from core.thermal import scoring
 from jobs.planning.plan import Plan
-from jobs.stages import thermal
+from jobs.stages import thermal, thermal_analysis, thermal_graders
 from pomescope.tables.building import typed_table
 
 IMAGE_COLUMNS = {
@@ -35,13 +35,17 @@ def _images(plan: Plan) -> pd.DataFrame:
     rows = (vars(image) | {"date": image.day} for image in plan.snapshot.thermal_images)
     table = typed_table(rows, IMAGE_COLUMNS).set_index("image_id", drop=False)
     steps = plan.steps(thermal.STAGE)
-    batches = [step.result for subject, step in steps.items() if step.result and subject != thermal.GRADERS]
+    batches = [
+        step.result for subject, step in steps.items() if step.result and subject != thermal_graders.GRADERS
+    ]
     if batches:
-        features = pd.concat([thermal.features_in(plan.folder(batch, "touched")) for batch in batches])
+        features = pd.concat(
+            [thermal_analysis.features_in(plan.folder(batch, "touched")) for batch in batches]
+        )
         table = table.assign(flag=features.pop("flag")).join(features)
     graded = report("predictions", plan)
     if len(graded):
-        graded = graded[graded.model == thermal.DEFAULT_GRADER].set_index("key")
+        graded = graded[graded.model == thermal_graders.DEFAULT_GRADER].set_index("key")
         table = table.assign(
             **{name: graded[name] for name in ("predicted_grade", "quality_percent", "split", "warning")}
         )
@@ -49,6 +53,6 @@ def _images(plan: Plan) -> pd.DataFrame:
 
 
 def report(name: str, plan: Plan) -> pd.DataFrame:
-    if result := plan.result(thermal.STAGE, thermal.GRADERS):
+    if result := plan.result(thermal.STAGE, thermal_graders.GRADERS):
         return pd.read_parquet(plan.folder(result, "touched") / f"{name}.parquet")
     return pd.DataFrame(columns=COLUMNS.get(name, []))

@@ -12,7 +12,8 @@ from core.thermal.grader import ThermalGrader
 from core.thermal.rules import FiredRule, fired_rules, membership_curves, rule_sentences
 from db.results import Result
 from jobs.stages import thermal as stage
-from jobs.stages.thermal import DEFAULT_GRADER, TrainGraders
+from jobs.stages import thermal_analysis, thermal_graders
+from jobs.stages.thermal_graders import DEFAULT_GRADER, TrainGraders
 from pomescope.arguments import checked
 from pomescope.lookup import ImageName, find_image
 from pomescope.tables import thermal
@@ -85,7 +86,9 @@ class ThermalGraders(Topic):
         held, grader = find_image(self._snapshot, image), self._grader(DEFAULT_GRADER)
         batch = stage.analysis_of(self._plan, held)
         assert batch
-        return fired_rules(grader, stage.features_by_image(self._plan.folder(batch))[held.image_id])
+        return fired_rules(
+            grader, thermal_analysis.features_by_image(self._plan.folder(batch))[held.image_id]
+        )
 
     @checked
     def memberships(self, *, model: str = DEFAULT_GRADER) -> Exhibit:
@@ -98,7 +101,7 @@ class ThermalGraders(Topic):
 
     @property
     def _result(self) -> Result | None:
-        return self._plan.result(stage.STAGE, stage.GRADERS)
+        return self._plan.result(stage.STAGE, thermal_graders.GRADERS)
 
     @cached_property
     def _pooled(self) -> pd.DataFrame:
@@ -115,4 +118,4 @@ class ThermalGraders(Topic):
         if not (self._result and self.with_rules):
             raise NothingToShow(NOT_TRAINED)
         folder = self._plan.folder(self._result, "touched")
-        return ThermalGrader.load(stage.grader_in(folder, one_of(model, self.with_rules, "model")))
+        return ThermalGrader.load(thermal_graders.grader_in(folder, one_of(model, self.with_rules, "model")))

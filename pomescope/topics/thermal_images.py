@@ -15,6 +15,7 @@ from core.thermal.thermogram import Thermogram
 from db.thermal import ThermalImage
 from jobs.planning.raw_image import RawImage
 from jobs.stages import thermal as stage
+from jobs.stages import thermal_analysis
 from pomescope.arguments import checked
 from pomescope.lookup import ImageName, find_apple, find_image
 from pomescope.tables import thermal
@@ -70,7 +71,7 @@ class ThermalImages(Topic):
         """Returns where the fruit lies in an `image`. It is empty until the image has been measured."""
         held = find_image(self._snapshot, image)
         if batch := stage.analysis_of(self._plan, held):
-            return stage.mask_in(self._plan.folder(batch), held.image_id)
+            return thermal_analysis.mask_in(self._plan.folder(batch), held.image_id)
         return np.zeros(self.read(image).still.shape, bool)
 
     def thumbnail(self, image: ImageName) -> bytes:

@@ -16,7 +16,7 @@ from db.history import recorded
 from db.rows import KEYS, read_rows
 from db.splits import read_folds, remember_folds
 from jobs.stages.swap_advice import swap_advice
-from jobs.stages.thermal import lasting_names
+from jobs.stages.thermal_graders import lasting_names
 from tests.raw_scans import small_scan, tiny_thermal_image, tiny_volume
 from tests.studies import Cli
 

@@ -9,7 +9,7 @@ from typing import Literal
 from core.errors import InputError
 from core.learning.tasks import DETECTION
 from jobs.planning.plan import Plan
-from jobs.stages import thermal, train
+from jobs.stages import thermal, thermal_graders, train
 from jobs.stages.experiment import experiment_of
 
 ModelKind = Literal["ct", "radiograph", "thermal"]
@@ -29,11 +29,11 @@ def current_models(plan: Plan) -> dict[str, ChosenModel]:
         for network in experiment_of(plan).networks
         if (result := plan.result(train.STAGE, network.name))
     ]
-    if result := plan.result(thermal.STAGE, thermal.GRADERS):
+    if result := plan.result(thermal.STAGE, thermal_graders.GRADERS):
         folder = plan.folder(result)
         models += [
-            ChosenModel(name, "thermal", thermal.grader_in(folder, name))
-            for name in thermal.TrainGraders.summary_of(result).graders
+            ChosenModel(name, "thermal", thermal_graders.grader_in(folder, name))
+            for name in thermal_graders.TrainGraders.summary_of(result).graders
         ]
     return {model.name: model for model in models}
 
@@ -71,7 +71,9 @@ def stale_network(plan: Plan, name: str) -> Path | None:
 def default_model(models: Iterable[ChosenModel], kinds: Sequence[ModelKind]) -> ChosenModel:
     """The detection network or the ANFIS, of the first of those kinds that has one."""
     for kind, model in product(kinds, models):
-        if model.kind == kind and (model.task == DETECTION.name or model.name == thermal.DEFAULT_GRADER):
+        if model.kind == kind and (
+            model.task == DETECTION.name or model.name == thermal_graders.DEFAULT_GRADER
+        ):
             return model
     wanted, stage = (
         ("ANFIS", "thermal") if kinds[0] == "thermal" else (f"{kinds[0]} detection network", "train")

@@ -1,0 +1,103 @@
+"""The thermal graders and their report."""
+
+from collections import Counter
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict
+
+from core.thermal.settings import ImageSettings, ModelSettings
+from db.results import ResultKey
+from db.snapshot import Snapshot
+from jobs.planning.plan import Plan, held_up
+from jobs.planning.work import Job, PlannedJob, Skipped, Summary, Work, Workspace
+from jobs.stages.thermal_analysis import features_by_image
+
+GRADERS = "graders"
+DEFAULT_GRADER = "anfis"
+
+
+class Labelled(BaseModel):
+    model_config = ConfigDict(frozen=True, from_attributes=True)
+
+    image_id: int
+    file: str
+    grade: int | None
+    apple_id: str | None
+    captured: datetime | None
+    simulated: bool
+
+
+class GradersTrained(Summary):
+    graders: list[str]
+
+
+class TrainGraders(Work[GradersTrained]):
+    batches: list[ResultKey]
+    images: list[Labelled]
+    grade_names: dict[int, str]
+    settings: ModelSettings
+    image_settings: ImageSettings
+
+    def run(self, workspace: Workspace) -> GradersTrained:
+        from core.thermal.evaluation import Sample, evaluate
+
+        features = {
+            image_id: own
+            for key in self.batches
+            for image_id, own in features_by_image(workspace.results / key).items()
+        }
+        samples = [
+            Sample(
+                image.image_id, features=features[image.image_id], **image.model_dump(exclude={"image_id"})
+            )
+            for image in self.images
+        ]
+        found = evaluate(samples, self.settings, grade_names=self.grade_names, progress=workspace.progress)
+        for name, grader in found.graders.items():
+            replace(grader, image_settings=self.image_settings).save(grader_in(workspace.output, name))
+        for name, table in (
+            vars(found.scores) | {"predictions": found.predictions, "metrics": found.scores.metrics}
+        ).items():
+            table.to_parquet(workspace.output / f"{name}.parquet")
+        return GradersTrained(graders=list(found.graders), flags=tuple(found.flags))
+
+
+def graders_job(plan: Plan, jobs: list[Job]) -> PlannedJob:
+    """`jobs` analyse the images."""
+    snapshot, settings = plan.snapshot, plan.snapshot.settings.thermal
+    excluded = {apple.apple_id for apple in snapshot.apples.values() if apple.excluded}
+    fruit = lasting_names(snapshot)
+    images = [
+        Labelled.model_validate(replace(image, apple_id=fruit.get(image.apple_id, image.apple_id)))
+        for image in snapshot.thermal_images
+        if image.apple_id not in excluded
+    ]
+    if len({image.grade for image in images} - {None}) < 2:
+        reason = (
+            "Training needs images of at least two grades. Give grades in class folders or with --labels."
+        )
+        return Skipped(GRADERS, GRADERS, reason)
+    work = TrainGraders(
+        batches=[job.key for job in jobs],
+        images=images,
+        grade_names=snapshot.grade_names,
+        settings=settings.for_models(),
+        image_settings=settings.for_images(),
+    )
+    return held_up(GRADERS, map(plan.step_for, jobs)) or Job(GRADERS, GRADERS, work)
+
+
+def grader_in(folder: Path, name: str) -> Path:
+    return folder / f"{name}.json"
+
+
+def lasting_names(snapshot: Snapshot) -> dict[str | None, str]:
+    """The split is drawn from the fruits' names, so a renamed one keeps its first, made unique."""
+    names = {apple_id: snapshot.first_ids.get(apple_id, apple_id) for apple_id in snapshot.apples}
+    uses = Counter(names.values())
+    return {
+        apple_id: name if uses[name] == 1 or name == apple_id else f"{name} ({apple_id})"
+        for apple_id, name in names.items()
+    }
