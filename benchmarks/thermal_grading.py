@@ -1,4 +1,4 @@
-"""Held-out accuracy on simulated trials, with true grades and with grades shuffled among the fruit.
+"""Cross-validated accuracy on simulated trials, with true grades and with grades shuffled among the fruit.
 
 python -m benchmarks.thermal_grading [--seed N] [--trials N]
 """

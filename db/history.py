@@ -75,7 +75,7 @@ def read_row_changes(db: Connection, *, since: int) -> dict[int, list[RowChange]
 class FreeIds:
     """Numbers for a table's new rows. A deleted row keeps its own, since an undo may bring it back."""
 
-    def __init__(self, db: Connection, table: str) -> None:
+    def __init__(self, db: Connection, table: str, *, least: int = 1) -> None:
         (column,) = KEYS[table]
         query = f"""
             SELECT (old_row ->> '{column}')::INTEGER AS number, old_row ->> 'fingerprint' FROM changed_rows
@@ -84,7 +84,7 @@ class FreeIds:
         """
         deleted = dict(db.execute(query, [table]).fetchall())
         self._by_contents = {fingerprint: number for number, fingerprint in deleted.items() if fingerprint}
-        self._unused = itertools.count(max(next_id(db, table, column), max(deleted, default=0) + 1))
+        self._unused = itertools.count(max(next_id(db, table, column), max(deleted, default=0) + 1, least))
 
     def take(self, fingerprint: str = "") -> int:
         """Files that were in the study before get their old number, and with it their old results."""

@@ -6,11 +6,12 @@ from functools import cached_property
 
 from core.learning.splits import Fold
 from core.outcomes import BROWNING, Outcome
-from core.thermal.grades import GRADE_NAMES
+from core.thermal.classes import ThermalClass
 from core.trial import Apple, Timing, timing_of
 from db.apples import current_ids, first_ids, has_simulated_sheet, read_apples
 from db.calibrations import StoredCalibration, read_active_calibration
 from db.checks import read_accepted_checks
+from db.classes import read_classes
 from db.corrections import Correction, read_corrections
 from db.heatmaps import HeatmapRequest, read_heatmap_requests
 from db.photos import Photo, read_photos
@@ -22,7 +23,7 @@ from db.settings import Settings, read_settings
 from db.sources import ImportedSource, read_sources
 from db.splits import read_folds
 from db.study import StudyStore
-from db.thermal import ThermalImage, read_grade_names, read_images
+from db.thermal import ThermalImage, read_images
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,8 @@ class Snapshot:
     sources: list[ImportedSource]
     photos: list[Photo]
     thermal_images: list[ThermalImage]
-    grade_names: dict[int, str]
+    classes: tuple[ThermalClass, ...]
+    """Of thermal images, the best first."""
     folds: list[Fold]
     """As stored for the split that the settings ask for."""
     heatmap_requests: list[HeatmapRequest]
@@ -70,6 +72,10 @@ class Snapshot:
             each for each in self.outcomes.values() if any(a.score(each.name) is not None for a in apples)
         )
         return next(scored, self.outcomes[BROWNING.name])
+
+    @cached_property
+    def grade_names(self) -> dict[int, str]:
+        return {each.grade: each.name for each in self.classes}
 
     @cached_property
     def series(self) -> dict[str, list[Scan]]:
@@ -121,7 +127,7 @@ def read_snapshot(study: StudyStore, db: Connection) -> Snapshot:
         sources=read_sources(db),
         photos=read_photos(db),
         thermal_images=read_images(db),
-        grade_names=GRADE_NAMES | read_grade_names(db),
+        classes=read_classes(db),
         folds=read_folds(db, settings.split.splitting()),
         heatmap_requests=read_heatmap_requests(db),
         calibration=read_active_calibration(db),

@@ -1,11 +1,12 @@
-"""The thermal images of a study, and what its grades are called."""
+"""The thermal images of a study."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 
 from core.thermal.thermogram import Unit
 from db.changes import Change, change, record_changes
+from db.classes import read_classes
 from db.records import Connection, select, upsert
 from db.removals import ANY_APPLE, remember_removal
 
@@ -29,20 +30,27 @@ class ThermalImage:
     simulated: bool
     filed_as: str | None = None
     """The apple that its sheet named, for the same reason as `imported_grade`."""
-
-
-@dataclass(frozen=True)
-class _GradeName:
-    grade: int
-    name: str
+    filed_class: str | None = None
+    """What its folder or sheet called the class, which later imports then understand under any new name."""
 
 
 def read_images(db: Connection) -> list[ThermalImage]:
-    return select(db, ThermalImage, "thermal_images ORDER BY image_id")
+    """The table holds each class's lasting id, which becomes its grade in the present order."""
+    grades = {each.class_id: each.grade for each in read_classes(db)}
+    return [regraded(image, grades) for image in select(db, ThermalImage, "thermal_images ORDER BY image_id")]
 
 
 def save_images(db: Connection, images: Iterable[ThermalImage]) -> None:
-    upsert(db, "thermal_images", images)
+    ids = {each.grade: each.class_id for each in read_classes(db)}
+    upsert(db, "thermal_images", (regraded(image, ids) for image in images))
+
+
+def regraded(image: ThermalImage, grades: Mapping[int, int]) -> ThermalImage:
+    """With the grades that its own become, or None for those that are gone."""
+    new = grades.get(image.grade or 0), grades.get(image.imported_grade or 0)
+    if new == (image.grade, image.imported_grade):
+        return image
+    return replace(image, grade=new[0], imported_grade=new[1])
 
 
 def delete_image(
@@ -69,12 +77,3 @@ def changes_of_image(old: ThermalImage | None, new: ThermalImage, source: str) -
         for word, column in columns.items()
         if getattr(old, column) != getattr(new, column)
     ]
-
-
-def read_grade_names(db: Connection) -> dict[int, str]:
-    """Only the user's own; the paper's names stand for the other grades."""
-    return {entry.grade: entry.name for entry in select(db, _GradeName, "grade_names ORDER BY grade")}
-
-
-def save_grade_names(db: Connection, names: Mapping[int, str]) -> None:
-    upsert(db, "grade_names", [_GradeName(*entry) for entry in names.items()])

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from core.errors import InputError
+from core.thermal.classes import PAPER_CLASSES, spelling_of
 from core.wording import shortened
 from db.apples import NAMING_AN_APPLE
 from db.listed_changes import ListedChange
@@ -13,7 +14,7 @@ from db.rows import Row, RowChange, RowName, Rows, differing_cells, rows_in
 REFERENCES = (
     *((table, column, "apples") for table, column in NAMING_AN_APPLE),
     ("scan_corrections", "scan_id", "scans"),
-    ("thermal_images", "grade", "grade_names"),
+    ("thermal_images", "grade", "classes"),
 )
 """A table, its column, and the table of which that names a row."""
 NOUNS = {
@@ -22,7 +23,7 @@ NOUNS = {
     "scans": "scan {}",
     "scan_corrections": "a scan's correction",
     "thermal_images": "thermal image {}",
-    "grade_names": "the name of grade {}",
+    "classes": "a thermal class",
     "photos": "a photograph of apple {}",
     "calibrations": "the calibration",
 }
@@ -55,9 +56,7 @@ def overwritten(made: list[RowChange], present: Rows, standing: Iterable[RowChan
 
 def contradictions(present: Rows, restored: Rows) -> list[Obstacle]:
     """What would be wrong with the study after an undo, and is not wrong now."""
-    new = set(_faults(restored)) - set(_faults(present))
-    # The paper's grades need no stored names, so only the loss of a name counts.
-    return [each for each in new if each.rows[-1][0] != "grade_names" or each.rows[-1] in present]
+    return list(set(_faults(restored)) - set(_faults(present)))
 
 
 def refusal(
@@ -87,6 +86,14 @@ def refusal(
 
 
 def _faults(rows: Rows) -> Iterator[Obstacle]:
+    classes = dict(rows_in(rows, "classes")) or {
+        ("classes", each.class_id): vars(each) for each in PAPER_CLASSES
+    }
+    rows = rows | classes
+    if sorted(row["grade"] for row in classes.values()) != list(range(1, len(classes) + 1)) or len(
+        {spelling_of(row["name"]) for row in classes.values()}
+    ) < len(classes):
+        yield Obstacle("the thermal classes have changed since", tuple(classes), WHOLE_ROW)
     for table, column, target in REFERENCES:
         for name, row in rows_in(rows, table):
             if row[column] is not None and (needed := (target, row[column])) not in rows:

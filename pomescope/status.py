@@ -106,6 +106,13 @@ class Status:
         stages = set(self.stages)
         return sum(job.state in ACTIVE and job.stage in stages for job in self._plan.snapshot.jobs.values())
 
+    @property
+    def failures(self) -> list[Note]:
+        """The notes on what failed or was cancelled."""
+        if not any(step.state in ("failed", "cancelled") for _, step in self._steps):
+            return []  # Without gathering the flags, which takes longer.
+        return [note for note in self.notes if note.kind in ("failed", "cancelled")]
+
     @cached_property
     def notes(self) -> list[Note]:
         """All that failed, was cancelled, is flagged or is skipped."""
@@ -167,7 +174,7 @@ class JobsFailed(InputError):
     """A run has ended, but some of its jobs failed or were cancelled. All other results are there."""
 
     def __init__(self, status: Status) -> None:
-        super().__init__(*(str(note) for note in status.notes if note.kind in ("failed", "cancelled")))
+        super().__init__(*map(str, status.failures))
         self.status = status
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,6 +1,6 @@
 """Thermal grading's models and grades."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import cycle
 
 import numpy as np
@@ -9,7 +9,6 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from core.figures.style import CATEGORY_COLOURS, plot_text
-from core.thermal.grades import GRADE_NAMES
 from core.thermal.rules import MembershipCurve
 
 GRADER_NAMES = {
@@ -29,7 +28,6 @@ RATE_LABELS = {
 }
 PANELS_A_ROW = 3
 _MARGIN = {"l": 0, "r": 0, "t": 30, "b": 0}
-_GRADE_AXIS = {"title": "Thermal grade (1 is best)", "range": [len(GRADE_NAMES) + 0.5, 0.5], "dtick": 1}
 
 
 def models_figure(pooled: pd.DataFrame) -> go.Figure:
@@ -96,7 +94,17 @@ def membership_figure(curves: Sequence[MembershipCurve]) -> go.Figure:
     return figure.update_layout(margin=_MARGIN, height=250 * rows)
 
 
-def grade_timeline_figure(images: pd.DataFrame) -> go.Figure:
+def _grade_axis(title: str, names: Mapping[int, str]) -> dict[str, object]:
+    return {
+        "title": f"{title} (1 is best)",
+        "range": [len(names) + 0.5, 0.5],
+        "tickvals": list(names),
+        "ticktext": [plot_text(f"{grade} {name}") for grade, name in names.items()],
+        "automargin": True,
+    }
+
+
+def grade_timeline_figure(images: pd.DataFrame, names: Mapping[int, str]) -> go.Figure:
     """Draws one apple's grades over time, from the columns `file`, `date`, `grade` and `predicted_grade`."""
     styles = {"grade": ("Given", "circle-open", 16), "predicted_grade": ("Predicted", "circle", 8)}
     points = [
@@ -111,10 +119,13 @@ def grade_timeline_figure(images: pd.DataFrame) -> go.Figure:
         for (column, (name, symbol, size)), colour in zip(styles.items(), CATEGORY_COLOURS, strict=False)
     ]
     xaxis = {"title": "Date", "tickformat": "%Y-%m-%d"}
-    return go.Figure(points, {"xaxis": xaxis, "yaxis": _GRADE_AXIS, "margin": _MARGIN, "height": 280})
+    return go.Figure(
+        points,
+        {"xaxis": xaxis, "yaxis": _grade_axis("Thermal grade", names), "margin": _MARGIN, "height": 280},
+    )
 
 
-def grade_against_browning_figure(images: pd.DataFrame) -> go.Figure:
+def grade_against_browning_figure(images: pd.DataFrame, names: Mapping[int, str]) -> go.Figure:
     """Draws a point for each apple, from the columns `apple_id`, `predicted_grade` and `browning_score`."""
     columns = ["browning_score", "predicted_grade"]
     apples = images.dropna(subset=columns).groupby("apple_id")[columns].mean().astype(float)
@@ -129,7 +140,7 @@ def grade_against_browning_figure(images: pd.DataFrame) -> go.Figure:
     )
     layout = {
         "xaxis": {"title": f"Browning score ({len(apples)} apples)", "dtick": 1},
-        "yaxis": _GRADE_AXIS | {"title": "Mean predicted grade (1 is best)"},
+        "yaxis": _grade_axis("Mean predicted grade", names),
         "margin": _MARGIN,
         "height": 340,
     }

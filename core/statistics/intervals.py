@@ -14,16 +14,18 @@ class Interval:
     high: float
 
 
-def proportion(hits: np.ndarray, fruit: np.ndarray | None = None) -> Interval:
+def proportion(hits: np.ndarray, fruit: np.ndarray | None = None, *, variance_factor: float = 1) -> Interval:
     """Estimates the share of true values, with Clopper and Pearson's exact interval.
 
     Where `fruit` names the fruit of each value, the interval is for the number of independent values that
     would vary as much (Korn and Graubard's effective sample size): between the count of fruit and of values.
+    A `variance_factor` over 1 allows for scatter that the values do not show.
     """
     from statsmodels.stats.proportion import proportion_confint
 
     share = float(np.mean(hits))
     size = len(hits) if fruit is None else _effective_size(np.asarray(hits, float), fruit)
+    size /= variance_factor
     low, high = proportion_confint(share * size, size, alpha=2 * TAIL, method="beta")
     return Interval(share, float(low), float(high))
 

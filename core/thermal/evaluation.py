@@ -1,9 +1,9 @@
-"""From images' features and grades to trained models, and how well they grade held-out fruit."""
+"""From images' features and grades to graders for new fruit, and how well those can be expected to do."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
@@ -11,20 +11,27 @@ from threadpoolctl import threadpool_limits
 
 from core.progress import Progress, no_progress
 from core.thermal.capture_order import capture_order_flags
-from core.thermal.fitting import TrainingSet, fit_apre, fit_default, fit_five_input
-from core.thermal.grader import ThermalGrader, standardised
+from core.thermal.cross_validation import fitted, outer_folds
+from core.thermal.fitting import TrainingSet
+from core.thermal.grader import ThermalGrader
 from core.thermal.grades import GRADE_NAMES
 from core.thermal.inputs import Features, has_temperatures, shows_fruit
 from core.thermal.scoring import TEST, TRAIN, Scores, score
 from core.thermal.settings import ModelSettings
-from core.thermal.splits import held_out
 from core.wording import listed
 
 UNGRADED, LEFT_OUT = "ungraded", "left out"
-PREDICTION_COLUMNS = ["key", "model", "split", "grade", "predicted_grade", "quality_percent", "warning"]
-FITS = {"anfis": fit_default, "anfis_five_input": fit_five_input, "apre": fit_apre}
-TREES = 200
-FEW_TEST_FRUIT = 20
+PREDICTION_COLUMNS = [
+    "key",
+    "model",
+    "split",
+    "fold",
+    "grade",
+    "predicted_grade",
+    "quality_percent",
+    "warning",
+]
+FEW_FRUIT = 20
 
 
 @dataclass(frozen=True)
@@ -38,15 +45,26 @@ class Sample:
     apple_id: str | None = None
     captured: datetime | None = None
     simulated: bool = False
+    contents: str | None = None
+    """The same for identical files."""
+    shot: str | None = None
+    """The same for files that show one moment, such as a camera's own and its export."""
+
+    @property
+    def fruit(self) -> str:
+        return f"apple {self.apple_id}" if self.apple_id else f"shot {self.shot or self.file}"
 
 
 @dataclass(frozen=True, eq=False)
 class ThermalEvaluation:
-    """`predictions` has a row for each image and model. If no model could be trained, `graders` and all
-    tables are empty, and `flags` say what is missing.
+    """`graders` are trained on all fruit, and `fold_graders` without that fold's.
+
+    `predictions` has a graded image twice for each model: as "test" from its fold's grader, and then as
+    "train". If no model could be trained, graders and tables are empty, and `flags` say what is missing.
     """
 
     graders: dict[str, ThermalGrader]
+    fold_graders: dict[int, dict[str, ThermalGrader]]
     predictions: pd.DataFrame
     scores: Scores
     flags: tuple[str, ...]
@@ -59,99 +77,94 @@ def evaluate(
     grade_names: Mapping[int, str] = GRADE_NAMES,
     progress: Progress = no_progress,
 ) -> ThermalEvaluation:
-    """Trains every model on one split. The outcome does not depend on the order of `samples`."""
-    samples = sorted(samples, key=lambda sample: (sample.file, str(sample.key)))
-    usable, flags = _of_one_kind(samples)
-    is_graded = np.array([sample.grade is not None for sample in usable], bool)
-    graded = [sample for sample in usable if sample.grade is not None]
-    grades = np.array([sample.grade for sample in graded], int)
-    fruit = np.unique([_fruit_of(sample) for sample in graded], return_inverse=True)[1]
-    if len(set(grades)) < 2:
-        nothing = score({}, grades, fruit, np.zeros(len(grades), bool))
-        return ThermalEvaluation(
-            {}, pd.DataFrame(columns=PREDICTION_COLUMNS), nothing, (_too_few_grades(graded), *flags)
-        )
+    """Cross-validates every model by fruit, and then trains it on all. The order of `samples` has no say.
 
-    held = held_out(grades, fruit, share=settings.test_share, seed=settings.seed)
-    training = TrainingSet(
-        [sample.features for sample, is_held in zip(graded, held, strict=True) if not is_held],
-        grades[~held],
-        fruit[~held],
-        {grade: grade_names.get(grade, GRADE_NAMES[grade]) for grade in np.unique(grades).tolist()},
+    Quality spans the `grade_names`.
+    """
+    samples = sorted(samples, key=lambda sample: (sample.fruit, sample.contents or "", str(sample.key)))
+    of_one_kind, flags = _of_one_kind(samples)
+    twins = _twins(of_one_kind)
+    usable = [sample for sample in of_one_kind if sample.key not in twins]
+    graded = [sample for sample in usable if sample.grade is not None]
+    if twins:
+        flags.append(
+            "Identical files would count twice, or under two grades, so the models leave out "
+            f"{_listed([sample for sample in samples if sample.key in twins])}. Remove the wrong ones with "
+            "`pomescope thermal remove`."
+        )
+    if len({sample.grade for sample in graded}) < 2:
+        nothing = pd.DataFrame(columns=PREDICTION_COLUMNS)
+        return ThermalEvaluation({}, {}, nothing, score(nothing), (_too_few_grades(graded), *flags))
+
+    data = training_set(graded, settings, grade_names)
+    folds, fold_graders, tables = outer_folds(data), {}, []
+    # The matrices are small: BLAS threads would only wait for each other.
+    with threadpool_limits(1, "blas"):
+        for done, (number, held) in enumerate(folds.items()):
+            progress(done / (len(folds) + 1), f"Testing on fold {done + 1} of {len(folds)}")
+            tested = [graded[place] for place in np.flatnonzero(held)]
+            found = fitted(data.without(held), [sample.features for sample in tested])
+            fold_graders[number] = found.graders
+            tables.append(found.answers.join(_known(tested)).assign(split=TEST, fold=number))
+        progress(len(folds) / (len(folds) + 1), "Training on all fruit")
+        final = fitted(data, [sample.features for sample in usable])
+    answers = final.answers.join(_known(usable))
+    tables.append(answers.assign(split=np.where(answers["grade"].isna(), UNGRADED, TRAIN)))
+    table = pd.concat(tables, ignore_index=True)
+    scores = score(table[table["split"] != UNGRADED])
+
+    kept = {sample.key for sample in usable}
+    left_out = [
+        {"key": sample.key, "model": model, "split": LEFT_OUT, "grade": sample.grade}
+        | {"warning": twins.get(sample.key) or final.graders["anfis"].refusal(sample.features)}
+        for model in answers["model"].unique()
+        for sample in samples
+        if sample.key not in kept
+    ]
+    table = pd.concat([table, pd.DataFrame(left_out)], ignore_index=True) if left_out else table
+    whole_numbers = dict.fromkeys(["fold", "grade", "predicted_grade"], "Int64")
+    predictions = table.reindex(columns=PREDICTION_COLUMNS).astype(whole_numbers)
+    flags += _data_flags(graded, data, folds)
+    flags += capture_order_flags(
+        [each.file for each in graded], [each.captured for each in graded], data.grades, data.fruit
+    )
+    return ThermalEvaluation(final.graders, fold_graders, predictions, scores, tuple(flags))
+
+
+def training_set(
+    graded: Sequence[Sample], settings: ModelSettings, grade_names: Mapping[int, str] = GRADE_NAMES
+) -> TrainingSet:
+    return TrainingSet(
+        [sample.features for sample in graded],
+        np.array([sample.grade for sample in graded], int),
+        np.array([sample.fruit for sample in graded]),
+        grade_names,
         any(sample.simulated for sample in graded),
         settings,
     )
-    graders, answers = _trained(training, [sample.features for sample in usable], progress)
-    splits = np.full(len(usable), UNGRADED, object)
-    splits[is_graded] = np.where(held, TEST, TRAIN)
-    predicted = {
-        model: np.array(table["predicted_grade"], int)[is_graded] for model, table in answers.items()
-    }
-    flags += _data_flags(graded, grades, fruit, held)
-    flags += capture_order_flags(
-        [each.file for each in graded], [each.captured for each in graded], grades, fruit
+
+
+def _known(samples: list[Sample]) -> pd.DataFrame:
+    return pd.DataFrame(
+        [(each.key, each.fruit, each.grade) for each in samples], columns=["key", "fruit", "grade"]
     )
-    predictions = _predictions(samples, usable, splits, answers, graders["anfis"])
-    return ThermalEvaluation(graders, predictions, score(predicted, grades, fruit, held), tuple(flags))
 
 
-def _trained(
-    training: TrainingSet, images: list[Features], progress: Progress
-) -> tuple[dict[str, ThermalGrader], dict[str, pd.DataFrame]]:
-    """The graders, and every model's answers for `images`."""
-    from sklearn.ensemble import RandomForestClassifier
-
-    graders, answers = {}, {}
-    # The matrices are small: BLAS threads would only wait for each other.
-    with threadpool_limits(1, "blas"):
-        for done, (model, fit) in enumerate(FITS.items()):
-            progress(done / (len(FITS) + 1), f"Training {model}")
-            graders[model] = fit(training)
-            verdicts = pd.DataFrame(map(vars, graders[model].verdicts(images)))
-            answers[model] = verdicts.rename(columns={"grade": "predicted_grade"})
-    progress(len(FITS) / (len(FITS) + 1), "Training random_forest")
-    forest = RandomForestClassifier(TREES, random_state=training.settings.seed).fit(
-        training.x, training.grades
-    )
-    others = {
-        "random_forest": forest.predict(standardised(images, training.scales)),
-        "majority": np.full(len(images), np.bincount(training.grades).argmax()),
-    }
-    for model, grades in others.items():
-        answers[model] = pd.DataFrame({"predicted_grade": grades, "warning": ""})
-    return graders, answers
-
-
-def _predictions(
-    samples: list[Sample],
-    usable: list[Sample],
-    splits: np.ndarray,
-    answers: dict[str, pd.DataFrame],
-    grader: ThermalGrader,
-) -> pd.DataFrame:
-    known = {
-        "key": [sample.key for sample in usable],
-        "grade": [sample.grade for sample in usable],
-        "split": splits,
-    }
-    tables = [table.assign(model=model, **known) for model, table in answers.items()]
-    left_out = [
-        {"key": sample.key, "model": model, "split": LEFT_OUT, "grade": sample.grade, "warning": refusal}
-        for sample in samples
-        if (refusal := grader.refusal(sample.features))
-        for model in answers
-    ]
-    table = pd.concat([*tables, pd.DataFrame(left_out)] if left_out else tables, ignore_index=True)
-    return table[PREDICTION_COLUMNS].astype({"grade": "Int64", "predicted_grade": "Int64"})
-
-
-def _fruit_of(sample: Sample) -> str:
-    """Without an id, a camera's file and its export of the same name are still one fruit."""
-    return (
-        f"apple {sample.apple_id}"
-        if sample.apple_id
-        else f"file {PurePosixPath(sample.file).with_suffix('')}"
-    )
+def _twins(samples: list[Sample]) -> dict[int | str, str]:
+    """Why each is left out: all of identical files whose grades differ, and else all but the first."""
+    alike = defaultdict(list)
+    for sample in samples:
+        if sample.contents and sample.grade is not None:
+            alike[sample.contents].append(sample)
+    reasons: dict[int | str, str] = {}
+    for first, *others in alike.values():
+        if any(other.grade != first.grade for other in others):
+            reasons |= {
+                each.key: "not graded: an identical file has another grade" for each in (first, *others)
+            }
+        else:
+            reasons |= {each.key: f"not graded: it is identical to {first.file}" for each in others}
+    return reasons
 
 
 def _of_one_kind(samples: list[Sample]) -> tuple[list[Sample], list[str]]:
@@ -194,33 +207,32 @@ def _too_few_grades(graded: list[Sample]) -> str:
     )
 
 
-def _data_flags(
-    graded: list[Sample], grades: np.ndarray, fruit: np.ndarray, held: np.ndarray
-) -> Iterator[str]:
+def _data_flags(graded: list[Sample], data: TrainingSet, folds: dict[int, np.ndarray]) -> Iterator[str]:
     if nameless := sum(not sample.apple_id for sample in graded):
         yield (
             f"Fruit ids are missing for {nameless} of {len(graded)} graded images, so each counts as a "
-            "fruit of its own. If a fruit was imaged more than once it may be on both sides of the split, "
+            "fruit of its own. If a fruit was imaged more than once it may be both trained on and tested, "
             "which flatters the models. Give apple_id in a label sheet."
         )
     stills = [sample for sample in graded if "phase_mean_rad" not in sample.features]
     if 0 < len(stills) < len(graded):
         yield f"Pulsed-phase features are not used, because some images are no sequences: {_listed(stills)}."
-    for grade in np.setdiff1d(grades, grades[held]):
-        members = [sample for sample in graded if sample.grade == grade]
-        cause = (
-            "has only one example"
-            if len(set(fruit[grades == grade])) == 1
-            else "has too few fruit to hold one out"
-        )
+    for number, held in folds.items():
+        for grade in np.setdiff1d(data.grades, data.grades[~held]).tolist():
+            members = [sample for sample in graded if sample.grade == grade]
+            yield (
+                f"Grade {grade} ({data.grade_names[grade]}) has only {len({each.fruit for each in members})} "
+                f"fruit, in fold {number} ({_listed(members)}). The models that test it have never seen the "
+                "grade, and get it wrong. Add fruit of this grade."
+            )
+    count, tested = len(set(data.fruit)), sum(len(set(data.fruit[held])) for held in folds.values())
+    if tested < count:
         yield (
-            f"Grade {grade} {cause} ({_listed(members)}), so it is trained on but not tested. "
-            "Add fruit of this grade."
+            f"{count - tested} of {count} fruit could not be tested, because the other folds have fewer than "
+            "two grades. Add fruit."
         )
-    if not held.any():
-        yield "No fruit could be held out, so there are only training results. A grade needs two fruit."
-    elif (count := len(set(fruit[held]))) < FEW_TEST_FRUIT:
-        yield f"Only {count} fruit are held out, so the intervals are wide and models cannot be ranked."
+    if 0 < tested < FEW_FRUIT:
+        yield f"Only {tested} fruit are tested, so the intervals are wide and models cannot be ranked."
 
 
 def _listed(samples: list[Sample]) -> str:

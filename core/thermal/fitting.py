@@ -1,18 +1,20 @@
 """Training the three kinds of ANFIS. Every choice is made on the training fruit alone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from core.thermal.anfis import Anfis, clustered, grid_partition, train
 from core.thermal.grader import Scale, ThermalGrader, scales_of, standardised
-from core.thermal.grades import middle_percent
+from core.thermal.grades import QualityBands
 from core.thermal.inputs import APRE_INPUT, FAMILIES, INPUTS, Features, usable_inputs
 from core.thermal.settings import ModelSettings
-from core.thermal.splits import folds_by_fruit
+from core.thermal.splits import folds_of
 
+INNER_FOLDS = 4
 RULE_COUNTS = (2, 3, 5)
 RIDGES = (0.3, 3.0, 30.0)
 FRUIT_PER_RULE = 5
@@ -20,7 +22,7 @@ FRUIT_PER_INPUT = 4
 WORTHWHILE_GAIN = 0.005
 FIRST_STEP_SD = 0.03
 TUNING_EPOCHS = 10
-SLACK_POINTS = 4.0
+SLACK_BANDS = 0.2
 SLACK_ROUNDS = 6
 SLACK_EPOCHS = 3
 
@@ -32,9 +34,20 @@ class TrainingSet:
     images: Sequence[Features]
     grades: np.ndarray
     fruit: np.ndarray
-    grade_names: dict[int, str]
+    """The name of each image's."""
+    grade_names: Mapping[int, str]
+    """Of all the classes that quality spans, with or without images."""
     simulated: bool
     settings: ModelSettings
+
+    def without(self, held: np.ndarray) -> "TrainingSet":
+        """Returns the set less the images marked in `held`."""
+        images = list(compress(self.images, ~held))
+        return replace(self, images=images, grades=self.grades[~held], fruit=self.fruit[~held])
+
+    @property
+    def bands(self) -> QualityBands:
+        return QualityBands(min(self.grade_names), max(self.grade_names))
 
     @cached_property
     def scales(self) -> dict[str, Scale]:
@@ -51,11 +64,13 @@ class TrainingSet:
 
     @cached_property
     def quality_percent(self) -> np.ndarray:
-        return np.array([middle_percent(grade) for grade in self.grades])
+        return np.array(list(map(self.bands.middle_percent, self.grades)))
 
     @cached_property
     def folds(self) -> list[np.ndarray]:
-        return folds_by_fruit(self.grades, self.fruit, seed=self.settings.seed)
+        """Those within this set, by which inputs, rules and ridge are chosen. A lone fruit gives none."""
+        numbers = folds_of(self.fruit, count=INNER_FOLDS, draw=f"choice {self.settings.seed}")
+        return [held for number in np.unique(numbers) if not (held := numbers == number).all()]
 
     def columns(self, names: Sequence[str]) -> np.ndarray:
         """Returns the standardised values of the named inputs, [image, input]."""
@@ -140,17 +155,16 @@ def _tuned(data: TrainingSet, inputs: list[str], starts: list[Start]) -> Thermal
     chosen, column = divmod(int(errors.argmin()), len(RIDGES))
     model = train(starts[chosen](x, y), x, y, epochs=epochs, ridge=RIDGES[column], step=FIRST_STEP_SD)
     # A grade is a band, not a point, so small misses are forgiven, as is overshooting the ends of the scale.
-    lows, highs = (
-        np.where(y == y.min(), -np.inf, y - SLACK_POINTS),
-        np.where(y == y.max(), np.inf, y + SLACK_POINTS),
-    )
+    slack = SLACK_BANDS * data.bands.width_percent
+    lows, highs = np.where(y == y.min(), -np.inf, y - slack), np.where(y == y.max(), np.inf, y + slack)
     for _ in range(SLACK_ROUNDS):
         targets = np.clip(model.predict(x), lows, highs)
         model = train(
             model, x, targets, epochs=min(epochs, SLACK_EPOCHS), ridge=RIDGES[column], step=FIRST_STEP_SD
         )
+    seen = {grade: data.grade_names[grade] for grade in np.unique(data.grades).tolist()}
     return ThermalGrader(
-        _best_rule_first(model), tuple(inputs), data.scales, data.grade_names, data.simulated
+        _best_rule_first(model), tuple(inputs), data.scales, seen, data.simulated, bands=data.bands
     )
 
 

@@ -9,11 +9,12 @@ import numpy as np
 
 from core.errors import InputError
 from core.thermal.anfis import Anfis
-from core.thermal.grades import middle_percent
+from core.thermal.grades import QualityBands
 from core.thermal.inputs import INPUTS, Features, feature_matrix, has_temperatures, shows_fruit, with_unit
 from core.thermal.settings import ImageSettings
 
-FILE_VERSION = 1
+FILE_VERSION = 2
+"""Version 1 has no `bands`, and means the paper's."""
 UNLIKE_BEYOND = 0.25
 """How far outside the training range a feature may lie without a warning, as a share of that range."""
 
@@ -51,6 +52,9 @@ class ThermalGrader:
     simulated: bool
     image_settings: ImageSettings = field(default_factory=ImageSettings)
     """Those that its training features were measured with."""
+    bands: QualityBands = field(default_factory=QualityBands)
+    order_assumed: bool = False
+    """Nobody has said which of its classes is the best."""
 
     def verdicts(self, images: Sequence[Features]) -> list[Verdict]:
         """Grades each image from its features."""
@@ -82,12 +86,13 @@ class ThermalGrader:
         """Limits qualities to the bands of the grades that the model has seen."""
         best, worst = min(self.grade_names), max(self.grade_names)
         # A band's upper end belongs to the next better grade.
-        top = middle_percent(best - 0.5) - (0.1 if best > 1 else 0)
-        return np.clip(quality_percent, middle_percent(worst + 0.5), top)
+        top = self.bands.middle_percent(best - 0.5) - (0.1 if best > self.bands.best else 0)
+        return np.clip(quality_percent, max(self.bands.middle_percent(worst + 0.5), 0), top)
 
     def grade_at(self, quality_percent: float) -> int:
         """Returns the grade whose band holds the quality, or the nearest one that the model has seen."""
-        return min(sorted(self.grade_names), key=lambda grade: abs(middle_percent(grade) - quality_percent))
+        middle = self.bands.middle_percent
+        return min(sorted(self.grade_names), key=lambda grade: abs(middle(grade) - quality_percent))
 
     def save(self, path: Path) -> None:
         """Writes the grader as JSON."""
@@ -101,7 +106,7 @@ class ThermalGrader:
         """Reads a grader that `save` wrote. Raises InputError for a file that holds none."""
         try:
             saved = json.loads(path.read_bytes())
-            if saved["version"] != FILE_VERSION:
+            if saved["version"] not in (1, FILE_VERSION):
                 raise ValueError(f"version {saved['version']}")
             arrays = {name: np.array(value) for name, value in saved["anfis"].items() if name != "membership"}
             return cls(
@@ -111,6 +116,8 @@ class ThermalGrader:
                 {int(grade): name for grade, name in saved["grade_names"].items()},
                 saved["simulated"],
                 ImageSettings(**saved["image_settings"]),
+                QualityBands(**saved.get("bands", {})),
+                saved.get("order_assumed", False),
             )
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(
@@ -131,6 +138,8 @@ class ThermalGrader:
         warnings = [f"unlike the training images: {', '.join(unlike[:3])}"] if unlike else []
         if missing:
             warnings.append(f"graded without {', '.join(missing)}, which the model was trained with")
+        if self.order_assumed:
+            warnings.append("the model's classes are in alphabetical order, so quality means nothing")
         return "; ".join(warnings)
 
 

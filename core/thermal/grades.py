@@ -1,9 +1,23 @@
-"""The thermal paper's five grades, and their bands of quality (its Table 3)."""
+"""The thermal paper's five grades, and the bands of quality that any number of grades share."""
+
+from dataclasses import dataclass
 
 GRADE_NAMES = {1: "Very Good", 2: "Good", 3: "Average", 4: "Poor", 5: "Very Poor"}
-BAND_PERCENT = 20
+MOST_CLASSES = 12
+"""Nobody tells more by eye, and a confusion matrix of more cannot be read."""
 
 
-def middle_percent(grade: float) -> float:
-    """Returns the quality in the middle of a grade's band: 90 for grade 1, down to 10 for grade 5."""
-    return 100 - BAND_PERCENT * (grade - 0.5)
+@dataclass(frozen=True)
+class QualityBands:
+    """The grades from `best` to `worst` divide 100% to 0% evenly. The default is the paper's Table 3."""
+
+    best: int = min(GRADE_NAMES)
+    worst: int = max(GRADE_NAMES)
+
+    @property
+    def width_percent(self) -> float:
+        return 100 / (self.worst - self.best + 1)
+
+    def middle_percent(self, grade: float) -> float:
+        """Returns the quality in the middle of a grade's band: of five grades, 90 for the best."""
+        return 100 - self.width_percent * (grade - self.best + 0.5)

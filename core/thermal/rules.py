@@ -22,6 +22,8 @@ class FiredRule:
     strength: float
     quality_percent: float
     sentence: str
+    values: tuple[str, ...]
+    """The image's own value of each input, and how well it fits the rule."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +49,17 @@ def fired_rules(grader: ThermalGrader, features: Features) -> list[FiredRule]:
         return []
     x = grader.standardised([features])
     strengths, conclusions = grader.anfis.strengths(x)[:, 0], grader.anfis.conclusions(x)[:, 0]
+    degrees = np.exp(grader.anfis.log_memberships(x))[:, 0]
     return [
-        FiredRule(rule + 1, float(strengths[rule]), float(conclusions[rule]), _sentence(grader, rule))
+        FiredRule(
+            rule + 1,
+            float(strengths[rule]),
+            float(conclusions[rule]),
+            _sentence(grader, rule),
+            tuple(
+                _fit(grader, features, function, degrees[function]) for function in grader.anfis.rules[rule]
+            ),
+        )
         for rule in np.argsort(-strengths).tolist()
         if strengths[rule] >= FAINTEST_FIRING
     ]
@@ -71,6 +82,14 @@ def membership_curves(grader: ThermalGrader) -> list[MembershipCurve]:
         )
         for function, index in enumerate(grader.anfis.inputs)
     ]
+
+
+def _fit(grader: ThermalGrader, features: Features, function: int, degree: float) -> str:
+    name = grader.inputs[grader.anfis.inputs[function]]
+    if name not in features:
+        return f"{INPUTS[name].label} was not measured"
+    term = _term(grader.scales[name], _centre(grader, function))
+    return f"{INPUTS[name].label} {with_unit(name, features[name])} fits “{term}” to {degree:.0%}"
 
 
 def _centre(grader: ThermalGrader, function: int) -> float:

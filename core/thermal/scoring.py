@@ -1,6 +1,5 @@
 """The tables that compare models' grades with the given ones."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from itertools import product
 
@@ -8,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from core.statistics.classification import Outcomes, class_outcomes, confusion_matrix, kappa, pooled_outcomes
-from core.statistics.intervals import proportion
-from core.thermal.grades import GRADE_NAMES
+from core.statistics.intervals import Interval, proportion
 
 TEST, TRAIN = "test", "train"
+UNSTEADY_IMAGES = 50
+"""With so few, a cross-validated accuracy has twice the binomial variance, in simulated trials."""
 RATES = list(Outcomes(0, 0, 0, 0).rates())
 CONFUSION_COLUMNS = ["model", "split", "grade", "predicted_grade", "n_images"]
 METRICS_COLUMNS = [
@@ -29,7 +29,7 @@ POOLED_COLUMNS = ["model", "split", "n_fruit", *METRICS_COLUMNS[1:], "unweighted
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """Held-out rows come first. `kappa` is quadratic, and `mean_class_accuracy` the paper's "accuracy"."""
+    """`kappa` is quadratic, and `mean_class_accuracy` the paper's "accuracy"."""
 
     confusion: pd.DataFrame
     per_class: pd.DataFrame
@@ -37,24 +37,30 @@ class Scores:
 
     @property
     def metrics(self) -> pd.DataFrame:
-        """One row a model, on held-out images."""
+        """One row a model, from the cross-validation."""
         return self.pooled.loc[self.pooled["split"] == TEST, METRICS_COLUMNS].reset_index(drop=True)
 
 
-def score(
-    predicted: Mapping[str, np.ndarray], grades: np.ndarray, fruit: np.ndarray, held: np.ndarray
-) -> Scores:
-    """Tabulates how well each model grades held-out and training images.
+def accuracy_interval(right: np.ndarray, fruit: np.ndarray) -> Interval:
+    """Estimates the accuracy on new fruit from cross-validated answers.
 
-    `predicted` has each model's grades for the same images as the other arrays.
+    The folds' models share their training fruit, and none is the final one, so the estimate scatters more
+    than independent answers would (Bengio and Grandvalet 2004). The fewer the images, the more so.
     """
-    classes = np.unique(grades).tolist()
+    return proportion(right, fruit, variance_factor=1 + (UNSTEADY_IMAGES / len(right)) ** 0.5)
+
+
+def score(answers: pd.DataFrame) -> Scores:
+    """Tabulates how well each model grades, in the order of the rows.
+
+    `answers` has the columns `split`, `model`, `fruit`, `grade` and `predicted_grade`.
+    """
+    classes = np.unique(answers["grade"].to_numpy(int)).tolist()
     confusion, per_class, pooled = [], [], []
-    for (split, chosen), (model, answers) in product(((TEST, held), (TRAIN, ~held)), predicted.items()):
-        if not chosen.any():
-            continue
+    for (split, model), rows in answers.groupby(["split", "model"], sort=False):
         key = {"model": model, "split": split}
-        actual, given = grades[chosen], answers[chosen]
+        actual, given = (rows[column].to_numpy(int) for column in ("grade", "predicted_grade"))
+        fruit = rows["fruit"].to_numpy()
         matrix = confusion_matrix(actual, given, classes)
         confusion += [
             key | {"grade": grade, "predicted_grade": answer, "n_images": count}
@@ -67,11 +73,11 @@ def score(
             | outcomes.rates()
             for grade, outcomes in zip(classes, class_outcomes(matrix), strict=True)
         ]
-        accuracy, rates = proportion(actual == given, fruit[chosen]), pooled_outcomes(matrix).rates()
+        accuracy, rates = accuracy_interval(actual == given, fruit), pooled_outcomes(matrix).rates()
         # Grades that do not occur still count as steps between those that do.
-        full = confusion_matrix(actual, given, list(GRADE_NAMES))
+        full = confusion_matrix(actual, given, list(range(classes[0], classes[-1] + 1)))
         overall = {
-            "n_fruit": len(set(fruit[chosen])),
+            "n_fruit": len(set(fruit)),
             "n_images": len(actual),
             "accuracy": accuracy.value,
             "accuracy_low": accuracy.low,

@@ -35,7 +35,7 @@ class ImageSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings:
-    """What the split and the models depend on."""
+    """What the folds and the models depend on."""
 
     membership: Membership = "gaussian"
     rules: int | None = None
@@ -43,7 +43,12 @@ class ModelSettings:
     most_inputs: int = 6
     epochs: int = 40
     test_share: float = 0.2
+    """Of the fruit, in each fold of the cross-validation."""
     seed: int = 0
+
+    @property
+    def folds(self) -> int:
+        return round(1 / self.test_share)
 
     def __post_init__(self) -> None:
         if self.membership not in get_args(Membership):

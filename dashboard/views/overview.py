@@ -9,7 +9,7 @@ from core.formats.sheets.export import ENCODERS
 from dashboard.navigation import link_to, page
 from dashboard.widgets.exhibits import exported, offer_export, offer_file, show_figure, show_table
 from dashboard.widgets.messages import mistakes_shown
-from dashboard.widgets.work import follow, run_button, show_notes
+from dashboard.widgets.work import follow, run_button, show_failures, show_notes
 from pomescope import Status, Study
 
 
@@ -36,6 +36,7 @@ def _next_step(study: Study, status: Status) -> None:
         if step.action == "import":
             link_to("importing", "Go to Import")
         if step.action == "wait":
+            show_failures(status)
             follow(study, lambda _: True)
         else:
             run_button(study, [], "Run")

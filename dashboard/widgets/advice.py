@@ -48,6 +48,8 @@ ON_A_PAGE = {
     r"`pomescope undo (\w+)`": r"“Undo” at change \1, in the Study page's Changes tab",
     r"`pomescope changes list`": "The Study page's Changes tab",
     r"`pomescope apples merge`": "“Merge”",
+    r"`pomescope thermal classes set`": "“Classes” on the Thermal page",
+    r"`pomescope thermal classes merge`": "“Merge two classes”",
     r"`pomescope thermal remove`": "“Remove” on the Thermal page",
     r"`pomescope scans \w+`": "the Apple page's Scans tab",
     r"`pomescope jobs list`": "The Jobs page",

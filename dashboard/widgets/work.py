@@ -7,6 +7,7 @@ import streamlit as st
 
 from dashboard.widgets.messages import as_list, as_text, mistakes_shown
 from pomescope import Study
+from pomescope.status import Status
 from pomescope.study.queueing import ActionName, JobStatus
 
 REFRESH_SECONDS = 1.0
@@ -14,8 +15,9 @@ Outcome = TypeVar("Outcome", bound=Any)
 
 
 def run_button(study: Study, stages: Sequence[str], label: str) -> None:
-    """Shows progress while those stages run, a button while they are out of date, and else nothing."""
+    """Shows progress while those stages run, a button while they are out of date, and what has failed."""
     status = study.status(*stages)
+    show_failures(status)
     if status.under_way:
         follow_stages(study, status.stages)
         return
@@ -26,6 +28,11 @@ def run_button(study: Study, stages: Sequence[str], label: str) -> None:
     if st.button(label, type="primary", key=f"run-{'-'.join(stages)}"):
         study.run(*stages, detach=True)
         st.rerun()
+
+
+def show_failures(status: Status) -> None:
+    if failures := status.failures:
+        st.error(as_list(failures))
 
 
 def follow_stages(study: Study, stages: Collection[str]) -> None:
@@ -86,11 +93,10 @@ def _key(study: Study, action: ActionName) -> str:
 
 
 def show_notes(study: Study, *stages: str) -> None:
-    """Shows what failed, is flagged or was skipped in those stages, or in all."""
+    """Shows what is flagged or was skipped in those stages, or in all. `run_button` shows what failed."""
     notes = [note for note in study.status(*stages).notes if note.stage in stages or not stages]
-    for kinds, box in ((("failed", "cancelled"), st.error), (("flagged",), st.warning)):
-        if lines := [note for note in notes if note.kind in kinds]:
-            box(as_list(lines))
+    if flagged := [note for note in notes if note.kind == "flagged"]:
+        st.warning(as_list(flagged))
     if skipped := [note for note in notes if note.kind == "skipped"]:
         with st.expander("What was left out, and why"):
             st.markdown(as_list(skipped))

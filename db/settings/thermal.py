@@ -14,7 +14,7 @@ class ThermalSettings(Section):
     rules: int | None = None
     most_inputs: int = ModelSettings.most_inputs
     epochs: int = ModelSettings.epochs
-    test_share: float = Field(default=ModelSettings.test_share, description="of the fruit, held out")
+    test_share: float = Field(default=ModelSettings.test_share, description="in each fold: 0.2 gives five")
     seed: int = ModelSettings.seed
     level_c: float = Field(default=ImageSettings.level_c, description="the width of a grey level in features")
     palette_low_c: float = ImageSettings.palette_low_c

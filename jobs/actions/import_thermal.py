@@ -62,7 +62,7 @@ class ImportThermal(Action[ThermalSurvey, ImportReport]):
             if maker
         ]
         notes = [*found.notes, *unread, *(f"skipped: {line}" for line in skipped)]
-        return ThermalSurvey(images=images, grade_names=found.grade_names, notes=notes)
+        return ThermalSurvey(images=images, root=found.root, notes=notes)
 
     def record(self, db: Connection, found: ThermalSurvey) -> ImportReport:
         report = add_images(db, found, dry_run=self.dry_run, source=str(self.labels or self.path))
@@ -82,7 +82,7 @@ class ImportThermal(Action[ThermalSurvey, ImportReport]):
             apple_id=file.apple_id,
             day=file.date,
             captured=read.captured and read.captured.replace(tzinfo=None),
-            grade=file.grade,
+            written_class=file.written_class,
             pixels=read.frames.size,
             simulated=read.simulated,
             has_temperatures=read.has_temperatures,

@@ -15,6 +15,7 @@ from jobs.cli import (
     apples,
     calibrating,
     changes,
+    classes,
     corrections,
     demo,
     exporting,
@@ -70,6 +71,7 @@ app.add_typer(scans.app, name="scans")
 app.add_typer(corrections.scores, name="scores")
 app.add_typer(corrections.raters, name="raters")
 app.add_typer(corrections.thermal, name="thermal")
+corrections.thermal.add_typer(classes.app, name="classes")
 app.add_typer(corrections.photos, name="photos")
 app.add_typer(changes.app, name="changes")
 app.command()(changes.undo)

@@ -4,12 +4,15 @@ from collections import Counter
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from typing import ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
+from core.thermal.classes import assumed_order_flag, spanned_by_quality
 from core.thermal.settings import ImageSettings, ModelSettings
 from db.results import ResultKey
 from db.snapshot import Snapshot
+from db.thermal import ThermalImage
 from jobs.planning.plan import Plan, held_up
 from jobs.planning.work import Job, PlannedJob, Skipped, Summary, Work, Workspace
 from jobs.stages.thermal_analysis import features_by_image
@@ -19,7 +22,7 @@ DEFAULT_GRADER = "anfis"
 
 
 class Labelled(BaseModel):
-    model_config = ConfigDict(frozen=True, from_attributes=True)
+    model_config = ConfigDict(frozen=True)
 
     image_id: int
     file: str
@@ -27,6 +30,8 @@ class Labelled(BaseModel):
     apple_id: str | None
     captured: datetime | None
     simulated: bool
+    contents: str
+    shot: str
 
 
 class GradersTrained(Summary):
@@ -37,8 +42,11 @@ class TrainGraders(Work[GradersTrained]):
     batches: list[ResultKey]
     images: list[Labelled]
     grade_names: dict[int, str]
+    order_assumed: bool
     settings: ModelSettings
     image_settings: ImageSettings
+
+    version: ClassVar[int] = 2
 
     def run(self, workspace: Workspace) -> GradersTrained:
         from core.thermal.evaluation import Sample, evaluate
@@ -55,26 +63,37 @@ class TrainGraders(Work[GradersTrained]):
             for image in self.images
         ]
         found = evaluate(samples, self.settings, grade_names=self.grade_names, progress=workspace.progress)
-        for name, grader in found.graders.items():
-            replace(grader, image_settings=self.image_settings).save(grader_in(workspace.output, name))
+        for fold, graders in [(None, found.graders), *found.fold_graders.items()]:
+            for name, grader in graders.items():
+                whole = replace(grader, image_settings=self.image_settings, order_assumed=self.order_assumed)
+                whole.save(grader_in(workspace.output, name, fold=fold))
         for name, table in (
             vars(found.scores) | {"predictions": found.predictions, "metrics": found.scores.metrics}
         ).items():
             table.to_parquet(workspace.output / f"{name}.parquet")
-        return GradersTrained(graders=list(found.graders), flags=tuple(found.flags))
+        flags = [assumed_order_flag(self.grade_names.values())] if self.order_assumed else []
+        return GradersTrained(graders=list(found.graders), flags=(*flags, *found.flags))
 
 
 def graders_job(plan: Plan, jobs: list[Job]) -> PlannedJob:
     """`jobs` analyse the images."""
     snapshot, settings = plan.snapshot, plan.snapshot.settings.thermal
     excluded = {apple.apple_id for apple in snapshot.apples.values() if apple.excluded}
-    fruit = lasting_names(snapshot)
+    fruit, shots = lasting_names(snapshot), _shots(snapshot.thermal_images)
     images = [
-        Labelled.model_validate(replace(image, apple_id=fruit.get(image.apple_id, image.apple_id)))
+        Labelled.model_validate(
+            vars(image)
+            | {
+                "apple_id": fruit.get(image.apple_id, image.apple_id),
+                "contents": image.fingerprint,
+                "shot": shots[image.image_id],
+            }
+        )
         for image in snapshot.thermal_images
         if image.apple_id not in excluded
     ]
-    if len({image.grade for image in images} - {None}) < 2:
+    grades = {image.grade for image in images if image.grade}
+    if len(grades) < 2:
         reason = (
             "Training needs images of at least two grades. Give grades in class folders or with --labels."
         )
@@ -82,19 +101,32 @@ def graders_job(plan: Plan, jobs: list[Job]) -> PlannedJob:
     work = TrainGraders(
         batches=[job.key for job in jobs],
         images=images,
-        grade_names=snapshot.grade_names,
+        grade_names=spanned_by_quality(snapshot.classes, grades),
+        order_assumed=snapshot.classes[0].order_assumed,
         settings=settings.for_models(),
         image_settings=settings.for_images(),
     )
     return held_up(GRADERS, map(plan.step_for, jobs)) or Job(GRADERS, GRADERS, work)
 
 
-def grader_in(folder: Path, name: str) -> Path:
-    return folder / f"{name}.json"
+def grader_in(folder: Path, name: str, *, fold: int | None = None) -> Path:
+    """The one for new fruit, or the one that was trained without a `fold` and tested on it."""
+    return folder / (f"{name}.json" if fold is None else f"{name}.fold-{fold}.json")
+
+
+def _shots(images: list[ThermalImage]) -> dict[int, str]:
+    """By image, what stands for its fruit if that has no id: its contents, which last through a move.
+
+    A camera's file and its export of the same name share those of the first.
+    """
+    first: dict[str, str] = {}
+    return {
+        image.image_id: first.setdefault(image.path.rpartition(".")[0], image.fingerprint) for image in images
+    }
 
 
 def lasting_names(snapshot: Snapshot) -> dict[str | None, str]:
-    """The split is drawn from the fruits' names, so a renamed one keeps its first, made unique."""
+    """Folds are drawn from the fruits' names, so a renamed one keeps its first, made unique."""
     names = {apple_id: snapshot.first_ids.get(apple_id, apple_id) for apple_id in snapshot.apples}
     uses = Counter(names.values())
     return {

@@ -66,7 +66,7 @@ def report_html(plan: Plan, *, without_stale: bool = False) -> str:
 def report_digest(plan: Plan) -> str:
     keys = [step.key for stage in STAGES.values() for step in plan.steps(stage).values() if step.result]
     held = plan.snapshot
-    typed = held.apples, held.scans, held.thermal_images, held.grade_names, sorted(held.accepted_checks)
+    typed = held.apples, held.scans, held.thermal_images, held.classes, sorted(held.accepted_checks)
     return _digest(repr((keys, typed, held.settings.model_dump_json())))
 
 

@@ -100,7 +100,10 @@ def thermal(page: Markup, plan: Plan) -> None:
     for split in topic.splits:
         held_out = split == "test"
         page.heading(
-            "On held-out fruit" if held_out else "On the training fruit, which flatters the models", 3
+            "Cross-validated, on held-out fruit"
+            if held_out
+            else "On the training fruit, which flatters the models",
+            3,
         )
         page.listing(topic.scores(split=split))
         if held_out:

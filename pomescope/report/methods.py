@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from core.learning.recipe import Recipe
 from core.learning.splits import INNER_SHARES
+from core.thermal.classes import spanned_by_quality
 from core.thermal.scoring import TEST
 from db.scans import Scan
 from jobs.planning.plan import Plan, Stage
@@ -143,13 +144,21 @@ def _thermal(plan: Plan) -> Iterator[str]:
         return
     tested = pooled[pooled.split == TEST]
     settings = plan.snapshot.settings.thermal
+    classes = spanned_by_quality(plan.snapshot.classes, thermal_report("per_class", plan).grade)
     rules = f"{settings.rules} rules" if settings.rules else "a number of rules chosen by cross-validation"
     yield (
         f"{len(plan.snapshot.thermal_images)} thermal images were denoised and segmented by Otsu's method, "
         f"and their features taken inside the mask, on levels of {settings.level_c:g} °C. A first-order "
         f"Sugeno ANFIS with {settings.membership} memberships, at most {settings.most_inputs} inputs and "
         f"{rules}, from fuzzy c-means, was trained by hybrid learning for up to {settings.epochs} epochs. "
-        f"Of {pooled.n_fruit.sum()} fruit with {pooled.n_images.sum()} graded, usable images, "
-        f"{tested.n_fruit.sum() or 'none'} were held out (seed {settings.seed}), and the other models used "
-        "the same split."
+        f"The classes were, from the best, {', '.join(classes.values())}."
     )
+    if len(tested):
+        yield (
+            f"Accuracy was estimated on {tested.n_images.sum()} images of {tested.n_fruit.sum()} fruit by "
+            f"{settings.for_models().folds}-fold cross-validation over fruit (seed {settings.seed}), "
+            "with inputs, rules and penalty chosen again within each fold, and the same folds for the other "
+            "models. Its Clopper-Pearson interval allows for repeated images of a fruit, and for the folds' "
+            "shared training fruit."
+        )
+    yield f"The grader for new fruit was trained on all {pooled.n_fruit.max()} graded, usable fruit."

@@ -1,6 +1,7 @@
 """A study, with one method for each command. Each module here holds one group of those methods."""
 
 from pomescope.study.apples import Relabelling
+from pomescope.study.classes import Classifying
 from pomescope.study.correcting import Correcting
 from pomescope.study.exporting import Exporting
 from pomescope.study.grading import Grading
@@ -17,6 +18,7 @@ class Study(
     Importing,
     Configuring,
     Correcting,
+    Classifying,
     Relabelling,
     Undoing,
     Queueing,

@@ -17,7 +17,10 @@ IMAGE_COLUMNS = {
     "split": "str",
     "flag": "str",
     "image_id": "int64",
+    "grade_name": "str",
+    "fold": "Int64",
 }
+VERDICT_COLUMNS = ("predicted_grade", "quality_percent", "split", "fold", "warning")
 COLUMNS = {
     "confusion": scoring.CONFUSION_COLUMNS,
     "metrics": scoring.METRICS_COLUMNS,
@@ -32,7 +35,11 @@ def images(plan: Plan) -> pd.DataFrame:
 
 
 def _images(plan: Plan) -> pd.DataFrame:
-    rows = (vars(image) | {"date": image.day} for image in plan.snapshot.thermal_images)
+    names = plan.snapshot.grade_names
+    rows = (
+        vars(image) | {"date": image.day, "grade_name": names.get(image.grade or 0)}
+        for image in plan.snapshot.thermal_images
+    )
     table = typed_table(rows, IMAGE_COLUMNS).set_index("image_id", drop=False)
     steps = plan.steps(thermal.STAGE)
     batches = [
@@ -45,10 +52,11 @@ def _images(plan: Plan) -> pd.DataFrame:
         table = table.assign(flag=features.pop("flag")).join(features)
     graded = report("predictions", plan)
     if len(graded):
-        graded = graded[graded.model == thermal_graders.DEFAULT_GRADER].set_index("key")
-        table = table.assign(
-            **{name: graded[name] for name in ("predicted_grade", "quality_percent", "split", "warning")}
+        # An image's first row is from the grader that has not seen it.
+        graded = (
+            graded[graded.model == thermal_graders.DEFAULT_GRADER].drop_duplicates("key").set_index("key")
         )
+        table = table.assign(**{name: graded[name] for name in VERDICT_COLUMNS})
     return table.reset_index(drop=True)
 
 

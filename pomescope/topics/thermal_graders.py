@@ -21,12 +21,15 @@ from pomescope.tables.wording import CLASSES_EXPLAINED, GRADERS_EXPLAINED, worde
 from pomescope.topics.topic import Exhibit, Listing, Topic, one_of
 
 Split = Literal["test", "train"]
-SPLIT_NAMES: dict[Split, str] = {"test": "Held-out fruit", "train": "Training fruit (flattering)"}
+SPLIT_NAMES: dict[Split, str] = {
+    "test": "Held-out fruit (cross-validated)",
+    "train": "Training fruit (flattering)",
+}
 NOT_TRAINED = "There are no up-to-date thermal graders. Run the thermal stage."
 
 
 class ThermalGraders(Topic):
-    """A `split` is "test" for the held-out fruit, or "train"."""
+    """A `split` is "test" for fruit graded by models trained without it, or "train" for the final ones."""
 
     @property
     def with_rules(self) -> dict[str, str]:
@@ -62,8 +65,9 @@ class ThermalGraders(Topic):
     def images_in_cell(self, given: int, predicted: int, *, model: str, split: Split) -> pd.DataFrame:
         """Returns the images of a `split` with the `given` grade for which a `model` has `predicted` one."""
         graded, images = self._rows("predictions", split, model), thermal.images(self._plan)
-        keys = graded.key[(graded.grade == given) & (graded.predicted_grade == predicted)]
-        return images[images.image_id.isin(keys)].assign(predicted_grade=predicted)
+        cell = graded[(graded.grade == given) & (graded.predicted_grade == predicted)].set_index("key")
+        verdicts = cell[[*thermal.VERDICT_COLUMNS, "model"]]
+        return images.drop(columns=list(thermal.VERDICT_COLUMNS)).join(verdicts, on="image_id", how="inner")
 
     @checked
     def rates(self, *, split: Split = "test") -> Exhibit:
@@ -81,9 +85,17 @@ class ThermalGraders(Topic):
         """Returns the rules of a `model` as sentences."""
         return rule_sentences(self._grader(model))
 
-    def fired_rules(self, image: ImageName) -> list[FiredRule]:
-        """Returns how much each rule of the default ANFIS counts in the grade of an `image`."""
-        held, grader = find_image(self._snapshot, image), self._grader(DEFAULT_GRADER)
+    @checked
+    def fired_rules(
+        self, image: ImageName, *, model: str = DEFAULT_GRADER, split: Split = "test"
+    ) -> list[FiredRule]:
+        """Returns how much each rule of a `model` counts in the grade of an `image`.
+
+        On the "test" `split`, a graded image's are those of the model that was trained without its fold.
+        """
+        held, rows = find_image(self._snapshot, image), thermal.images(self._plan)
+        fold = rows.fold[rows.image_id == held.image_id].iloc[0]
+        grader = self._grader(model, fold=int(fold) if split == "test" and pd.notna(fold) else None)
         batch = stage.analysis_of(self._plan, held)
         assert batch
         return fired_rules(
@@ -109,13 +121,15 @@ class ThermalGraders(Topic):
 
     def _rows(self, name: str, split: Split, model: str | None = None) -> pd.DataFrame:
         if split not in self.splits:
-            raise NothingToShow("No fruit could be held out." if self.splits else NOT_TRAINED)
+            raise NothingToShow("There are too few fruit to test on." if self.splits else NOT_TRAINED)
         table = thermal.report(name, self._plan)
         rows = table[table.split == split]
         return rows[rows.model == one_of(model, self.compared, "model")] if model else rows
 
-    def _grader(self, model: str) -> ThermalGrader:
+    def _grader(self, model: str, *, fold: int | None = None) -> ThermalGrader:
         if not (self._result and self.with_rules):
             raise NothingToShow(NOT_TRAINED)
         folder = self._plan.folder(self._result, "touched")
-        return ThermalGrader.load(thermal_graders.grader_in(folder, one_of(model, self.with_rules, "model")))
+        return ThermalGrader.load(
+            thermal_graders.grader_in(folder, one_of(model, self.with_rules, "model"), fold=fold)
+        )

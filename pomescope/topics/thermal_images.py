@@ -114,7 +114,7 @@ class ThermalImages(Topic):
         images = thermal.images(self._plan).query("apple_id == @apple").dropna(subset="date")
         if images.empty:
             raise NothingToShow(f"Apple {apple} has no thermal images with dates.")
-        return self._exhibit(grade_timeline_figure(images))
+        return self._exhibit(grade_timeline_figure(images, self.grade_names))
 
     @checked
     def against_browning(self) -> Exhibit:
@@ -130,7 +130,7 @@ class ThermalImages(Topic):
         caption = (
             "Heat reaches a few millimetres deep, so a camera is not expected to see browning at the core."
         )
-        return self._exhibit(grade_against_browning_figure(images), images, caption)
+        return self._exhibit(grade_against_browning_figure(images, self.grade_names), images, caption)
 
     @cached_property
     def _last_read(self) -> dict[ThermalImage, Thermogram]:

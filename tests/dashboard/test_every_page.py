@@ -26,7 +26,7 @@ TABS = {
     "trends": ("Incidence", "Radial profiles", "Earliest difference", "Where it starts"),
     "benchmarks": ("How early can I tell?", "Networks", "Set-up"),
     "explanations": ("Baselines",),
-    "thermal": ("Images", "Rules", "Against browning"),
+    "thermal": ("Images", "Rules", "Against browning", "Classes"),
     "study": ("Check and tidy", "Backup", "Moved raw data", "Another study"),
 }
 """Besides each page's first."""
@@ -72,7 +72,7 @@ def test_a_study_that_grows_from_nothing_to_one_undated_scan(cli, tmp_path):
         load_all(dashboard)
 
 
-def test_thermal_images_alone_with_no_dates_and_no_fruit_to_hold_out(cli, tmp_path):
+def test_thermal_images_alone_with_no_dates_and_one_fruit_a_grade(cli, tmp_path):
     folder = tmp_path / "images"
     write_thermal_trial(folder, seed=1, images=10).unlink()
     for grade in folder.iterdir():
@@ -87,7 +87,7 @@ def test_thermal_images_alone_with_no_dates_and_no_fruit_to_hold_out(cli, tmp_pa
         load_all(dashboard, VIEWS + opened)
         cli("run")
         load_all(dashboard, VIEWS + ODD_VIEWS + opened)
-        assert "none were held out" in report_html(cli.plan())
+        assert "get it wrong. Add fruit" in report_html(cli.plan())
         shutil.rmtree(folder)
         load_all(dashboard)
 

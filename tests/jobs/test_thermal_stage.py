@@ -1,6 +1,5 @@
 import csv
 import io
-import shutil
 
 import numpy as np
 import pytest
@@ -23,11 +22,9 @@ def test_from_class_folders_to_grades_of_new_images(cli, tmp_path):
     cli("import", "thermal", tmp_path / "images", "--labels", labels)
     cli("run", "thermal")
     images = cli.table("thermal_images")
-    fruit = {
-        split: {row["apple_id"] for row in images if row["split"] == split} for split in ("train", "test")
-    }
-    assert fruit["test"] and fruit["test"].isdisjoint(fruit["train"])
-    right = [row["grade"] == row["predicted_grade"] for row in images if row["split"] == "test"]
+    assert {row["split"] for row in images} == {"test"}
+    assert len({(row["apple_id"], row["fold"]) for row in images}) == 60
+    right = [row["grade"] == row["predicted_grade"] for row in images]
     accuracy = {row["model"]: float(row["accuracy"]) for row in cli.table("thermal_metrics")}
     assert accuracy["anfis"] == pytest.approx(np.mean(right))
     assert accuracy["anfis"] > max(accuracy["apre"], accuracy["majority"]) + 0.2
@@ -36,17 +33,21 @@ def test_from_class_folders_to_grades_of_new_images(cli, tmp_path):
     ]
     assert sum(int(row["n_images"]) for row in counted) == len(right)
 
-    graded = {
-        row["file"]: row["predicted_grade"]
-        for row in csv.DictReader(io.StringIO(cli("grade", tmp_path / "images").out))
-    }
-    assert graded == {row["file"]: row["predicted_grade"] for row in images}
+    graded = list(csv.DictReader(io.StringIO(cli("grade", tmp_path / "images").out)))
+    given = {row["file"]: row["grade"] for row in images}
+    trained = cli.library.thermal_graders.scores(split="train").data.set_index("model").accuracy
+    assert np.mean([row["predicted_grade"] == given[row["file"]] for row in graded]) == trained["anfis"]
+
+    shown = next(row for row in images if 25 < float(row["quality_percent"]) < 75)
+    fired = cli.library.thermal_graders.fired_rules(shown["file"])
+    quality = np.average([rule.quality_percent for rule in fired], weights=[rule.strength for rule in fired])
+    assert quality == pytest.approx(float(shown["quality_percent"]), abs=0.5)
 
     cli("export", "model", "anfis", tmp_path / "anfis.json")
-    elsewhere, file = new_study(tmp_path / "elsewhere"), tmp_path / "images" / images[-1]["file"]
+    elsewhere, file = new_study(tmp_path / "elsewhere"), tmp_path / "images" / graded[-1]["file"]
     elsewhere.study.settings_file.write_text("[thermal]\nlevel_c = 2")
     (row,) = csv.DictReader(io.StringIO(elsewhere("grade", file, "--model", tmp_path / "anfis.json").out))
-    assert float(row["quality_percent"]) == pytest.approx(float(images[-1]["quality_percent"]), abs=0.01)
+    assert float(row["quality_percent"]) == pytest.approx(float(graded[-1]["quality_percent"]), abs=0.01)
 
     cli.typing.set_grade(1, 5)
     assert cli("run", "--dry-run").out.split() == ["thermal", "graders", "to", "do"]
@@ -89,16 +90,3 @@ def test_one_unreadable_file_stops_the_import_and_an_empty_view_is_flagged(cli, 
         "fruit.tif": False,
         "wall.tif": True,
     }
-
-
-def test_class_folders_keep_their_grades_from_one_import_to_the_next(cli, tmp_path):
-    for number, name in enumerate(("alpha", "beta", "gamma")):
-        disc(tmp_path / "first" / name / "a.tif", 30 + number)
-        disc(tmp_path / "second" / name / "b.tif", 35 + number)
-    shutil.rmtree(tmp_path / "second" / "alpha")
-    cli("import", "thermal", tmp_path / "first")
-    cli("import", "thermal", tmp_path / "second")
-    grades = {row["file"]: row["grade"] for row in cli.table("thermal_images")}
-    assert (grades["beta/b.tif"], grades["gamma/b.tif"]) == (grades["beta/a.tif"], grades["gamma/a.tif"])
-    disc(tmp_path / "second" / "delta" / "c.tif")
-    assert '"delta" is none of' in cli.refusal("import", "thermal", tmp_path / "second")

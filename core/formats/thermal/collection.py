@@ -9,11 +9,9 @@ from pathlib import Path
 from core.errors import InputError
 from core.formats.dates import DateOrder
 from core.formats.sheets.reader import NO_MAPPING
-from core.formats.thermal.class_folders import Classes, classes_from_folders, parse_grade
 from core.formats.thermal.label_sheet import Label, read_labels
 from core.formats.thermal.reader import FRAMES_SUFFIX, reason_to_skip
 from core.name_order import natural_order
-from core.thermal.grades import GRADE_NAMES
 from core.wording import shortened
 
 MOST_FILES = 200_000
@@ -21,21 +19,21 @@ MOST_FILES = 200_000
 
 @dataclass(frozen=True)
 class ThermalFile:
-    """`name` is the path below the searched folder, with forward slashes. `date` is the sheet's."""
+    """`name` is the path below the searched folder, with forward slashes. The rest is the sheet's."""
 
     path: Path
     name: str
-    grade: int | None
+    written_class: str | None
     apple_id: str | None
     date: date | None
 
 
 @dataclass(frozen=True)
 class ThermalCollection:
-    """`skipped` gives reasons by name. `grade_names` are the class folders' own, or else the paper's."""
+    """`skipped` gives reasons by name. `root` is the name of the searched folder."""
 
     files: tuple[ThermalFile, ...]
-    grade_names: dict[int, str]
+    root: str
     skipped: dict[str, str]
     notes: tuple[str, ...]
 
@@ -73,23 +71,11 @@ def find_thermal_images(
         notes += sheet_notes
         if absent := [name for name in names if name not in by_sheet]:
             notes.append(f"{labels.name} has no row for {len(absent)} of the images, such as {absent[0]}.")
-    classes = classes_from_folders(names, own_names=not any(label.grade for label in by_sheet.values()))
-    if not classes.grades and not root.name.isdigit() and (grade := parse_grade(root.name)):
-        classes = Classes(
-            dict.fromkeys(names, grade), notes=(f'The folder "{root.name}" gives grade {grade}.',)
-        )
     files = []
     for name in names:
         label = by_sheet.get(name, Label())
-        files.append(
-            ThermalFile(root / name, name, label.grade or classes.grades.get(name), label.apple_id, label.day)
-        )
-    notes += classes.notes
-    if moved := [file.name for file in files if classes.grades.get(file.name, file.grade) != file.grade]:
-        notes.append(
-            f"Sheet and folder disagree on {len(moved)} grades, as for {moved[0]}; the sheet's were used."
-        )
-    return ThermalCollection(tuple(files), classes.names or dict(GRADE_NAMES), skipped, tuple(notes))
+        files.append(ThermalFile(root / name, name, label.grade, label.apple_id, label.day))
+    return ThermalCollection(tuple(files), root.name, skipped, tuple(notes))
 
 
 def _is_image(path: Path) -> bool:

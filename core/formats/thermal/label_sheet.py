@@ -3,7 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path, PurePosixPath
 
@@ -11,10 +11,9 @@ from core.errors import InputError
 from core.formats.dates import DateOrder
 from core.formats.sheets.apple_columns import KNOWN_COLUMNS
 from core.formats.sheets.cells import DateCell
-from core.formats.sheets.reader import read_sheet
+from core.formats.sheets.reader import parse_number, read_sheet
 from core.formats.sheets.refusal import counted_by_column
-from core.formats.thermal.class_folders import parse_grade
-from core.thermal.grades import GRADE_NAMES
+from core.thermal.classes import spelling_of
 from core.wording import listed
 
 COLUMNS = {
@@ -31,7 +30,8 @@ COLUMNS = {
 
 @dataclass(frozen=True)
 class Label:
-    grade: int | None = None
+    grade: str | None = None
+    """A name as written, or a whole number in digits alone."""
     apple_id: str | None = None
     day: date | None = None
 
@@ -56,15 +56,16 @@ def read_labels(
     labels: dict[str, tuple[int, Label]] = {}
     for row in sheet.rows:
         written, apple_id = row.cells.get("grade"), row.cells.get("apple_id")
+        number = parse_number(written) if written else None
         label = Label(
-            parse_grade(written) if written else None,
+            written if number is None or number % 1 else f"{number:.0f}",
             " ".join(apple_id.split()) if apple_id else None,
             dates.get((row.number, "date")),
         )
-        if written and not label.grade:
+        if isinstance(written, DateCell) or (number is not None and (number < 0 or number % 1)):
             problems.append(
-                f'{sheet.place(row, "grade")}: "{written}" is not a grade. Give a whole number from 1 to '
-                f"{len(GRADE_NAMES)}, or one of {', '.join(GRADE_NAMES.values())}."
+                f'{sheet.place(row, "grade")}: "{written}" is not a grade. Give a whole number, or the name '
+                "of a class."
             )
         if isinstance(apple_id, DateCell):
             problems.append(
@@ -77,15 +78,19 @@ def read_labels(
             problems.append(f"{sheet.place(row, 'file')}: {_mismatch(name, matches, root)}")
             continue
         for match in matches:
-            number, earlier = labels.setdefault(match, (row.number, label))
-            if earlier != label:
+            first, earlier = labels.setdefault(match, (row.number, label))
+            if _meaning(earlier) != _meaning(label):
                 problems.append(
-                    f"{sheet.source}, rows {number} and {row.number}: they disagree about {match}. Keep one."
+                    f"{sheet.source}, rows {first} and {row.number}: they disagree about {match}. Keep one."
                 )
     if problems or date_problems:
         raise InputError(*counted_by_column([*problems, *date_problems]))
     notes = () if "grade" in present else (f'{sheet.source} has no column headed "grade".',)
     return {name: label for name, (_, label) in labels.items()}, sheet.notes + notes
+
+
+def _meaning(label: Label) -> Label:
+    return replace(label, grade=label.grade and spelling_of(label.grade))
 
 
 def _endings(name: str) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard.navigation import link_to
-from dashboard.views.thermal import gallery, results, rules
+from dashboard.views.thermal import classes, gallery, results, rules
 from dashboard.widgets.tabs import show_tabs
 from dashboard.widgets.work import run_button, show_notes
 from pomescope import Study
@@ -14,6 +14,8 @@ def show(study: Study) -> None:
     if not study.thermal_images.count:
         st.write("There are no thermal images yet.")
         link_to("importing", "Go to Import", tab="Thermal images")
+        with st.expander("Classes"):
+            classes.show(study)
         return
     if study.status("thermal").stale:
         st.warning("The earlier results are stale, because grades, images or settings have changed.")
@@ -28,4 +30,4 @@ def show(study: Study) -> None:
         }
     else:
         tabs = {"Images": gallery.show}
-    show_tabs(tabs, study)
+    show_tabs(tabs | {"Classes": classes.show}, study)

@@ -28,7 +28,7 @@ def show(study: Study) -> None:
 
 def show_images(study: Study, rows: pd.DataFrame) -> None:
     images = study.thermal_images
-    everything = images.find()
+    everything = pd.concat([rows, images.find()])  # The rows first: they may hold another model's grades.
     opened = everything[everything.image_id.astype(str) == st.query_params.get("image", "")]
     if len(opened):
         with st.container(border=True), mistakes_shown():

@@ -5,6 +5,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from dashboard.views.thermal.verdict import show_verdict
 from dashboard.widgets.exhibits import offer_export, show_figure
 from dashboard.widgets.messages import as_list, as_text
 from pomescope import Study
@@ -20,7 +21,7 @@ def show_image(study: Study, row: pd.Series) -> None:
     with right:  # First, so that an image whose file is lost can still be graded or removed.
         _grade_input(study, image, row.grade if pd.notna(row.grade) else None)
         if pd.notna(row.predicted_grade):
-            _why(study, image, row)
+            show_verdict(study, row)
     thermogram = images.read(image)
     with left:
         frames = len(thermogram.frames)
@@ -49,18 +50,3 @@ def _grade_input(study: Study, image: int, given: int | None) -> None:
         if st.button("Remove it from the study; its file stays"):
             study.remove_image(image)
             st.rerun()
-
-
-def _why(study: Study, image: int, row: pd.Series) -> None:
-    name = study.thermal_images.grade_names[row.predicted_grade]
-    seen = " It was trained on this image." if row.split == "train" else ""
-    st.write(
-        as_text(
-            f"ANFIS gives grade {row.predicted_grade} ({name}): quality {row.quality_percent:.0f}%.{seen}"
-        )
-    )
-    for rule in study.thermal_graders.fired_rules(image):
-        st.progress(
-            min(rule.strength, 1.0),
-            as_text(f"Rule {rule.number}, weight {rule.strength:.0%}: {rule.sentence}"),
-        )

@@ -1,5 +1,7 @@
 """The graders side by side, one grader's confusion matrix, and grades against browning."""
 
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -28,14 +30,19 @@ def show(study: Study) -> None:
     with left:
         st.subheader(f"{graders.compared[model]}: given against predicted")
         matrix = graders.confusion(model=model, split=split)
-        show_figure(matrix, name=f"thermal-confusion-{split}", on_click=_open_cell, captioned=False)
+        show_figure(
+            matrix, name=f"thermal-confusion-{split}", on_click=partial(_open_cell, names), captioned=False
+        )
     with right:
         st.subheader("The models side by side")
         show_figure(graders.rates(split=split), name=f"thermal-rates-{split}")
-    if cell := st.session_state.get("thermal-cell"):
-        given, predicted = cell
+    given, predicted, classes = st.session_state.get("thermal-cell", (0, 0, None))
+    if classes == names:
+        rows = graders.images_in_cell(given, predicted, model=model, split=split)
+        if st.query_params.get("image") not in set(rows.image_id.astype(str)):
+            st.query_params.pop("image", None)
         st.subheader(as_text(f"Given {names[given]}, predicted {names[predicted]}"))
-        show_images(study, graders.images_in_cell(given, predicted, model=model, split=split))
+        show_images(study, rows)
     else:
         st.caption("Click a cell of the matrix to see its images.")
     st.subheader("By grade")
@@ -46,5 +53,6 @@ def show_browning(study: Study) -> None:
     show_figure(study.thermal_images.against_browning(), name="grade-against-browning")
 
 
-def _open_cell(point: dict[str, Any]) -> None:
-    st.session_state["thermal-cell"] = [int(grade) for grade in clicked_data(point)]
+def _open_cell(names: Mapping[int, str], point: dict[str, Any]) -> None:
+    """With the classes' `names`, because under others the same grades are another cell."""
+    st.session_state["thermal-cell"] = *(int(grade) for grade in clicked_data(point)), names

@@ -13,6 +13,7 @@ from pomescope import Study
 def show(study: Study) -> None:
     graders = study.thermal_graders
     model = choice_input("Model", graders.with_rules, key="grader")
+    st.caption("These are the rules for new fruit, learned from all the graded fruit.")
     st.markdown("\n".join(f"1. {as_text(sentence)}" for sentence in graders.rules(model=model)))
     st.subheader("What the rules' words mean")
     show_figure(graders.memberships(model=model), name="memberships")

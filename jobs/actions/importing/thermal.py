@@ -1,27 +1,28 @@
 """Checking a survey of thermal images against the study, and writing it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
-from core.errors import InputError
-from core.thermal.grades import GRADE_NAMES
+from core.thermal.classes import PAPER_CLASSES, ThermalClass
 from core.thermal.thermogram import Unit
 from core.wording import listed
 from db.apples import add_unknown_apples
 from db.changes import record_changes
+from db.classes import read_classes, save_classes
 from db.history import FreeIds, recorded
 from db.records import Connection
 from db.thermal import (
     ThermalImage,
     changes_of_image,
-    read_grade_names,
+    delete_image,
     read_images,
-    save_grade_names,
+    regraded,
     save_images,
 )
 from jobs.actions.importing.earlier_corrections import EarlierCorrections
@@ -29,6 +30,9 @@ from jobs.actions.importing.recognising import Sighting, recognise
 from jobs.actions.importing.report import ImportReport
 from jobs.planning.raw_image import RawImage
 from jobs.planning.work import Summary
+
+if TYPE_CHECKING:
+    from core.formats.thermal.filing import Filing
 
 
 class SurveyedImage(BaseModel):
@@ -39,30 +43,39 @@ class SurveyedImage(BaseModel):
     apple_id: str | None
     day: date | None
     captured: datetime | None
-    grade: int | None
+    written_class: str | None
     pixels: int
     simulated: bool
     has_temperatures: bool
     unread_maker: str | None = None
+    grade: int | None = None
+    filed_class: str | None = None
+    """Both are known once it has been filed under the study's classes."""
+
+
+_NOT_STORED = {"has_temperatures", "unread_maker", "written_class"}
 
 
 class ThermalSurvey(Summary):
     images: list[SurveyedImage]
-    grade_names: dict[int, str]
+    root: str
+    """The name of the imported folder."""
     notes: list[str]
 
 
 def add_images(db: Connection, survey: ThermalSurvey, *, dry_run: bool, source: str) -> ImportReport:
-    held = {image.image_id: image for image in read_images(db)}
+    classes, before = read_classes(db), {image.image_id: image for image in read_images(db)}
+    filing = _filing(survey, classes, list(before.values()))
+    grades = {name: grade for grade, name in enumerate(filing.classes.names, start=1)}
+    new_grades = {each.grade: grades[each.name] for each in classes if each.name in grades}
+    held = {number: regraded(image, new_grades) for number, image in before.items()}
     earlier, ids = EarlierCorrections(db), FreeIds(db, "thermal_images")
-    own_names = {grade: name for grade, name in survey.grade_names.items() if name != GRADE_NAMES[grade]}
-    held_names = read_grade_names(db)
-    regraded = _by_held_names(own_names, held_names, any(image.grade for image in held.values()))
     images = [
         found.model_copy(
             update={
                 "apple_id": found.apple_id and earlier.id_written_as(found.apple_id),
-                "grade": found.grade and regraded.get(found.grade, found.grade),
+                "grade": grades.get(filing.class_of.get(found.file, "")),
+                "filed_class": filing.word_of.get(found.file),
             }
         )
         for found in survey.images
@@ -75,7 +88,7 @@ def add_images(db: Connection, survey: ThermalSurvey, *, dry_run: bool, source: 
         },
         lambda number: RawImage.model_validate(held[number]).verify(),
     )
-    report = ImportReport(what="thermal images", dry_run=dry_run, notes=survey.notes)
+    report = ImportReport(what="thermal images", dry_run=dry_run, notes=[*filing.notes, *survey.notes])
     changed, changes, copies = [], [], []
     numbers, in_place = known.same | known.copies | known.rewritten, set(known.same.values())
     for position, found in enumerate(images):
@@ -89,26 +102,44 @@ def add_images(db: Connection, survey: ThermalSurvey, *, dry_run: bool, source: 
             copies.append(found.file)
             continue
         new = _updated(old, found, earlier) if old else _added(ids.take(found.fingerprint), found, earlier)
-        if new == old:
+        if new != old:
+            changed.append(new)
+            changes += changes_of_image(old, new, source)
+        if old and replace(new, filed_class=old.filed_class) == before[old.image_id]:
             report.unchanged += 1
-            continue
-        (report.updated if old else report.added).append(
-            new.file + (f", grade {new.grade}" if new.grade else "")
+        else:
+            (report.updated if old else report.added).append(
+                new.file
+                + (f", grade {new.grade} ({filing.classes.names[new.grade - 1]})" if new.grade else "")
+            )
+    present = {held[number].fingerprint for number in in_place}
+    lost = [
+        image
+        for number, image in held.items()
+        if number not in in_place and image.fingerprint in present and not Path(image.path).exists()
+    ]
+    if lost:
+        report.notes.append(
+            f"Removed, as copies whose files are gone: {listed([each.file for each in lost])}."
         )
-        changed.append(new)
-        changes += changes_of_image(old, new, source)
     report.notes += [
         *_notes_on_copies(copies, [new for new in changed if new.image_id not in held]),
         *earlier.notes(),
     ]
     if pictures := sum(not (image.has_temperatures or image.unread_maker) for image in survey.images):
         report.notes.append(f"{pictures} are false-colour pictures, which have no temperatures.")
-    if changed and not dry_run:
+    if not dry_run:
         with recorded(db, "import thermal images", source):
+            # The paper's ids stay with the paper's classes, not with a lab's own "Average".
+            is_new = set(filing.classes.names) != {each.name for each in classes}
+            class_ids = {} if is_new else {each.name: each.class_id for each in classes}
+            named = [(class_ids.get(name), name) for name in filing.classes.names]
+            save_classes(db, named, order_assumed=filing.classes.order_assumed, source=source)
             add_unknown_apples(db, (image.apple_id for image in changed if image.apple_id), source=source)
             save_images(db, changed)
-            save_grade_names(db, {} if held_names else own_names)
             record_changes(db, changes)
+            for image in lost:
+                delete_image(db, image, only_as=(), source=source)
     return report
 
 
@@ -126,20 +157,27 @@ def _notes_on_copies(left_out: list[str], added: list[ThermalImage]) -> Iterator
         )
 
 
-def _by_held_names(own: dict[int, str], held: dict[int, str], has_grades: bool) -> dict[int, int]:
-    """Class folders with names of their own are numbered per import, and must agree with the study's."""
-    grades = {name.casefold(): grade for grade, name in held.items()}
-    if unknown := [name for name in own.values() if name.casefold() not in grades and (held or has_grades)]:
-        known = ", ".join(f"{grade} {name}" for grade, name in (held or GRADE_NAMES).items())
-        raise InputError(
-            f'The class folder "{unknown[0]}" is none of the study\'s grades ({known}). '
-            "Rename it, or give the grades with --labels."
-        )
-    return {grade: grades[name.casefold()] for grade, name in own.items() if held}
+def _filing(survey: ThermalSurvey, classes: Sequence[ThermalClass], held: list[ThermalImage]) -> "Filing":
+    from core.formats.thermal.filing import FoundImage, KnownClasses, file_by_class
+
+    names = {each.grade: each.name for each in classes}
+    filed = [(image, names[image.imported_grade]) for image in held if image.imported_grade]
+    known = KnownClasses(
+        tuple(names.values()),
+        classes[0].order_assumed,
+        {image.filed_class: name for image, name in filed if image.filed_class},
+    )
+    held_classes = {image.fingerprint: name for image, name in filed}
+    found = [
+        FoundImage(each.file, each.written_class, held_classes.get(each.fingerprint))
+        for each in survey.images
+    ]
+    has_classes = classes != PAPER_CLASSES or filed or any(image.grade for image in held)
+    return file_by_class(found, known if has_classes else None, root=survey.root)
 
 
 def _added(image_id: int, found: SurveyedImage, earlier: EarlierCorrections) -> ThermalImage:
-    values = found.model_dump(exclude={"has_temperatures", "unread_maker"})
+    values = found.model_dump(exclude=_NOT_STORED)
     values["day"] = found.day or (found.captured and found.captured.date())
     values["apple_id"] = found.apple_id and earlier.follow(found.apple_id)
     return ThermalImage(image_id, **values, imported_grade=found.grade, filed_as=found.apple_id)
@@ -150,13 +188,15 @@ def _updated(old: ThermalImage, found: SurveyedImage, earlier: EarlierCorrection
     new = replace(
         old,
         **found.model_dump(
-            exclude={"has_temperatures", "unread_maker", "file", "grade", "apple_id"}, exclude_none=True
+            exclude=_NOT_STORED | {"file", "grade", "filed_class", "apple_id"}, exclude_none=True
         ),
     )
     if not Path(found.path).as_posix().endswith(f"/{old.file}") and found.path != old.path:
         new = replace(new, file=found.file)
     if found.grade not in (None, old.imported_grade):
-        new = replace(new, grade=found.grade, imported_grade=found.grade)
+        new = replace(new, grade=found.grade, imported_grade=found.grade, filed_class=found.filed_class)
+    elif found.written_class:  # Its numbers must still be understood after the classes change places.
+        new = replace(new, filed_class=found.filed_class)
     if (
         found.apple_id
         and found.apple_id != old.filed_as

@@ -35,7 +35,8 @@ def test_an_apple_is_one_point_against_its_browning():
     images = pd.DataFrame(
         {"apple_id": list("aab"), "predicted_grade": [1, 2, 5], "browning_score": [3, 3, None]}
     )
-    assert list(grade_against_browning_figure(images).data[0].y) == [1.5]
+    figure = grade_against_browning_figure(images, {1: "sound", 2: "bruised"})
+    assert list(figure.data[0].y) == [1.5] and figure.layout.yaxis.ticktext == ("1 sound", "2 bruised")
 
 
 def test_images_show_temperatures_and_the_outline():

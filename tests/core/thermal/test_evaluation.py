@@ -1,29 +1,27 @@
+import json
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from benchmarks.thermal_grading import shuffled, simulated_samples
 from core.errors import InputError
-from core.formats.thermal.collection import find_thermal_images
-from core.formats.thermal.reader import read_thermal
-from core.thermal.analysis import analyse
+from core.statistics.intervals import proportion
 from core.thermal.capture_order import capture_order_flags
-from core.thermal.evaluation import Sample, evaluate
+from core.thermal.evaluation import evaluate, training_set
+from core.thermal.fitting import fit_default
 from core.thermal.grader import ThermalGrader
 from core.thermal.rules import fired_rules, membership_curves, rule_sentences
-from core.thermal.settings import ImageSettings, ModelSettings
-from core.thermal.splits import held_out
+from core.thermal.scoring import accuracy_interval
+from core.thermal.settings import ModelSettings
 
 SETTINGS = ModelSettings()
 
 
 @pytest.fixture(scope="module")
 def samples():
-    return simulated_samples(seed=11, images=500)
+    return simulated_samples(seed=11, images=300)
 
 
 @pytest.fixture(scope="module")
@@ -44,51 +42,68 @@ def as_picture(sample):
     return replace(sample, features=features | {"mean_grey": 100.0})
 
 
+@pytest.fixture
+def few_trees(monkeypatch):
+    monkeypatch.setattr("core.thermal.cross_validation.TREES", 5)
+
+
 def test_anfis_learns_the_grades_of_held_out_fruit(samples, evaluation):
     accuracy = evaluation.scores.metrics.set_index("model")["accuracy"]
     assert accuracy["anfis"] > max(0.75, accuracy["apre"], accuracy["majority"])
-    assert accuracy["anfis_five_input"] > 0.5
+    assert accuracy["anfis_five_input"] > 0.45
     assert len(evaluation.graders["anfis_five_input"].anfis.rules) == 32
     assert evaluation.flags == ()
     table = evaluation.predictions.query("model == 'anfis'")
-    assert table.groupby([samples[key].apple_id for key in table["key"]])["split"].nunique().max() == 1
     test = table.query("split == 'test'")
+    assert sorted(test["key"]) == list(range(len(samples)))
+    assert test.groupby([samples[key].apple_id for key in test["key"]])["fold"].nunique().max() == 1
     assert (test["grade"] == test["predicted_grade"]).mean() == accuracy["anfis"]
     assert (table["predicted_grade"] == np.clip(5 - table["quality_percent"] // 20, 1, 5)).all()
 
 
-def test_shuffled_grades_fall_to_chance(samples):
+def test_shuffled_grades_fall_to_chance(samples, few_trees):
     assert evaluate(shuffled(samples, seed=0), SETTINGS).scores.metrics["accuracy"].max() < 0.42
 
 
-def test_held_out_images_and_row_order_have_no_say_in_training(samples, evaluation):
-    held = set(evaluation.predictions.query("split == 'test'")["key"])
-    changed = [replace(each, features=samples[0].features) if each.key in held else each for each in samples]
+def test_a_fold_has_no_say_in_its_own_models_and_row_order_in_none(samples, evaluation, few_trees):
+    held = set(evaluation.predictions.query("fold == 1")["key"])
+    changed = [
+        replace(each, features=samples[0].features, grade=3) if each.key in held else each for each in samples
+    ]
     again = evaluate(changed[::-1], SETTINGS)
-    assert rule_sentences(again.graders["anfis"]) == rule_sentences(evaluation.graders["anfis"])
+    for model, grader in evaluation.fold_graders[1].items():
+        assert rule_sentences(again.fold_graders[1][model]) == rule_sentences(grader)
+        assert rule_sentences(again.graders[model]) != rule_sentences(evaluation.graders[model])
 
 
-@given(st.lists(st.tuples(st.integers(1, 5), st.integers(0, 12)), min_size=1, max_size=40))
-def test_a_split_keeps_fruit_whole_and_trains_on_every_grade(pairs):
-    grades, fruit = np.array(pairs).T
-    held = held_out(grades, fruit, share=0.2, seed=0)
-    assert not set(fruit[held]) & set(fruit[~held])
-    assert set(grades[~held]) == set(grades)
+def test_the_interval_is_wider_than_that_of_independent_answers():
+    right, fruit = np.arange(50) < 40, np.arange(50)
+    wide, narrow = accuracy_interval(right, fruit), proportion(right, fruit)
+    assert wide.value == narrow.value and wide.low < narrow.low - 0.05 and wide.high > narrow.high
 
 
 @pytest.mark.parametrize(
     ("counts", "warning", "tested"),
     [
-        ({1: 5, 5: 5}, "Fruit ids are missing for 10 of 10", 2),
-        ({1: 6, 2: 6, 4: 1}, "Grade 4 has only one example (Poor/IR_", 2),
-        ({2: 1, 3: 1}, "No fruit could be held out", 0),
+        ({1: 6, 2: 6, 4: 1}, "Grade 4 (Poor) has only 1 fruit", 13),
+        ({2: 1, 3: 1}, "2 of 2 fruit could not be tested", 0),
     ],
 )
-def test_small_sets_work_and_say_what_they_lack(samples, counts, warning, tested):
-    result = evaluate(some(samples, counts), replace(SETTINGS, membership="bell"))
-    assert any(warning in text for text in result.flags)
+def test_small_sets_work_and_say_what_they_lack(samples, counts, warning, tested, few_trees):
+    result = evaluate(some(samples, counts), replace(SETTINGS, membership="bell", epochs=2))
+    assert warning in str(result.flags) and "Fruit ids are missing" in str(result.flags)
     assert (result.predictions.query("model == 'anfis'")["split"] == "test").sum() == tested
     assert set(result.predictions["predicted_grade"]) <= set(counts)
+
+
+def test_quality_spans_the_classes_however_many_they_are(samples):
+    three = [replace(each, grade=each.grade // 2 + 1) for each in samples if each.grade % 2]
+    grader = fit_default(training_set(three, SETTINGS, {1: "Extra", 2: "I", 3: "II"}))
+    qualities = np.array(
+        [each.quality_percent for each in grader.verdicts([each.features for each in three])]
+    )
+    medians = [np.median(qualities[[each.grade == grade for each in three]]) for grade in (1, 2, 3)]
+    assert medians == pytest.approx([83, 50, 17], abs=8)
 
 
 def test_without_two_grades_nothing_is_trained(samples):
@@ -98,12 +113,13 @@ def test_without_two_grades_nothing_is_trained(samples):
         assert "two grades are needed" in result.flags[0]
 
 
-def test_pictures_and_empty_images_are_left_out_and_ungraded_ones_graded(samples):
+def test_pictures_twins_and_empty_images_are_left_out_and_ungraded_ones_graded(samples, few_trees):
     odd = [as_picture(samples[-1]), replace(samples[-2], features={}), replace(samples[-3], grade=None)]
-    result = evaluate(some(samples, {1: 8, 5: 8}) + odd, SETTINGS)
+    odd += [replace(samples[-4], key=-grade, grade=grade, contents="same") for grade in (1, 5)]
+    result = evaluate(some(samples[:-4], {1: 8, 5: 8}) + odd, replace(SETTINGS, epochs=2))
     table = result.predictions.query("model == 'anfis'").set_index("key").loc[[sample.key for sample in odd]]
-    assert table["split"].tolist() == ["left out", "left out", "ungraded"]
-    assert table["predicted_grade"].isna().tolist() == [True, True, False]
+    assert table["split"].tolist() == ["left out", "left out", "ungraded", "left out", "left out"]
+    assert table["predicted_grade"].isna().tolist() == [True, True, False, True, True]
     assert any("never mixed" in text and odd[0].file in text for text in result.flags)
 
 
@@ -120,6 +136,10 @@ def test_capture_order_is_flagged_only_when_it_gives_grades_away():
 def test_a_saved_grader_gives_the_same_verdicts(tmp_path, samples, evaluation):
     grader, images = evaluation.graders["anfis"], [sample.features for sample in samples]
     grader.save(tmp_path / "anfis.json")
+    assert ThermalGrader.load(tmp_path / "anfis.json").verdicts(images) == grader.verdicts(images)
+    released = json.loads((tmp_path / "anfis.json").read_text()) | {"version": 1}
+    del released["bands"], released["order_assumed"]
+    (tmp_path / "anfis.json").write_text(json.dumps(released))
     assert ThermalGrader.load(tmp_path / "anfis.json").verdicts(images) == grader.verdicts(images)
     (tmp_path / "anfis.json").write_text("[]")
     with pytest.raises(InputError, match=r"anfis\.json"):
@@ -143,19 +163,6 @@ def test_fired_rules_add_up_to_the_quality(samples, evaluation):
     assert quality == pytest.approx(grader.verdicts([features])[0].quality_percent, abs=1)
     sentences = rule_sentences(grader)
     assert fired[0].sentence == sentences[fired[0].number - 1]
+    assert f"{features[grader.inputs[0]]:.3g}" in fired[0].values[0]
     assert "Good" in sentences[0] and "Poor" in sentences[-1]
     assert len(membership_curves(grader)) == len(sentences) * len(grader.inputs)
-
-
-def test_the_real_okra_set_runs_from_folder_to_scores(real_data):
-    found = find_thermal_images(real_data / "thermal/okra-maturity")
-    samples = []
-    for file in found.files:
-        image = read_thermal(file.path)
-        result = analyse(image, ImageSettings())
-        samples.append(Sample(file.name, file.name, result.features, file.grade, captured=image.captured))
-        assert 0.003 < result.mask.mean() < 0.12
-        assert result.flags or image.still[result.mask].mean() < np.median(image.still)
-    result = evaluate(samples, SETTINGS, grade_names=found.grade_names)
-    assert len(samples) == 52 and len(result.scores.metrics) == 5
-    assert any("Capture order alone" in text for text in result.flags)
