@@ -1,21 +1,73 @@
-"""Mends the region that a threshold cut out, so that it is the whole fruit and nothing else."""
+"""Mends the region that edges enclose, so that it is the whole fruit and nothing else."""
 
 import cv2
 import numpy as np
 
-from core.thermal.outlines import ROUND_ELONGATION, disc, elongation, mask_within, outline_of
+from core.thermal.outlines import (
+    ROUND_ELONGATION,
+    THIN,
+    depth_of,
+    disc,
+    elongation,
+    length_of,
+    mask_within,
+    outline_of,
+    roundness,
+)
+
+LONGEST_BRIDGE = 14
+"""In pixels."""
+
+
+def joined(mask: np.ndarray, pieces: list[np.ndarray]) -> np.ndarray:
+    """Joins the pieces of a long fruit that lie end to end, where it is in between as warm as its ground."""
+    if not pieces or (half_width := float(depth_of(mask).max())) > THIN:
+        return mask
+    distance = depth_of(1 - mask)
+    for gap, number in sorted((distance[piece > 0].min(), number) for number, piece in enumerate(pieces)):
+        piece = pieces[number]
+        if not 0 < gap <= LONGEST_BRIDGE:
+            continue
+        reach = gap + 1.5 * half_width
+        ends = (piece & (distance <= reach)) | (mask & (depth_of(1 - piece) <= reach))
+        # End to end, the two add up in length. Side by side they do not.
+        if (
+            length_of(mask | piece) > length_of(mask) + 0.6 * (length_of(piece) + gap)
+            and length_of(ends) < 3 * reach
+        ):
+            whole = mask | piece | mask_within(cv2.convexHull(cv2.findNonZero(ends)), mask.shape)
+            return joined(whole, pieces[:number] + pieces[number + 1 :])
+    return mask
+
+
+def one_of_touching(mask: np.ndarray) -> np.ndarray | None:
+    """Parts plump fruit at the waist between them, and keeps the most central. None if there is no waist."""
+    depth = depth_of(mask)
+    deepest = float(depth.max())
+    if roundness(outline_of(mask)) > 0.95:
+        return None
+    for share in (0.5, 0.6, 0.7, 0.8, 0.9):
+        waist = share * deepest
+        count, labels, _, middles = cv2.connectedComponentsWithStats((depth > waist).view(np.uint8))
+        cores = [core for core in range(1, count) if depth[labels == core].max() > waist + 1.5]
+        if len(cores) > 1:
+            central = min(cores, key=lambda core: np.hypot(*(2 * middles[core] - mask.shape[::-1])))
+            own = depth_of((labels != central).view(np.uint8))
+            rest = depth_of(((labels == central) | (labels == 0)).view(np.uint8))
+            return mask_within(outline_of(mask & (own <= rest)), mask.shape)
+    return None
 
 
 def without_halo(mask: np.ndarray, image: np.ndarray) -> np.ndarray:
-    """Drops rim pixels that are more like the ground beside them than the fruit, at any threshold."""
-    core = cv2.erode(mask, disc(2))
+    """Drops rim pixels that are more like the ground beside them than the fruit."""
+    core = cv2.erode(mask, disc(1))
     rim = mask > core
     pixels = np.atleast_3d(image)
 
     def distance_from(part: np.ndarray) -> np.ndarray:
         weights = part.astype(np.float32)
-        nearby = np.atleast_3d(cv2.blur(pixels * weights[..., None], (7, 7)))[rim]
-        shares = cv2.blur(weights, (7, 7))[rim][:, None]
+        nearby = np.atleast_3d(cv2.blur(pixels * weights[..., None], (5, 5)))[rim]
+        shares = cv2.blur(weights, (5, 5))[rim][:, None]
         return np.abs(nearby / np.where(shares > 0.01, shares, np.nan) - pixels[rim]).sum(1)
 
     trimmed = mask.copy()
@@ -27,8 +79,8 @@ def without_halo(mask: np.ndarray, image: np.ndarray) -> np.ndarray:
 
 def without_attachments(mask: np.ndarray) -> np.ndarray:
     """Cuts off what is much thinner than a plump fruit: its stalk, its stand, a label."""
-    depth = cv2.distanceTransform(mask, cv2.DIST_L2, 5)
-    radius = 0.35 * min(float(depth.max()), min(mask.shape))
+    depth = depth_of(mask)
+    radius = 0.35 * float(depth.max())
     if radius < 5:
         return mask
     reach = cv2.distanceTransform((depth <= radius).view(np.uint8), cv2.DIST_L2, 5)

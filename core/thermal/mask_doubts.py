@@ -1,0 +1,84 @@
+"""Reasons why a mask may not be one whole fruit."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from core.thermal.edges import FAINTEST_EDGE
+from core.thermal.outlines import THIN, depth_of, is_slender, on_frame, outline_of
+from core.thermal.regions import AS_SHARP, FAINTEST_CONTENT, GAP, Region
+
+DISH = "it may be a dish with the fruit inside"
+FAINT = "the outline is faint"
+TOUCHING = "two fruit may be touching"
+
+CLEAR_EDGE = 1.7 * FAINTEST_EDGE
+SMALL_SHARE = 0.008
+"""Of the image: about 150 pixels, too few for texture."""
+SEEN_SHARE = 0.85
+"""Of a mask or its outline, which edges must vouch for."""
+RIVAL_SHARE = 0.35
+"""Of the fruit's evidence."""
+REGULAR = 0.88
+"""The least `roundness` of a plump fruit. Half a disc has 0.86."""
+
+
+def doubts_about(
+    mask: np.ndarray, *, found: np.ndarray, fruit: Region, others: list[Region]
+) -> Iterator[str]:
+    """`found` is the mask before its bites were filled, and `fruit` the region that it was made from."""
+    final = Region(outline_of(mask), fruit.edges)
+    depth = depth_of(mask)
+    if fruit.edge(1 - SEEN_SHARE) < CLEAR_EDGE:
+        yield FAINT
+    if np.count_nonzero(on_frame(final.outline, mask.shape)) > 2:
+        yield "the fruit touches the frame"
+    if final.area < SMALL_SHARE * mask.size:
+        yield "the fruit is very small"
+    if np.count_nonzero(found & fruit.mask) < SEEN_SHARE * final.area:
+        yield "much of the outline had to be filled in"
+    rivals = (other for other in others if other.evidence > RIVAL_SHARE * fruit.evidence)
+    if any(np.count_nonzero(rival.mask & mask) < rival.area / 2 for rival in rivals):
+        yield "another object could be the fruit"
+    if not is_slender(mask):
+        if _has_a_waist(final, float(depth.max())):
+            yield TOUCHING
+        elif final.roundness < REGULAR:
+            yield "the outline is irregular"
+        if _holds_a_sharp_edge(final, fruit, depth):
+            yield DISH
+    if depth.max() <= THIN and _goes_on(final, fruit):
+        yield "part of the fruit may be missing"
+
+
+def _has_a_waist(final: Region, radius: float) -> bool:
+    """Two notches, in a region that is well larger than the disc within it. An apple's two hollows are not."""
+    hull = np.sort(cv2.convexHull(final.outline, returnPoints=False), axis=0)
+    notches = cv2.convexityDefects(final.outline, hull)
+    if notches is None or final.area < 1.3 * np.pi * radius**2:
+        return False
+    depths = notches.reshape(-1, 4)[:, 3] / 256  # OpenCV gives them in fixed point.
+    return bool(np.count_nonzero(depths > max(0.1 * radius, 1.5)) >= 2)
+
+
+def _holds_a_sharp_edge(final: Region, fruit: Region, depth: np.ndarray) -> bool:
+    """Heat blurs the edge of a bruise. A long edge as sharp as the outline is that of another object."""
+    edges, shortest = fruit.edges, len(final.outline) / 5
+    lines = (edges.lines(max(FAINTEST_CONTENT * fruit.edge(), 2 * FAINTEST_EDGE)) > 0) & (depth > GAP + 1)
+    if np.count_nonzero(lines) < shortest:
+        return False
+    count, labels = cv2.connectedComponents(lines.view(np.uint8))
+    sharp = lines & (edges.sharpness > AS_SHARP * fruit.sharpness)
+    return bool(np.bincount(labels[sharp], minlength=count).max() > shortest)
+
+
+def _goes_on(final: Region, fruit: Region) -> bool:
+    """True if edges much like its own lie close beside a thin fruit, or a little way beyond its ends."""
+    distance = depth_of(1 - final.mask)
+    lines = (fruit.edges.lines(max(fruit.edge() / 4, FAINTEST_EDGE)) > 0) & (fruit.edges.evidence > 0)
+    rows, columns = np.nonzero(lines & (distance > 2))
+    (x, y), radius = cv2.minEnclosingCircle(final.outline)
+    beyond = np.hypot(columns - x, rows - y) > radius
+    near = distance[rows, columns] < np.where(beyond, radius, 10)
+    return bool(np.count_nonzero(near) > 0.12 * len(final.outline))
