@@ -192,24 +192,62 @@ def pod_on_a_dish(scene: Scene) -> None:
     scene.add_fruit(pod, scene.room_c + scene.either(4, 12) * (1 + u / 120))
 
 
-HELD_OUT: list[Callable[[Scene], None]] = [
-    rimmed_plate,
-    saucer_from_the_side,
-    cold_fruit_on_a_cold_dish,
-    ribbed_tray,
-    mirrored_in_steel,
-    wet_cloth,
-    held_in_fingers,
-    cluster,
-    pod_on_a_dish,
-]
-"""Kinds of scene that were first tried once the method was finished."""
-DEVELOPED_ON: list[Callable[[Scene], None]] = [
-    warm_fruit,
-    cold_fruit,
-    faint_fruit,
-    dish,
-    tray,
-    table,
-    touching_fruit,
-]
+def pulp_tray(scene: Scene) -> None:
+    """Moulded, with an empty cup on every side."""
+    pitch = 2.4 * scene.radius
+    u, v = (
+        (axis + pitch / 2) % pitch - pitch / 2
+        for axis in scene.turned(scene.x, scene.y, scene.either(0, 0.5))
+    )
+    scene.paint(np.hypot(u, v) < 1.1 * scene.radius, scene.room_c + scene.either(0.3, 2))
+    scene.apple(scene.either(6, 18), glows=True)
+
+
+def dish_on_a_tray(scene: Scene) -> None:
+    scene.paint((abs(COLUMNS - 80) < 70) & (abs(ROWS - 60) < 55), scene.room_c + scene.either(1, 4))
+    dish = np.hypot(*scene.turned(scene.x, 60, 0)) < scene.radius + scene.rng.uniform(11, 18)
+    scene.paint(dish, scene.room_c + scene.either(1, 4))
+    scene.apple(scene.either(8, 18))
+
+
+def cold_pear(scene: Scene) -> None:
+    u, v = scene.turned(scene.x, scene.y, scene.rng.uniform(0, 7))
+    along = u / (1.35 * scene.radius)
+    pear = np.hypot(along, v / (0.9 * scene.radius * np.maximum(1 - 0.35 * along, 0.1))) < 1
+    contrast_c = -scene.rng.uniform(5, 18)
+    scene.glow(pear, contrast_c)
+    scene.add_fruit(pear, scene.room_c + contrast_c * (1 - 0.2 * along))
+
+
+def dewy_fruit_on_a_stand(scene: Scene) -> None:
+    scene.paint(
+        (abs(COLUMNS - scene.x) < 0.4 * scene.radius) & (scene.y < ROWS), scene.room_c + scene.either(1, 6)
+    )
+    fruit = scene.apple(-scene.rng.uniform(8, 18))
+    scene.temperature_c += fruit * (scene.blotches(3) > 1.2) * scene.rng.uniform(0.5, 1.5)
+
+
+def neighbour_at_the_frame(scene: Scene) -> None:
+    contrast_c = scene.either(5, 18)
+    scene.apple(
+        contrast_c + scene.either(0, 2), dx=scene.either(1.8, 2.6) * scene.radius, dy=scene.either(0, 20)
+    )
+    scene.apple(contrast_c)
+
+
+KINDS: dict[str, list[Callable[[Scene], None]]] = {
+    "developed on": [warm_fruit, cold_fruit, faint_fruit, dish, tray, table, touching_fruit],
+    "held out, then mended on": [
+        rimmed_plate,
+        saucer_from_the_side,
+        cold_fruit_on_a_cold_dish,
+        ribbed_tray,
+        mirrored_in_steel,
+        wet_cloth,
+        held_in_fingers,
+        cluster,
+        pod_on_a_dish,
+    ],
+    "held out": [pulp_tray, dish_on_a_tray, cold_pear, dewy_fruit_on_a_stand, neighbour_at_the_frame],
+}
+"""The method has never been changed to suit the last group. Whoever does so must move its kinds."""

@@ -10,8 +10,9 @@ import cv2
 import numpy as np
 
 from core.thermal.edges import FAINTEST_EDGE
-from core.thermal.outlines import along, disc, elongation, on_frame
-from core.thermal.regions import AS_SHARP, FAINTEST_CONTENT, GAP, ROUND, Region, enclosed_regions
+from core.thermal.mask_doubts import DISH, TOUCHING
+from core.thermal.outlines import along, disc, elongation, is_slender, on_frame, outline_of
+from core.thermal.regions import AS_SHARP, FAINTEST_CONTENT, GAP, ROUND, Region, cells_of, enclosed_regions
 
 SMALLEST_CONTENT_SHARE = 0.015
 """Of the image. Within another region, anything smaller is taken for a stalk, a calyx or a spot."""
@@ -23,34 +24,58 @@ SAME_SHARE = 0.97
 """Of a region's area. What keeps more of it is the same region."""
 DISH_SHARES = (0.2, 0.75)
 """Of its dish, which a fruit covers. Less is likelier a bruise, and more the fruit without its rim."""
-PALETTE_SLACK = 0.6
-"""Palettes change colour unevenly, so an edge in a picture counts as the steeper from this share of another."""
+PLAIN_SHARE = 0.03
+"""Of the image. A sharp thing on a fruit, such as a label, is smaller."""
+ALIKE = 0.7
+"""Of another region's sharpness or depth, from which one counts as its like."""
 
 
 @dataclass(frozen=True)
 class Contents:
-    """The fruit and its neighbours. Without `regions` the outer region is the fruit, though maybe `unsure`."""
+    """The fruit and its neighbours, or none if the outer region is the fruit. `doubt` holds either way."""
 
     regions: list[Region]
-    unsure: bool = False
+    doubt: str | None = None
 
 
 def fruit_within(outer: Region, image: np.ndarray) -> Contents:
     """Looks for a fruit that `outer` only surrounds or adjoins."""
-    unsure, body = False, cv2.erode(outer.mask, disc(1))
+    doubt, body = None, cv2.erode(outer.mask, disc(1))
+    cell = None if outer.is_round or is_slender(outer.mask) else _round_cell(outer)
     for regions in _regions_within(outer):
         inner = regions[0]
-        share = inner.area / outer.area
-        if share > SAME_SHARE:
+        if inner.area > SAME_SHARE * outer.area or (cell and not inner.is_round):
             continue
         if along(inner.outline, body).mean() < 0.9:
             if _only_adjoins(outer, inner, image):
-                return Contents(regions)
+                return Contents(regions, _doubt_about_the_rest(outer, inner))
         elif _only_surrounds(outer, inner, image):
             return Contents(regions)
-        elif DISH_SHARES[0] < share < DISH_SHARES[1] and inner.edge() > outer.edge():
-            unsure = True
-    return Contents([], unsure)
+        elif _may_surround(outer, inner, image):
+            doubt = DISH
+    if cell:
+        return Contents([cell], _doubt_about_the_rest(outer, cell))
+    return Contents([], doubt)
+
+
+def _round_cell(outer: Region) -> Region | None:
+    """A fruit that stands in front of its saucer, or of other fruit, is the round part of their outline."""
+    for share in (1 / 2, 1 / 4, 1 / 8, FAINTEST_CONTENT):
+        cells = cells_of(outer, max(share * outer.edge(), FAINTEST_EDGE))
+        for cell in sorted(cells, key=lambda cell: -cell.edge()):
+            fits = SMALLEST_CONTENT_SHARE * outer.mask.size < cell.area < SAME_SHARE * outer.area
+            if fits and cell.is_round and cell.depth > ALIKE * outer.depth:
+                return cell
+    return None
+
+
+def _doubt_about_the_rest(outer: Region, fruit: Region) -> str | None:
+    """What is shed could be another fruit, if it is about as plump and as clear."""
+    rest = cv2.morphologyEx(
+        outer.mask & (1 - fruit.mask), cv2.MORPH_OPEN, disc(max(round(fruit.depth / 2), 1))
+    )
+    is_clear = rest.any() and Region(outline_of(rest), outer.edges).edge() > fruit.edge() / 3
+    return TOUCHING if is_clear else None
 
 
 def _regions_within(outer: Region) -> Iterator[list[Region]]:
@@ -58,7 +83,8 @@ def _regions_within(outer: Region) -> Iterator[list[Region]]:
     smallest = SMALLEST_CONTENT_SHARE * outer.mask.size
 
     def large(level: float, within: np.ndarray) -> list[Region]:
-        return [each for each in enclosed_regions(outer.edges, level, within=within) if each.area >= smallest]
+        regions = enclosed_regions(outer.edges, level, within=within)
+        return [each for each in regions if each.area >= smallest and each.evidence]
 
     # Nothing changes below the steepness of the outline's own faintest stretch.
     level, around = max(outer.edge(0.03), FAINTEST_EDGE), cv2.dilate(outer.mask, disc(1))
@@ -86,16 +112,33 @@ def _only_surrounds(outer: Region, inner: Region, image: np.ndarray) -> bool:
     """Of a region that lies all around another: true of a tray, a dish or a glow, but not a bruised fruit."""
     if _is_rectangular(outer.outline, image.shape):
         return True
-    if inner.edge() < outer.edge() * (1 if image.ndim == 2 else PALETTE_SLACK):
-        return False
     is_glow = outer.edge(0.3) < 2 * FAINTEST_EDGE
-    return is_glow or outer.roundness < ROUND or _stands_out(inner, outer, image)
+    if inner.edge() > outer.edge() and (is_glow or outer.roundness < ROUND):
+        return True
+    if inner.edge() > outer.edge() and _stands_out(inner, outer, image):
+        return True
+    # A dish from the same cold store has the steeper edge of the two.
+    is_plain = PLAIN_SHARE * inner.mask.size < inner.area < DISH_SHARES[1] * outer.area
+    is_sharp = inner.sharpness > ALIKE * outer.sharpness and inner.edge() > outer.edge() / 4
+    return is_plain and is_sharp and inner.roundness > ROUND and _stands_out(inner, outer, image)
+
+
+def _may_surround(outer: Region, inner: Region, image: np.ndarray) -> bool:
+    """True if some signs of a fruit on a dish are there, but too few to go by."""
+    share = inner.area / outer.area
+    if share > DISH_SHARES[1]:
+        return False
+    if share > DISH_SHARES[0] and inner.edge() > outer.edge():
+        return True
+    is_plain = inner.area > PLAIN_SHARE * inner.mask.size and inner.roundness > ROUND
+    return is_plain and (inner.edge() > outer.edge() / 5 or _stands_out(inner, outer, image))
 
 
 def _stands_out(inner: Region, outer: Region, image: np.ndarray) -> bool:
-    """True if it differs from all around it as no bruise does: by degrees, or in a picture by a sharp edge."""
+    """True if it differs from all around it as no bruise does: by degrees, or in a picture by sharpness."""
     if image.ndim == 3:
-        return inner.sharpness > AS_SHARP * outer.sharpness
+        is_plain = inner.area > PLAIN_SHARE * inner.mask.size and inner.is_round
+        return inner.sharpness > (ALIKE if is_plain else AS_SHARP) * outer.sharpness
     parts = inner.mask, outer.mask & (1 - inner.mask), 1 - outer.mask
     inner_c, ring_c, ground_c = (cv2.mean(image, part)[0] for part in parts)
     # A bruise may be as cold as the ground.

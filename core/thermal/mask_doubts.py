@@ -39,10 +39,11 @@ def doubts_about(
     if np.count_nonzero(found & fruit.mask) < SEEN_SHARE * final.area:
         yield "much of the outline had to be filled in"
     rivals = (other for other in others if other.evidence > RIVAL_SHARE * fruit.evidence)
+    rivals = (rival for rival in rivals if rival.is_round or rival.edge() > fruit.edge() / 4)
     if any(np.count_nonzero(rival.mask & mask) < rival.area / 2 for rival in rivals):
         yield "another object could be the fruit"
     if not is_slender(mask):
-        if _has_a_waist(final, float(depth.max())):
+        if _has_a_waist(Region(outline_of(found), fruit.edges)):
             yield TOUCHING
         elif final.roundness < REGULAR:
             yield "the outline is irregular"
@@ -52,11 +53,12 @@ def doubts_about(
         yield "part of the fruit may be missing"
 
 
-def _has_a_waist(final: Region, radius: float) -> bool:
-    """Two notches, in a region that is well larger than the disc within it. An apple's two hollows are not."""
-    hull = np.sort(cv2.convexHull(final.outline, returnPoints=False), axis=0)
-    notches = cv2.convexityDefects(final.outline, hull)
-    if notches is None or final.area < 1.3 * np.pi * radius**2:
+def _has_a_waist(region: Region) -> bool:
+    """Two notches, in a region well larger than the disc within it, as an apple with its hollows is not."""
+    radius = region.depth
+    hull = np.sort(cv2.convexHull(region.outline, returnPoints=False), axis=0)
+    notches = cv2.convexityDefects(region.outline, hull)
+    if notches is None or region.area < 1.3 * np.pi * radius**2:
         return False
     depths = notches.reshape(-1, 4)[:, 3] / 256  # OpenCV gives them in fixed point.
     return bool(np.count_nonzero(depths > max(0.1 * radius, 1.5)) >= 2)

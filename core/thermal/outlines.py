@@ -6,7 +6,7 @@ import numpy as np
 ROUND_ELONGATION = 1.5
 """Length over width, up to which a fruit counts as round."""
 THIN = 12
-"""In pixels of the working image. A region that is nowhere deeper than this may be a piece of a long fruit."""
+"""In pixels of the working image. A region nowhere deeper than this may be a piece of a long fruit."""
 
 
 def outline_of(mask: np.ndarray) -> np.ndarray:

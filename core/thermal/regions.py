@@ -7,7 +7,17 @@ import cv2
 import numpy as np
 
 from core.thermal.edges import Edges
-from core.thermal.outlines import ROUND_ELONGATION, along, disc, elongation, mask_within, on_frame, roundness
+from core.thermal.outlines import (
+    ROUND_ELONGATION,
+    along,
+    depth_of,
+    disc,
+    elongation,
+    mask_within,
+    on_frame,
+    outline_of,
+    roundness,
+)
 
 GAP = 3
 """Half the widest gap in an edge that is closed, in pixels."""
@@ -17,6 +27,7 @@ AS_SHARP = 0.85
 """Of another edge's sharpness. Heat blurs the edge of a bruise below this, but not that of an object."""
 FAINTEST_CONTENT = 1 / 16
 """Of a region's own steepness. Fainter edges within it are its texture."""
+MOST_CELLS = 4
 SMALLEST_AREA = 12
 """In pixels. A smaller region is a speck."""
 
@@ -51,6 +62,11 @@ class Region:
         return float(self.edges.evidence[self.mask.view(bool)].sum())
 
     @cached_property
+    def depth(self) -> float:
+        """The radius of the largest disc within it."""
+        return float(depth_of(self.mask).max())
+
+    @cached_property
     def sharpness(self) -> float:
         return float(np.median(along(self.outline, self.edges.sharpness)))
 
@@ -77,6 +93,16 @@ def enclosed_regions(edges: Edges, level: float, *, within: np.ndarray | None = 
     outlines, _ = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     regions = [Region(outline, edges) for outline in outlines if cv2.contourArea(outline) >= SMALLEST_AREA]
     return sorted(regions, key=lambda region: -region.evidence)
+
+
+def cells_of(region: Region, level: float) -> list[Region]:
+    """Divides a region along its edges of this steepness, and returns the largest parts."""
+    walls = cv2.dilate(region.edges.lines(level), disc(GAP - 1))
+    floors = (cv2.erode(region.mask, disc(GAP - 1)) > walls).view(np.uint8)
+    outlines, _ = cv2.findContours(floors, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    largest = sorted(outlines, key=cv2.contourArea, reverse=True)[:MOST_CELLS]
+    cells = (cv2.dilate(mask_within(outline, floors.shape), disc(GAP)) & region.mask for outline in largest)
+    return [Region(outline_of(cell), region.edges) for cell in cells]
 
 
 def _off_the_ground(walls: np.ndarray) -> np.ndarray:

@@ -31,7 +31,7 @@ MOST_PIECES = 6
 SMALLEST_PIECE_SHARE = 1 / 8
 """Of the largest piece of a slender fruit. A smaller one near its tip is taken for a speck on the ground."""
 STAIN_SHARE = 0.4
-"""Of a slender fruit's usual steepness. A fainter edge is taken for that of a stain, if the fruit can spare it."""
+"""Of a slender fruit's usual steepness. A fainter edge is a stain's, if the fruit can spare it."""
 WHOLE_SHARE = 0.88
 """Of its length, which a slender fruit must keep when it sheds a stain."""
 
@@ -72,9 +72,14 @@ def segment(image: np.ndarray) -> ThermalOutline:
     if fruit is None:
         return ThermalOutline(np.zeros(edges.steepness.shape, bool), (NO_FRUIT,))
     others = [each for each in regions if each is not fruit]
-    while (within := fruit_within(fruit, image)).regions:
+    doubts = []
+    while True:
+        within = fruit_within(fruit, image)
+        if within.doubt:
+            doubts.append(within.doubt)
+        if not within.regions:
+            break
         fruit, others = within.regions[0], others + within.regions[1:]
-    doubts = [mask_doubts.DISH] if within.unsure else []
     if is_slender(fruit.mask):
         found, has_faint_end = _without_stains(fruit, others)
         found = cv2.morphologyEx(without_halo(found, image), cv2.MORPH_CLOSE, disc(GAP))

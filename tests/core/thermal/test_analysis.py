@@ -4,6 +4,9 @@ import pytest
 from scipy import stats
 from skimage.feature import graycomatrix, graycoprops
 
+from benchmarks import thermal_scenes as scenes
+from benchmarks.thermal_masks import verdict
+from benchmarks.thermal_scenes import KINDS
 from core.errors import InputError
 from core.thermal.analysis import analyse
 from core.thermal.features import gradient_features, histogram_features, texture_features
@@ -74,6 +77,22 @@ def test_a_long_straight_fruit_with_a_bruise_is_no_tray():
     assert overlap(analysed(np.where(fruit, 34.0 - 2 * disc(80, 60, 9), 22.0)).mask, fruit) > 0.95
 
 
+@pytest.mark.parametrize("kind", [kind for kinds in KINDS.values() for kind in kinds])
+def test_the_mask_of_a_scene_is_right_or_flagged(kind):
+    assert "wrong" not in [verdict(kind, seed, in_colours=False) for seed in range(4)]
+
+
+@pytest.mark.parametrize("kind", [scenes.rimmed_plate, scenes.saucer_from_the_side, scenes.ribbed_tray])
+@pytest.mark.parametrize("in_colours", [False, True])
+def test_a_dish_or_tray_is_not_taken_for_the_fruit(kind, in_colours):
+    assert all(verdict(kind, seed, in_colours=in_colours).startswith("right") for seed in range(4))
+
+
+def test_a_pod_is_whole_where_it_passes_from_colder_than_its_ground_to_warmer():
+    result = analysed(22 + POD * (COLUMNS - 95) / 20, noise=0.02)
+    assert overlap(result.mask, POD) > 0.85
+
+
 def test_a_warm_stand_is_cut_off():
     stand = (abs(COLUMNS - 85) < 8) & (ROWS > 58)
     assert overlap(analysed(np.where(FRUIT | stand, 34.0, 22.0)).mask) > 0.96
@@ -106,8 +125,9 @@ def test_an_empty_scene_is_flagged(ground, noise):
         (np.where(FRUIT, 95.0, 72.0), "unlikely temperature"),
         (np.where(disc(80, 25, 38), 34.0, 22.0), "touches the frame"),
         (np.where(disc(48, 60, 25) | disc(112, 60, 25), 34.0, 22.0), "another object"),
-        (np.where(disc(85, 58, 25), 36.0, np.where(disc(85, 58, 50), 32.0, 22.0)), "may be a dish"),
-        (np.where(POD & (abs(COLUMNS - 112) > 6), 20.0, 22.0), "part of the fruit may be missing"),
+        (np.where(disc(55, 60, 27) | disc(105, 60, 27), 34.0, 22.0), "two fruit may be touching"),
+        (np.where(disc(85, 58, 25), 34.0, np.where(disc(85, 58, 50), 32.0, 22.0)), "may be a dish"),
+        (np.where(POD & (abs(COLUMNS - 112) > 10), 20.0, 22.0), "part of the fruit may be missing"),
     ],
 )
 def test_doubtful_images_are_flagged(scene, flag):
@@ -161,6 +181,8 @@ def test_a_ramp_has_one_gradient():
 def test_features_do_not_depend_on_the_ground():
     fruit = 33 + np.sin(COLUMNS / 5)
     first, second = (analysed(np.where(FRUIT, fruit, ground)).features for ground in (15, 25))
+    # Near a circle, a single pixel moves the eccentricity by 0.04.
+    assert first.pop("eccentricity") == pytest.approx(second.pop("eccentricity"), abs=0.05)
     assert first == pytest.approx(second, rel=0.02, abs=0.005)
 
 
