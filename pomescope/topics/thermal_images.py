@@ -15,6 +15,7 @@ from core.thermal.thermogram import Thermogram
 from db.thermal import ThermalImage
 from jobs.planning.raw_image import RawImage
 from jobs.stages import thermal as stage
+from jobs.stages import thermal_analysis
 from pomescope.arguments import checked
 from pomescope.lookup import ImageName, find_apple, find_image
 from pomescope.tables import thermal
@@ -70,7 +71,7 @@ class ThermalImages(Topic):
         """Returns where the fruit lies in an `image`. It is empty until the image has been measured."""
         held = find_image(self._snapshot, image)
         if batch := stage.analysis_of(self._plan, held):
-            return stage.mask_in(self._plan.folder(batch), held.image_id)
+            return thermal_analysis.mask_in(self._plan.folder(batch), held.image_id)
         return np.zeros(self.read(image).still.shape, bool)
 
     def thumbnail(self, image: ImageName) -> bytes:
@@ -113,7 +114,7 @@ class ThermalImages(Topic):
         images = thermal.images(self._plan).query("apple_id == @apple").dropna(subset="date")
         if images.empty:
             raise NothingToShow(f"Apple {apple} has no thermal images with dates.")
-        return self._exhibit(grade_timeline_figure(images))
+        return self._exhibit(grade_timeline_figure(images, self.grade_names))
 
     @checked
     def against_browning(self) -> Exhibit:
@@ -129,7 +130,7 @@ class ThermalImages(Topic):
         caption = (
             "Heat reaches a few millimetres deep, so a camera is not expected to see browning at the core."
         )
-        return self._exhibit(grade_against_browning_figure(images), images, caption)
+        return self._exhibit(grade_against_browning_figure(images, self.grade_names), images, caption)
 
     @cached_property
     def _last_read(self) -> dict[ThermalImage, Thermogram]:
