@@ -12,6 +12,7 @@ from core.thermal.pulsed import CoolingCurves, PulsedPhase, phase_contrast
 from core.thermal.thermogram import Thermogram
 
 OUTLINE_RGB = (86, 230, 255)
+PATCH_RGB = (0, 40, 255)
 THUMBNAIL_SIDE = 240
 MOST_SHOWN_A_SIDE = 640
 _MARGIN = {"l": 0, "r": 0, "t": 30, "b": 0}
@@ -21,9 +22,13 @@ TEMPERATURE_SCALE = convert_colors_to_same_type(sequential.Inferno)[0]
 
 
 def thumbnail_png(
-    thermogram: Thermogram, mask: np.ndarray, *, window: tuple[float, float] | None = None
+    thermogram: Thermogram,
+    mask: np.ndarray,
+    *,
+    window: tuple[float, float] | None = None,
+    patches: np.ndarray | None = None,
 ) -> bytes:
-    """Draws a small PNG with the fruit's outline, for a gallery.
+    """Draws a small PNG with the outlines of the fruit and of any `patches`, for a gallery.
 
     Without a `window` in °C, the colours span this image's own range.
     """
@@ -39,6 +44,10 @@ def thumbnail_png(
     if mask.any():
         outline = ((outline_of(mask) + 0.5) * scale).astype(np.int32)
         cv2.polylines(picture, [outline], True, OUTLINE_RGB[::-1], lineType=cv2.LINE_AA)
+    if patches is not None:
+        shown = cv2.resize(patches.astype(np.float32), size, interpolation=cv2.INTER_LINEAR) > 0.5
+        edges = cv2.findContours(shown.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+        cv2.polylines(picture, edges, True, PATCH_RGB[::-1], lineType=cv2.LINE_AA)
     return cv2.imencode(".png", picture)[1].tobytes()
 
 

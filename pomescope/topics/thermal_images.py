@@ -10,6 +10,8 @@ import pandas as pd
 from core.errors import NothingToShow
 from core.figures.thermal_grades import grade_against_browning_figure, grade_timeline_figure
 from core.figures.thermal_images import cooling_figure, pulsed_phase_figure, thermogram_figure, thumbnail_png
+from core.thermal.cold_patches import cold_patches
+from core.thermal.features import PATCH_C
 from core.thermal.pulsed import FEWEST_FRAMES, cooling_curves, pulsed_phase
 from core.thermal.thermogram import Thermogram
 from db.thermal import ThermalImage
@@ -22,6 +24,10 @@ from pomescope.tables import thermal
 from pomescope.topics.topic import Exhibit, Listing, Topic
 
 Only = Literal["all", "flagged", "graded wrongly", "without a grade"]
+PATCHES_EXPLAINED = (
+    f"The light line is the fruit's mask. Dark blue lines enclose cold patches, over {PATCH_C:g} °C below the "
+    "fruit's smooth trend."
+)
 
 
 class ThermalImages(Topic):
@@ -74,9 +80,10 @@ class ThermalImages(Topic):
             return thermal_analysis.mask_in(self._plan.folder(batch), held.image_id)
         return np.zeros(self.read(image).still.shape, bool)
 
-    def thumbnail(self, image: ImageName) -> bytes:
-        """Returns a small PNG of an `image`, with the fruit's outline."""
-        return thumbnail_png(self.read(image), self.mask(image))
+    def thumbnail(self, image: ImageName, *, patches: bool = False) -> bytes:
+        """Returns a small PNG of an `image`, with the outlines of the fruit and of its cold `patches`."""
+        thermogram, mask = self.read(image), self.mask(image)
+        return thumbnail_png(thermogram, mask, patches=cold_patches(thermogram, mask) if patches else None)
 
     def is_sequence(self, image: ImageName) -> bool:
         """Returns whether an `image` has enough frames to show its cooling."""
