@@ -22,6 +22,10 @@ IRREGULAR = {
     "apples include": "include",
     "thermal remove": "remove_image",
     "changes list": "list_changes",
+    "classes list": "list_classes",
+    "classes set": "set_classes",
+    "classes rename": "rename_class",
+    "classes merge": "merge_class",
 }
 """The methods that are not named after their commands by rule."""
 

@@ -10,7 +10,7 @@ from core.errors import InputError
 from core.thermal.grades import GRADE_NAMES, MOST_CLASSES
 
 LONGEST_NAME = 60
-HOW_TO_SET = "`pomescope thermal classes set`"
+HOW_TO_SET = "`pomescope classes set`"
 
 
 @dataclass(frozen=True)

@@ -139,7 +139,7 @@ class ThermalGrader:
         if missing:
             warnings.append(f"graded without {', '.join(missing)}, which the model was trained with")
         if self.order_assumed:
-            warnings.append("the model's classes are in alphabetical order, so quality means nothing")
+            warnings.append("nobody has confirmed the order of the model's classes")
         return "; ".join(warnings)
 
 

@@ -1,4 +1,4 @@
-"""`pomescope thermal classes`: the names, number and order of the study's thermal classes."""
+"""`pomescope classes`: the names, number and order of the study's thermal classes."""
 
 from typing import Annotated
 
@@ -17,7 +17,7 @@ Name = Annotated[str, typer.Argument(metavar="NAME")]
 def list_classes(context: typer.Context) -> None:
     """List the classes, the best first, with their numbers of images.
 
-    Example: pomescope thermal classes list
+    Example: pomescope classes list
     """
     classes = study_of(context).list_classes()
     for each in classes:
@@ -34,7 +34,7 @@ def set_classes(
 
     If every name is new, they rename the classes in their order.
 
-    Example: pomescope thermal classes set Extra "Class I" "Class II"
+    Example: pomescope classes set Extra "Class I" "Class II"
     """
     study_of(context).set_classes(*names)
     list_classes(context)
@@ -44,7 +44,7 @@ def set_classes(
 def rename(context: typer.Context, name: Name, new: Annotated[str, typer.Argument(metavar="NEW")]) -> None:
     """Give a class another name. Folders and sheets may go on using the old one.
 
-    Example: pomescope thermal classes rename bad bruised
+    Example: pomescope classes rename bad bruised
     """
     study_of(context).rename_class(name, new)
     list_classes(context)
@@ -54,7 +54,7 @@ def rename(context: typer.Context, name: Name, new: Annotated[str, typer.Argumen
 def merge(context: typer.Context, name: Name, into: Annotated[str, typer.Argument(metavar="INTO")]) -> None:
     """Put a class's images into another, and drop it.
 
-    Example: pomescope thermal classes merge "Very Poor" Poor
+    Example: pomescope classes merge "Very Poor" Poor
     """
     study_of(context).merge_class(name, into)
     list_classes(context)

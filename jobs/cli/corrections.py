@@ -10,7 +10,7 @@ from pomescope.terminal import result
 
 scores = command_group("Set or remove a browning score.")
 raters = command_group("Remove a rater.")
-thermal = command_group("Put thermal images and their classes right.")
+thermal = command_group("Remove a thermal image.")
 photos = command_group("Remove a photograph.")
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]

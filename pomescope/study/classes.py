@@ -57,7 +57,7 @@ class Classifying(Handle):
                 raise InputError(
                     *(
                         f'The class "{each.name}" has {counts[each.grade]} images. Keep it, rename '
-                        "it first, or join it to another with `pomescope thermal classes merge`."
+                        "it first, or join it to another with `pomescope classes merge`."
                         for each in dropped
                     )
                 )

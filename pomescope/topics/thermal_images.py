@@ -25,7 +25,7 @@ from pomescope.topics.topic import Exhibit, Listing, Topic
 
 Only = Literal["all", "flagged", "graded wrongly", "without a grade"]
 PATCHES_EXPLAINED = (
-    f"The light line is the fruit's mask. Dark blue lines enclose cold patches, over {PATCH_C:g} °C below the "
+    f"The pale line is the mask. Dark blue lines enclose cold patches, over {PATCH_C:g} °C below the "
     "fruit's smooth trend."
 )
 

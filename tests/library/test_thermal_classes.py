@@ -4,9 +4,12 @@ import shutil
 import zlib
 from dataclasses import replace
 
+import duckdb
 import pytest
 
 from core.simulation.thermal_trial import write_thermal_trial
+from db.classes import read_classes
+from db.migrations import SCHEMA_FOLDER, migrate
 from db.thermal import read_images, save_images
 from tests.raw_scans import tiny_thermal_image
 
@@ -92,14 +95,40 @@ def test_the_twin_that_the_first_release_left_of_a_moved_file_goes(cli, okra):
     assert classes(cli.library) == [(name, 3) for name in OKRA]
 
 
+@pytest.mark.parametrize(
+    ("names", "meant", "is_assumed"),
+    [
+        ({1: "good", 2: "bad"}, ["good", "bad", "Average"], False),
+        ({1: "Class I", 2: "Class II", 3: "Extra"}, ["Class I", "Class II", "Extra"], True),
+        ({1: "1 green", 4: "4 black"}, ["1 green", "Good", "Average", "4 black"], False),
+        ({}, ["Very Good", "Good", "Average", "Poor", "Very Poor"], False),
+    ],
+)
+def test_the_first_formats_names_and_grades_are_kept(names, meant, is_assumed):
+    with duckdb.connect() as db:
+        db.execute("CREATE TABLE format_versions AS SELECT 1 AS version, current_date AS since")
+        for script in (SCHEMA_FOLDER / "0001").glob("*.sql"):
+            db.execute(script.read_text())
+        for row in names.items():
+            db.execute("INSERT INTO grade_names VALUES (?, ?)", row)
+        db.execute(
+            "INSERT INTO thermal_images VALUES (1, 'a', 'a', 'a', NULL, NULL, NULL, NULL, 3, 1, 9, false)"
+        )
+        migrate(db)
+        assert [(each.name, each.order_assumed) for each in read_classes(db)] == [
+            (n, is_assumed) for n in meant
+        ]
+        assert [(image.grade, image.imported_grade) for image in read_images(db)] == [(3, 1)]
+
+
 def test_edits_last_through_imports_and_can_be_undone(cli, okra, tmp_path):
     study, at_first = cli.library, by_folder(cli)
     study.set_grade("young/0.tif", 3)
-    cli("thermal", "classes", "rename", "young", "tender")
-    cli("thermal", "classes", "merge", "Average", "tender")
-    assert "has 4 images" in cli.refusal("thermal", "classes", "set", "tender", "woody")
-    assert "would be called" in cli.refusal("thermal", "classes", "rename", "tender", "developed")
-    assert "3  woody  (0 images)" in cli("thermal", "classes", "set", "Developed", "tender", "woody").out
+    cli("classes", "rename", "young", "tender")
+    cli("classes", "merge", "Average", "tender")
+    assert "has 4 images" in cli.refusal("classes", "set", "tender", "woody")
+    assert "would be called" in cli.refusal("classes", "rename", "tender", "developed")
+    assert "3  woody  (0 images)" in cli("classes", "set", "Developed", "tender", "woody").out
     assert study.import_thermal(okra).unchanged == 9
     study.import_thermal(tree(tmp_path / "later", "young", "woody"))
     assert classes(study) == [("Developed", 4), ("tender", 8), ("woody", 3)]

@@ -16,8 +16,13 @@ SELECT grade, coalesce(
 FROM (VALUES (1, 'Very Good'), (2, 'Good'), (3, 'Average'), (4, 'Poor'), (5, 'Very Poor')) AS paper(grade, name)
 LEFT JOIN grade_names AS own USING (grade);
 
+-- They did not say whether an order was the alphabet's, so one that might be needs confirming.
 INSERT INTO classes
-SELECT grade, grade, name, false FROM earlier_names
+SELECT grade, grade, name, (
+    SELECT list(name ORDER BY grade) = list(name ORDER BY lower(name)) AND NOT bool_or(regexp_matches(name, '\d'))
+    FROM grade_names
+)
+FROM earlier_names
 WHERE EXISTS (FROM grade_names) AND grade <= (
     SELECT max(grade) FROM (
         SELECT grade FROM grade_names UNION SELECT unnest([grade, imported_grade]) FROM thermal_images
