@@ -15,6 +15,7 @@ from core.formats.text import read_text
 from core.outcomes import BROWNING, Outcome
 from db.settings.ct import ReconstructSettings, RegisterSettings, TrialSettings
 from db.settings.executor import LocalSettings, SlurmSettings
+from db.settings.grading import GradingSettings
 from db.settings.learning import ExplainSettings, LearningSettings, SplitSettings
 from db.settings.outcomes import OutcomeSettings
 from db.settings.section import Section
@@ -29,6 +30,7 @@ class Settings(Section):
     learning: LearningSettings = Field(default_factory=LearningSettings)
     split: SplitSettings = Field(default_factory=SplitSettings)
     explain: ExplainSettings = Field(default_factory=ExplainSettings)
+    grading: GradingSettings = Field(default_factory=GradingSettings)
     thermal: ThermalSettings = Field(default_factory=ThermalSettings)
     local: LocalSettings = Field(default_factory=LocalSettings)
     slurm: SlurmSettings = Field(default_factory=SlurmSettings)

@@ -11,6 +11,7 @@ from pomescope.topics.heatmaps import Heatmaps
 from pomescope.topics.lesions import Lesions
 from pomescope.topics.slices import Slices
 from pomescope.topics.thermal_graders import ThermalGraders
+from pomescope.topics.thresholds import Thresholds
 from pomescope.topics.trends import Trends
 
 TRAJECTORIES = ("darkened_ml", "inner_porosity", "fruit_ml")
@@ -75,6 +76,21 @@ def benchmark(page: Markup, plan: Plan) -> None:
         for cell in topic.cells(modality):
             if cell.trained_on == cell.tested_on:
                 page.paragraph(f"{cell.trained_on.capitalize()}. {' '.join(topic.verdicts(cell))}")
+
+
+def thresholds(page: Markup, plan: Plan) -> None:
+    topic = Thresholds(plan)
+    if topic.models:
+        page.heading("Thresholds for sorting")
+        page.paragraph(
+            f"Each is the line of least cost on all held-out fruit, if one brown fruit passed is as bad as "
+            f"{topic.cost_ratio:g} sound ones lost (the cost ratio)."
+        )
+    for model in topic.models:
+        try:
+            page.figure(topic.curve(network=model))
+        except NothingToShow as obstacle:
+            page.paragraph(f"No threshold: {obstacle}")
 
 
 def heatmaps(page: Markup, plan: Plan) -> None:

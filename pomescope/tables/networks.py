@@ -54,9 +54,7 @@ def networks(plan: Plan) -> pd.DataFrame:
         ("name", "modality", "task", "outcome", "fold", "state", "backbone", "images"), "str"
     )
     counts = {f"n_{side}": "int64" for side in SIDES}
-    return typed_table(
-        rows, words | counts | {"validation_mae": "float64", "threshold": "float64", "reason": "str"}
-    )
+    return typed_table(rows, words | counts | {"validation_mae": "float64", "reason": "str"})
 
 
 def splits(plan: Plan) -> pd.DataFrame:

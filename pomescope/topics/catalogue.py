@@ -15,6 +15,7 @@ from pomescope.topics.scans import Scans
 from pomescope.topics.slices import Slices
 from pomescope.topics.thermal_graders import ThermalGraders
 from pomescope.topics.thermal_images import ThermalImages
+from pomescope.topics.thresholds import Thresholds
 from pomescope.topics.topic import Exhibit, Topic
 from pomescope.topics.trends import Trends
 
@@ -36,7 +37,7 @@ FIGURES: dict[str, tuple[type[Topic], Callable[..., Exhibit]]] = {
     "how_early": (Benchmarks, Benchmarks.by_stage),
     "score_shares": (Benchmarks, Benchmarks.shares),
     "confusion": (Benchmarks, Benchmarks.confusion),
-    "thresholds": (Benchmarks, Benchmarks.thresholds),
+    "thresholds": (Thresholds, Thresholds.curve),
     "heatmaps": (Heatmaps, Heatmaps.maps),
     "deletion_curves": (Heatmaps, Heatmaps.deletion_curves),
     "chain": (Heatmaps, Heatmaps.chain),

@@ -5,6 +5,7 @@ import streamlit as st
 from dashboard.navigation import link_to
 from dashboard.views.benchmarks import networks, results, setup
 from dashboard.widgets.tabs import show_tabs
+from dashboard.widgets.thresholds import show_thresholds
 from dashboard.widgets.work import run_button, show_notes
 from pomescope import Study
 
@@ -20,7 +21,11 @@ def show(study: Study) -> None:
     show_notes(study, "train", "benchmark")
     tabs = {"Networks": networks.show, "Set-up": setup.show}
     if study.benchmarks.done:
-        tabs = {"Results": results.show_matrix, "How early can I tell?": results.show_stages} | tabs
+        tabs = {
+            "Results": results.show_matrix,
+            "How early can I tell?": results.show_stages,
+            "Threshold": show_thresholds,
+        } | tabs
     else:
         if study.status("benchmark").stale.keys() & {"train", "benchmark"}:
             st.warning("The earlier results are stale, because scores, scans or settings have changed.")

@@ -8,9 +8,7 @@ from core.learning.evaluation.benchmark import COLUMNS, Examination, evaluate
 from core.learning.evaluation.earliness import ScanMoment, earliest_in_words
 from core.learning.evaluation.paper_results import paper_benchmark
 from core.learning.evaluation.simple_predictors import ScanFacts, simple_outputs
-from core.learning.evaluation.thresholds import threshold_table
-from core.learning.scores import as_score, suggested_threshold
-from core.outcomes import Outcome
+from core.outcomes import BROWNING, Outcome
 from tests.core.learning.examined import exam, facts
 
 
@@ -19,7 +17,7 @@ def row(evaluation, predictor, level):
 
 
 def test_scores_are_rounded_and_clipped_and_apples_take_the_median():
-    assert as_score([-13.6, 1.49, 1.5, 2.5, 9]).tolist() == [1, 1, 2, 3, 4]
+    assert BROWNING.as_score([-13.6, 1.49, 1.5, 2.5, 9]).tolist() == [1, 1, 2, 3, 4]
     result = evaluate([exam([1, 4], [[0.2, 1.4, 3.0], [2.6, 3.4, 7.0]])])
     assert row(result, "network", "image")[["mae", "accuracy"]].tolist() == pytest.approx([4 / 6, 5 / 6])
     assert row(result, "network", "apple")[["mae", "accuracy", "n_apples"]].tolist() == [0.5, 1, 2]
@@ -149,16 +147,11 @@ def test_each_simple_predictor_finds_its_own_signal_in_the_training_apples_alone
     tested = [replace(scan(99, score), score=1) for score in (1, 2, 4)] + [ScanFacts("unknown", 1)]
     outputs = simple_outputs(training, tested)
     assert outputs["constant"].tolist() == [3] * 4
-    assert as_score(outputs["density"]).tolist() == as_score(outputs["storage_time"]).tolist() == [1, 2, 4, 2]
-
-
-def test_a_threshold_trades_brown_passed_for_sound_discarded():
-    scores, outputs = [1, 1, 2, 4], [0.7, 1.8, 2.2, 5.0]
-    table = threshold_table(evaluate([exam(scores, outputs)]).predictions).set_index("threshold")
-    shares = table.loc[[1.0, 1.5, 2.0, 4.0], ["brown_passed_share", "sound_discarded_share"]]
-    assert shares.to_numpy().tolist() == [[0, 1], [0, 0.5], [0, 0], [0.5, 0]]
-    assert suggested_threshold(scores, outputs) == pytest.approx(2, abs=0.06)
-    assert suggested_threshold([3, 4], [3, 4]) == 1.5
+    assert (
+        BROWNING.as_score(outputs["density"]).tolist()
+        == BROWNING.as_score(outputs["storage_time"]).tolist()
+        == [1, 2, 4, 2]
+    )
 
 
 def test_the_papers_per_apple_figures_are_whole_numbers_of_its_apples():
