@@ -17,7 +17,7 @@ from db.records import Connection
 from db.settings.ct import ReconstructSettings
 from db.study import StudyStore
 from jobs.actions.action import Action
-from jobs.actions.grading.grades import GradedFile, Grades, Kind
+from jobs.actions.grading.grades import GradedFile, Grades, Kind, ThermalSetup
 from jobs.actions.grading.models import (
     ChosenModel,
     ModelKind,
@@ -123,10 +123,18 @@ class Grade(Action[Grades, Grades]):
         from jobs.actions.grading.thermal import ThermalGrading
 
         (model,) = models
-        grading = ThermalGrading(model.files[0], self.image_settings, self.options.unit)
+        path = self.options.path
+        setup = ThermalSetup(
+            path.parent if path in inputs.images else path, self.image_settings, self.options.unit
+        )
+        grading = ThermalGrading(model.files[0], setup)
         graded = self._each(inputs, {file: partial(grading.grade, file) for file in inputs.images}, progress)
         return graded.model_copy(
-            update={"model_files": {model.name: model.files}, "simulated": grading.simulated}
+            update={
+                "model_files": {model.name: model.files},
+                "simulated": grading.simulated,
+                "thermal": setup,
+            }
         )
 
     def _by_networks(self, inputs: "Inputs", models: list[ChosenModel], progress: Progress) -> Grades:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from core.explain.result import Explanation
+    from jobs.actions.grading.thermal import GradeReasons
     from pomescope.topics.topic import Listing
 
 
@@ -94,6 +95,16 @@ class Grading(Exporting, Running):
 
         table = grade_table(grades, cost_ratio)
         return Listing(table, table.filter(list(HEADINGS)).rename(columns=HEADINGS), "")
+
+    def explain_grade(self, grades: Grades, file: str) -> "GradeReasons":
+        """Returns the picture, with its mask, and the fired rules of one `file` among thermal `grades`."""
+        from jobs.actions.grading.thermal import ThermalGrading
+
+        row = next((row for row in grades.rows if row.file == file), None)
+        if not (row and grades.thermal):
+            raise InputError(f"These grades have no thermal image {file}. Name it as their table does.")
+        ((model_file,),) = grades.model_files.values()
+        return ThermalGrading(model_file, grades.thermal).reasons(row)
 
     def is_outdated(self, grades: Grades) -> bool:
         """Returns whether `grades` came from a model of this study that has changed since."""

@@ -1,7 +1,10 @@
 """Thermal grading in a browser, in one visit to one server."""
 
 import re
+import shutil
 
+import numpy as np
+import tifffile
 from playwright.sync_api import expect
 
 from core.simulation.thermal_trial import write_thermal_trial
@@ -61,3 +64,18 @@ def test_from_a_failed_run_to_the_rules_behind_a_grade(page, serve, cli, tmp_pat
     expect(page.get_by_test_id("stImageContainer")).to_have_count(count)
     settled(page)
     page.screenshot(path=tmp_path / "apple.png")
+
+    new = tmp_path / "new"
+    new.mkdir()
+    shutil.copy(next((images / "Poor").iterdir()), new / "apple.tif")
+    tifffile.imwrite(new / "wall.tif", np.full((60, 80), 20, np.float32))
+    go_to(page, "Grade")
+    fill(page, "File or folder to grade", new)
+    press(page, "Grade")
+    expect(page.get_by_text(re.compile(r"apple.tif: grade 4 \(juice\)"))).to_be_visible()
+    expect(page.get_by_text(re.compile(r"This image: .*\d fits")).first).to_be_visible()
+    expect(page.get_by_test_id("stImageContainer")).to_have_count(1)
+    expect(page.get_by_text("wall.tif: no fruit was found").first).to_be_visible()
+    page.get_by_test_id("stImageContainer").last.scroll_into_view_if_needed()
+    settled(page)
+    page.screenshot(path=tmp_path / "grade.png")

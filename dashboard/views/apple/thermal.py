@@ -10,6 +10,7 @@ from core.trial import Apple
 from dashboard.navigation import link_to
 from dashboard.widgets.exhibits import show_figure, show_table
 from dashboard.widgets.messages import as_list, as_text, mistakes_shown
+from dashboard.widgets.paging import page_input
 from dashboard.widgets.work import run_button
 from pomescope import NothingToShow, Study
 from pomescope.topics.thermal_images import PATCHES_EXPLAINED
@@ -22,10 +23,9 @@ def show(study: Study, apple: Apple) -> None:
     images = (
         study.thermal_images.find().query("apple_id == @apple.apple_id").sort_values(["date", "image_id"])
     )
-    pages = -(-len(images) // PER_PAGE)
-    first = PER_PAGE * (st.number_input(f"Page, of {pages}", 1, pages, width=160) - 1) if pages > 1 else 0
+    shown = images.iloc[page_input(len(images), per_page=PER_PAGE)]
     st.caption(f"{PATCHES_EXPLAINED} Colours span each image's own range.")
-    for number, row in enumerate(images.iloc[first : first + PER_PAGE].to_dict("records")):
+    for number, row in enumerate(shown.to_dict("records")):
         if number % ACROSS == 0:
             places = st.columns(ACROSS)
         with places[number % ACROSS], mistakes_shown():

@@ -1,13 +1,32 @@
-"""The grades of new thermal images."""
+"""The grades of new thermal images, each with its picture, mask and rules."""
 
 import streamlit as st
 
 from core.formats.sheets.export import csv_bytes
 from dashboard.widgets.exhibits import offer_file
+from dashboard.widgets.fired_rules import show_fired_rules
+from dashboard.widgets.messages import as_list, as_text, mistakes_shown
+from dashboard.widgets.paging import page_input
 from pomescope import Grades, Study
+from pomescope.topics.thermal_images import PATCHES_EXPLAINED
+
+PER_PAGE = 10
 
 
 def show(study: Study, grades: Grades) -> None:
     listing = study.list_grades(grades)
     st.dataframe(listing.worded, hide_index=True, placeholder="")
     offer_file("Grades (CSV)", lambda: csv_bytes(listing.data), "grades.csv")
+    rows = [row for row in grades.rows if row.is_graded]
+    st.caption(PATCHES_EXPLAINED)
+    for row in rows[page_input(len(rows), per_page=PER_PAGE)]:
+        with st.container(border=True), mistakes_shown():
+            grade = f"grade {row.predicted_grade} ({row.grade_name}), quality {row.quality_percent:.0f}%"
+            st.markdown(f"**{as_text(row.file)}**: {as_text(grade)}")
+            reasons = study.explain_grade(grades, row.file)
+            left, right = st.columns([1, 3], gap="medium")
+            left.image(reasons.picture_png, width="stretch")
+            with right:
+                if row.warning:
+                    st.warning(as_list([row.warning]))
+                show_fired_rules(reasons.rules)

@@ -7,6 +7,8 @@ from typing import Literal
 from core.learning.ensemble import EnsembleCard
 from core.learning.grading.fruit_score import FruitScore
 from core.learning.grading.routing import Route
+from core.thermal.settings import ImageSettings
+from core.thermal.thermogram import Unit
 from jobs.planning.work import Summary
 
 Kind = Literal["scans", "radiographs", "thermal"]
@@ -31,6 +33,16 @@ class GradedFile:
         return bool(self.scores) or self.predicted_grade is not None
 
 
+@dataclass(frozen=True)
+class ThermalSetup:
+    """How thermal images were read, so that one can be looked at again."""
+
+    folder: Path
+    """Holds the rows' files."""
+    settings: ImageSettings
+    unit: Unit | None
+
+
 class Grades(Summary):
     """The grades of new fruit, and the models that gave them."""
 
@@ -45,6 +57,7 @@ class Grades(Summary):
     """By the name of each model that was asked."""
     cards: dict[str, EnsembleCard] = {}
     """Of those that are networks."""
+    thermal: ThermalSetup | None = None
     cost_ratio: float
     simulated: bool = False
     """Whether a model learned from simulated data."""

@@ -1,31 +1,41 @@
 """Grading thermal images with one of the thermal graders."""
 
-from dataclasses import replace
+import math
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.errors import InputError
 from core.formats.thermal.reader import read_thermal
-from core.thermal.analysis import analyse
+from core.thermal.analysis import Analysis, analyse
 from core.thermal.grader import ThermalGrader
-from core.thermal.settings import ImageSettings
-from core.thermal.thermogram import Unit
-from jobs.actions.grading.grades import GradedFile
+from core.thermal.rules import FiredRule, fired_rules
+from core.thermal.thermogram import Thermogram
+from jobs.actions.grading.grades import GradedFile, ThermalSetup
+
+
+@dataclass(frozen=True, eq=False)
+class GradeReasons:
+    """What lies behind the grade of one new image. One that could not be graded has no `rules`."""
+
+    picture_png: bytes
+    """With the outlines of the mask and of the cold patches."""
+    rules: list[FiredRule]
 
 
 class ThermalGrading:
-    def __init__(self, model_file: Path, settings: ImageSettings, unit: Unit | None) -> None:
-        self._grader, self._unit = ThermalGrader.load(model_file), unit
+    def __init__(self, model_file: Path, setup: ThermalSetup) -> None:
+        self._grader, self._setup = ThermalGrader.load(model_file), setup
         # The camera's set-up is the study's, but features must be on the scales that the model learned.
         scales = ("level_c", "palette_low_c", "palette_high_c")
         learned = {name: getattr(self._grader.image_settings, name) for name in scales}
-        self._settings = replace(settings, **learned)
+        self._settings = replace(setup.settings, **learned)
 
     @property
     def simulated(self) -> bool:
         return self._grader.simulated
 
     def grade(self, file: Path) -> GradedFile:
-        found = analyse(read_thermal(file, unit=self._unit), self._settings)
+        _, found = self._analysed(file)
         (verdict,) = self._grader.verdicts([found.features])
         if verdict.grade is None:
             raise InputError(f"{file}: {verdict.warning.removeprefix('not graded: ')}.")
@@ -35,3 +45,21 @@ class ThermalGrading:
             quality_percent=verdict.quality_percent,
             warning="; ".join(filter(None, [*found.flags, verdict.warning])),
         )
+
+    def reasons(self, row: GradedFile) -> GradeReasons:
+        """Measures the image again, which is quicker than keeping every picture."""
+        from core.figures.thermal_images import thumbnail_png
+        from core.thermal.cold_patches import cold_patches
+
+        image, found = self._analysed(self._setup.folder / row.file)
+        (verdict,) = self._grader.verdicts([found.features])
+        if verdict.grade != row.predicted_grade or not math.isclose(
+            verdict.quality_percent or 0, row.quality_percent or 0, abs_tol=0.01
+        ):
+            raise InputError(f"{row.file} or the model has changed since it was graded. Grade it again.")
+        picture = thumbnail_png(image, found.mask, patches=cold_patches(image, found.mask))
+        return GradeReasons(picture, fired_rules(self._grader, found.features))
+
+    def _analysed(self, file: Path) -> tuple[Thermogram, Analysis]:
+        image = read_thermal(file, unit=self._setup.unit)
+        return image, analyse(image, self._settings)
