@@ -22,6 +22,7 @@ def flir_frame(
     window: float = 1.0,
     humidity: float = 0.5,
     distance_m: float = 0.0,
+    orientation_deg: int = 0,
     captured: datetime = datetime(2024, 1, 8, 9),
 ) -> bytes:
     """An FFF block. `storage` is raw, png, swapped png or jpeg-ls. The counts leave the air out."""
@@ -48,6 +49,7 @@ def flir_frame(
         (0x70, "5f", [0.006569, 0.01262, -0.002276, -0.00667, 1.9]),
         (0x1B4, "f", [25]),
         (0x308, "if", [OFFSET, R2]),
+        (0x42E, "h", [orientation_deg]),
         (0x384, "IIh", [int((captured - datetime(1970, 1, 1)).total_seconds()) - 3600, 0, -60]),
     ):
         struct.pack_into(order + layout, info, offset, *values)

@@ -68,7 +68,9 @@ class Scene:
 
     def photographed(self, palette: int | None = None) -> Thermogram:
         """Through a lens and a noisy sensor, and with a `palette` as a JPEG in false colours."""
-        values = cv2.GaussianBlur(self.temperature_c.astype(np.float32), (0, 0), self.rng.uniform(0.5, 1.1))
+        values: np.ndarray = cv2.GaussianBlur(
+            self.temperature_c.astype(np.float32), (0, 0), self.rng.uniform(0.5, 1.1)
+        )
         noise_c = self.rng.uniform(0.02, 0.1)
         values += self.rng.normal(0, noise_c, values.shape) + self.rng.normal(0, noise_c / 4, 160)
         if palette is None:

@@ -13,6 +13,7 @@ KEYS = {
     "scans": ("scan_id",),
     "scan_corrections": ("correction_id",),
     "thermal_images": ("image_id",),
+    "mask_reviews": ("fingerprint",),
     "classes": ("class_id",),
     "photos": ("apple_id", "file"),
     "removed_files": ("contents", "only_as"),

@@ -14,6 +14,7 @@ from db.checks import read_accepted_checks
 from db.classes import read_classes
 from db.corrections import Correction, read_corrections
 from db.heatmaps import HeatmapRequest, read_heatmap_requests
+from db.mask_reviews import MaskReview, read_mask_reviews
 from db.photos import Photo, read_photos
 from db.queue import JobRecord, read_jobs, read_requests
 from db.records import Connection
@@ -42,6 +43,8 @@ class Snapshot:
     sources: list[ImportedSource]
     photos: list[Photo]
     thermal_images: list[ThermalImage]
+    mask_reviews: dict[str, MaskReview]
+    """By the fingerprint of a thermal image."""
     classes: tuple[ThermalClass, ...]
     """Of thermal images, the best first."""
     folds: list[Fold]
@@ -132,6 +135,7 @@ def read_snapshot(study: StudyStore, db: Connection) -> Snapshot:
         sources=read_sources(db),
         photos=read_photos(db),
         thermal_images=read_images(db),
+        mask_reviews=read_mask_reviews(db),
         classes=read_classes(db),
         folds=read_folds(db, settings.split.splitting()),
         heatmap_requests=read_heatmap_requests(db),

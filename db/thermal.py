@@ -32,6 +32,9 @@ class ThermalImage:
     """The apple that its sheet named, for the same reason as `imported_grade`."""
     filed_class: str | None = None
     """What its folder or sheet called the class, which later imports then understand under any new name."""
+    scale: float | None = None
+    offset: float | None = None
+    """As given at import, for whole numbers: temperature = count x scale + offset."""
 
 
 def read_images(db: Connection) -> list[ThermalImage]:
@@ -71,6 +74,8 @@ def changes_of_image(old: ThermalImage | None, new: ThermalImage, source: str) -
         "place": "path",
         "contents": "fingerprint",
         "unit": "unit",
+        "scale": "scale",
+        "offset": "offset",
     }
     return [
         change(new.apple_id, f"{word} of {new.file}", getattr(old, column), getattr(new, column), source)

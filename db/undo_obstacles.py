@@ -23,6 +23,7 @@ NOUNS = {
     "scans": "scan {}",
     "scan_corrections": "a scan's correction",
     "thermal_images": "thermal image {}",
+    "mask_reviews": "the mask of a thermal image",
     "classes": "a thermal class",
     "photos": "a photograph of apple {}",
     "calibrations": "the calibration",

@@ -59,7 +59,7 @@ def thermogram_figure(
     window: tuple[float, float] | None = None,
 ) -> go.Figure:
     """Draws one image, or a frame of a sequence, which reads out the temperature under the pointer."""
-    values = thermogram.still if frame is None else thermogram.frames[frame]
+    values = thermogram.frame(frame)
     if thermogram.colours is None:
         unit = _unit(thermogram.has_temperatures)
         image = _heat_map(values, window or _own_window(values), TEMPERATURE_SCALE, unit)
@@ -73,6 +73,15 @@ def thermogram_figure(
         )
     figure = go.Figure([image, *_outline(mask)], {"margin": _MARGIN, "height": 400, "showlegend": False})
     return _with_image_axes(figure, mask.shape)
+
+
+def drawing_figure(thermogram: Thermogram, mask: np.ndarray) -> go.Figure:
+    """Draws an image with its mask, on which the pointer draws a loop."""
+    figure = thermogram_figure(thermogram, mask)
+    # Plotly offers its lasso only where there are markers to select.
+    figure.add_scatter(x=[0], y=[0], mode="markers", marker={"opacity": 0}, hoverinfo="none")
+    loop = {"line": {"color": "white", "width": 2, "dash": "solid"}}
+    return figure.update_layout(dragmode="lasso", newselection=loop, height=520)
 
 
 def pulsed_phase_figure(
@@ -101,19 +110,33 @@ def pulsed_phase_figure(
     return _with_image_axes(figure, mask.shape)
 
 
-def cooling_figure(cooling: CoolingCurves) -> go.Figure:
-    """Draws the mean of each part of the image over time."""
+def cooling_figure(cooling: CoolingCurves, *, frame: int | None = None) -> go.Figure:
+    """Draws the mean of each part of the image over time, with a line at one `frame`."""
+    along = cooling.frames if cooling.times_s is None else cooling.times_s
     lines = [
-        go.Scatter(x=cooling.times, y=values, name=name, mode="lines", line={"color": colour})
+        go.Scatter(
+            x=along,
+            y=values,
+            name=name,
+            mode="lines",
+            line={"color": colour},
+            customdata=cooling.frames,
+            hovertemplate="%{y:.2f} in frame %{customdata}",
+        )
         for (name, values), colour in zip(cooling.curves.items(), CATEGORY_COLOURS, strict=False)
     ]
     layout = {
-        "xaxis": {"title": "Time (s)" if cooling.timed else "Frame"},
+        "xaxis": {
+            "title": "Frame" if cooling.times_s is None else f"Time since frame {cooling.frames[0]} (s)"
+        },
         "yaxis": {"title": "Mean temperature (°C)" if cooling.has_temperatures else "Mean grey level"},
         "margin": _MARGIN,
         "height": 340,
     }
-    return go.Figure(lines, layout)
+    figure = go.Figure(lines, layout)
+    for place in along[cooling.frames == frame]:
+        figure.add_vline(place, line={"dash": "dot", "width": 1}, annotation_text=f"frame {frame}")
+    return figure
 
 
 def _unit(has_temperatures: bool) -> str:

@@ -3,12 +3,11 @@
 import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from core.thermal import features as measure
 from core.thermal.pulsed import FEWEST_FRAMES, pulsed_features
-from core.thermal.segmentation import segment, working_image
+from core.thermal.segmentation import ThermalOutline, enlarged, reduced, segment, working_image
 from core.thermal.settings import ImageSettings
 from core.thermal.thermogram import Thermogram
 
@@ -27,13 +26,16 @@ class Analysis:
     flags: tuple[str, ...]
 
 
-def analyse(thermogram: Thermogram, settings: ImageSettings) -> Analysis:
-    """Finds the fruit in a thermogram, measures its features, and flags what a person should check."""
+def analyse(thermogram: Thermogram, settings: ImageSettings, *, drawn: np.ndarray | None = None) -> Analysis:
+    """Finds the fruit, unless its mask was `drawn`, measures it, and flags what a person should check."""
     values = working_image(thermogram.still)
     colours = None if thermogram.colours is None else working_image(thermogram.colours)
-    found = segment(values if colours is None else colours)
+    if drawn is None:
+        found = segment(values if colours is None else colours)
+        mask = enlarged(found.mask, thermogram.still.shape)
+    else:
+        found, mask = ThermalOutline(reduced(drawn), ()), drawn
     flags = [*found.flags, *_content_flags(thermogram, values[found.mask] if found.mask.any() else values)]
-    mask = _enlarged(found.mask, thermogram)
     if not found.mask.any():
         return Analysis(mask, {}, tuple(flags))
 
@@ -57,7 +59,7 @@ def analyse(thermogram: Thermogram, settings: ImageSettings) -> Analysis:
     else:
         features["red_minus_green"] = measure.red_minus_green(fruit, low_c=0, high_c=255)
     if len(thermogram.frames) >= FEWEST_FRAMES:
-        features |= pulsed_features(thermogram, _enlarged(inside, thermogram), settings)
+        features |= pulsed_features(thermogram, enlarged(inside, mask.shape), settings)
     return Analysis(mask, {name: float(value) for name, value in features.items()}, tuple(flags))
 
 
@@ -70,14 +72,12 @@ def pixel_mm(thermogram: Thermogram, settings: ImageSettings) -> float | None:
     return 2000 * distance_m * math.tan(math.radians(field_of_view_deg) / 2) / max(thermogram.still.shape)
 
 
-def _enlarged(mask: np.ndarray, thermogram: Thermogram) -> np.ndarray:
-    return cv2.resize(mask.view(np.uint8) * np.uint8(255), thermogram.still.shape[::-1]) > 127
-
-
 def _content_flags(thermogram: Thermogram, values: np.ndarray) -> list[str]:
     flags = list(thermogram.notes)
     if maker := thermogram.unread_maker:
-        flags.append(f"false colour: export its temperatures as text with {maker}'s software")
+        flags.append(
+            f"radiometric, but only its colours can be read: export it as text with {maker}'s software"
+        )
     elif not thermogram.has_temperatures:
         flags.append(NO_TEMPERATURES)
     elif not LIKELY_C[0] <= (mean_c := float(values.mean())) <= LIKELY_C[1]:

@@ -62,7 +62,9 @@ def find_edges(image: np.ndarray) -> Edges:
 
 def _slopes(channel: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The gradient and its size, less the slope of uneven ground, which is its median over 25 pixels."""
-    across, down = (cv2.Sobel(channel, -1, *axis, scale=1 / 8) for axis in ((1, 0), (0, 1)))
+    across, down = (
+        np.asarray(cv2.Sobel(channel, -1, *axis, scale=1 / 8), np.float32) for axis in ((1, 0), (0, 1))
+    )
     for slope in (across, down):
         slope -= cv2.resize(cv2.medianBlur(np.ascontiguousarray(slope[2::5, 2::5]), 5), slope.shape[::-1])
     return across, down, cv2.magnitude(across, down)

@@ -49,6 +49,8 @@ class Sample:
     """The same for identical files."""
     shot: str | None = None
     """The same for files that show one moment, such as a camera's own and its export."""
+    withheld: str | None = None
+    """Why the models must not see it, if they must not."""
 
     @property
     def fruit(self) -> str:
@@ -82,7 +84,7 @@ def evaluate(
     Quality spans the `grade_names`.
     """
     samples = sorted(samples, key=lambda sample: (sample.fruit, sample.contents or "", str(sample.key)))
-    of_one_kind, flags = _of_one_kind(samples)
+    of_one_kind, flags = _of_one_kind([sample for sample in samples if not sample.withheld])
     twins = _twins(of_one_kind)
     usable = [sample for sample in of_one_kind if sample.key not in twins]
     graded = [sample for sample in usable if sample.grade is not None]
@@ -94,7 +96,7 @@ def evaluate(
         )
     if len({sample.grade for sample in graded}) < 2:
         nothing = pd.DataFrame(columns=PREDICTION_COLUMNS)
-        return ThermalEvaluation({}, {}, nothing, score(nothing), (_too_few_grades(graded), *flags))
+        return ThermalEvaluation({}, {}, nothing, score(nothing), (_too_few_grades(graded, samples), *flags))
 
     data = training_set(graded, settings, grade_names)
     folds, fold_graders, tables = outer_folds(data), {}, []
@@ -116,7 +118,11 @@ def evaluate(
     kept = {sample.key for sample in usable}
     left_out = [
         {"key": sample.key, "model": model, "split": LEFT_OUT, "grade": sample.grade}
-        | {"warning": twins.get(sample.key) or final.graders["anfis"].refusal(sample.features)}
+        | {
+            "warning": sample.withheld
+            or twins.get(sample.key)
+            or final.graders["anfis"].refusal(sample.features)
+        }
         for model in answers["model"].unique()
         for sample in samples
         if sample.key not in kept
@@ -195,7 +201,12 @@ def _of_one_kind(samples: list[Sample]) -> tuple[list[Sample], list[str]]:
     return pictures if use_pictures else radiometric, flags
 
 
-def _too_few_grades(graded: list[Sample]) -> str:
+def _too_few_grades(graded: list[Sample], samples: list[Sample]) -> str:
+    if len({sample.grade for sample in (*graded, *(each for each in samples if each.withheld))} - {None}) > 1:
+        return (
+            "No model was trained: without the images that are left out or have a doubtful mask, fewer than "
+            "two grades remain. Go through them with `pomescope thermal masks`."
+        )
     found = (
         f"all graded images have grade {graded[0].grade} ({_listed(graded)})"
         if graded

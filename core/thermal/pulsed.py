@@ -27,10 +27,13 @@ class PulsedPhase:
 
 @dataclass(frozen=True, eq=False)
 class CoolingCurves:
-    """Mean values by frame of named parts of the image. `times` are seconds or, if not `timed`, frames."""
+    """Mean values by frame of named parts of the image. `frames` are numbered from 0 as in the file.
 
-    times: np.ndarray
-    timed: bool
+    `times_s` count from the first of them, and are None without frame times.
+    """
+
+    frames: np.ndarray
+    times_s: np.ndarray | None
     has_temperatures: bool
     curves: dict[str, np.ndarray]
 
@@ -64,7 +67,8 @@ def cooling_curves(thermogram: Thermogram, mask: np.ndarray, settings: ImageSett
         "ground": known & ~inside,
     }
     curves = {name: frames[:, part].mean(1) for name, part in parts.items() if part.any()}
-    return CoolingCurves(times, timed, thermogram.has_temperatures, curves)
+    numbers = np.arange(len(thermogram.frames))[-len(frames) :]
+    return CoolingCurves(numbers, times if timed else None, thermogram.has_temperatures, curves)
 
 
 def pulsed_features(thermogram: Thermogram, inside: np.ndarray, settings: ImageSettings) -> dict[str, float]:

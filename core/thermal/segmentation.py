@@ -55,18 +55,35 @@ def working_image(image: np.ndarray) -> np.ndarray:
             gaps.view(np.uint8), cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL
         )
         image = image[~gaps][nearest - 1]
-    height, width = image.shape[:2]
-    scale = WORKING_SIDE / max(height, width)
-    size = max(round(width * scale), 3), max(round(height * scale), 3)
-    if scale > 1:
+    size = _working_size(image.shape)
+    if max(image.shape[:2]) < WORKING_SIDE:
         return cv2.resize(cv2.medianBlur(image, 3), size, interpolation=cv2.INTER_LINEAR)
     return cv2.medianBlur(cv2.resize(image, size, interpolation=cv2.INTER_AREA), 3)
 
 
-def segment(image: np.ndarray) -> ThermalOutline:
-    """Finds the fruit in a working image of temperatures, grey levels or [row, column, rgb] colours."""
+def reduced(mask: np.ndarray) -> np.ndarray:
+    """Brings a mask from a file's own size to that of its working image."""
+    shares = cv2.resize(mask.astype(np.float32), _working_size(mask.shape), interpolation=cv2.INTER_AREA)
+    return np.asarray(shares > 0.5)
+
+
+def enlarged(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Brings a mask from the working image to the `shape` of its file."""
+    return np.asarray(cv2.resize(mask.view(np.uint8) * np.uint8(255), shape[::-1]) > 127)
+
+
+def _working_size(shape: tuple[int, ...]) -> tuple[int, int]:
+    scale = WORKING_SIDE / max(shape[:2])
+    return max(round(shape[1] * scale), 3), max(round(shape[0] * scale), 3)
+
+
+def segment(image: np.ndarray, *, within: np.ndarray | None = None) -> ThermalOutline:
+    """Finds the fruit in a working image of temperatures, grey levels or [row, column, rgb] colours.
+
+    With a mask `within`, it looks only there.
+    """
     edges = find_edges(image)
-    regions = enclosed_regions(edges, FAINTEST_EDGE)
+    regions = enclosed_regions(edges, FAINTEST_EDGE, within=within)
     smallest = SMALLEST_SHARE * edges.steepness.size
     fruit = next((each for each in regions if each.evidence and each.area >= smallest), None)
     if fruit is None:
@@ -74,12 +91,12 @@ def segment(image: np.ndarray) -> ThermalOutline:
     others = [each for each in regions if each is not fruit]
     doubts = []
     while True:
-        within = fruit_within(fruit, image)
-        if within.doubt:
-            doubts.append(within.doubt)
-        if not within.regions:
+        contents = fruit_within(fruit, image)
+        if contents.doubt:
+            doubts.append(contents.doubt)
+        if not contents.regions:
             break
-        fruit, others = within.regions[0], others + within.regions[1:]
+        fruit, others = contents.regions[0], others + contents.regions[1:]
     if is_slender(fruit.mask):
         found, has_faint_end = _without_stains(fruit, others)
         found = cv2.morphologyEx(without_halo(found, image), cv2.MORPH_CLOSE, disc(GAP))

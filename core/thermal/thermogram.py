@@ -7,6 +7,8 @@ from typing import Literal
 
 import numpy as np
 
+from core.errors import NothingToShow
+
 Unit = Literal["C", "F", "K"]
 
 
@@ -31,12 +33,25 @@ class Thermogram:
     notes: tuple[str, ...] = ()
     unread_maker: str | None = None
     """Of a picture whose file does hold temperatures, in a form that only this maker's software reads."""
+    options_used: tuple[str, ...] = ()
+    """Which of `unit`, `scale` and `offset` had a say, or would have had one."""
 
     @property
     def is_sequence(self) -> bool:
         return len(self.frames) > 1
 
     @cached_property
+    def still_frame(self) -> int:
+        """The number, from 0, of the frame that has the most contrast."""
+        return int(np.argmax([np.nanstd(frame) for frame in self.frames])) if self.is_sequence else 0
+
+    @property
     def still(self) -> np.ndarray:
-        """The image, or the frame of a sequence that has the most contrast."""
-        return max(self.frames, key=np.nanstd) if self.is_sequence else self.frames[0]
+        """The image, or that frame of a sequence."""
+        return np.asarray(self.frames[self.still_frame])
+
+    def frame(self, number: int | None) -> np.ndarray:
+        """Returns the frame with this number from 0, or without one the `still`."""
+        if number is not None and number not in range(len(self.frames)):
+            raise NothingToShow(f"It has no frame {number}. Choose from 0 to {len(self.frames) - 1}.")
+        return self.still if number is None else np.asarray(self.frames[number])

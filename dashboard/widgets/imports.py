@@ -96,6 +96,17 @@ def unit_input() -> Unit | None:
     return unit
 
 
+def counts_input() -> dict[str, float | None]:
+    rule = "For thermal images of whole numbers: temperature = count × scale + offset, in the unit above."
+    left, right = st.columns(2)
+    return {
+        "scale": left.number_input(
+            "Scale of counts", value=None, format="%g", placeholder="Such as 0.01", help=rule
+        ),
+        "offset": right.number_input("Offset of counts", value=None, format="%g", placeholder="0", help=rule),
+    }
+
+
 def read_options_input() -> dict[str, Any]:
     size, units, profile = st.columns(3)
     with profile:

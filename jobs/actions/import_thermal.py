@@ -8,6 +8,7 @@ from core.formats.dates import DateOrder
 from core.parallel import in_threads
 from core.progress import Progress
 from core.thermal.thermogram import Unit
+from core.wording import listed
 from db.records import Connection
 from db.sources import remember_sources
 from db.study import StudyStore
@@ -20,6 +21,12 @@ from jobs.planning.fingerprint import fingerprint
 if TYPE_CHECKING:
     from core.formats.thermal.collection import ThermalFile
 
+_UNUSED = {
+    "unit": "state their own",
+    "scale": "hold temperatures already",
+    "offset": "hold temperatures already",
+}
+
 
 class ImportThermal(Action[ThermalSurvey, ImportReport]):
     name: ClassVar[str] = "import thermal"
@@ -27,6 +34,8 @@ class ImportThermal(Action[ThermalSurvey, ImportReport]):
     path: GivenPath
     labels: GivenPath | None = None
     unit: Unit | None = None
+    scale: float | None = None
+    offset: float | None = None
     date_order: DateOrder | None = None
     skip_bad: bool = False
     dry_run: bool = False
@@ -37,7 +46,9 @@ class ImportThermal(Action[ThermalSurvey, ImportReport]):
 
     def perform(self, study: StudyStore, progress: Progress) -> ThermalSurvey:
         from core.formats.thermal.collection import find_thermal_images
+        from core.formats.thermal.conversion import Conversion
 
+        given = vars(Conversion(self.unit, self.scale, self.offset))
         found = find_thermal_images(self.path, labels=self.labels, date_order=self.date_order)
 
         def surveyed(number: int) -> SurveyedImage | tuple[str, ...]:
@@ -61,7 +72,17 @@ class ImportThermal(Action[ThermalSurvey, ImportReport]):
             for maker, count in Counter(image.unread_maker for image in images).items()
             if maker
         ]
-        notes = [*found.notes, *unread, *(f"skipped: {line}" for line in skipped)]
+        unused = [
+            f"--{option} does not apply to {len(files)} file(s), which {_UNUSED[option]}: {listed(files)}."
+            for option, value in given.items()
+            if value is not None
+            and (
+                files := [
+                    each.file for each in images if each.has_temperatures and option not in each.options_used
+                ]
+            )
+        ]
+        notes = [*found.notes, *unread, *unused, *(f"skipped: {line}" for line in skipped)]
         return ThermalSurvey(images=images, root=found.root, notes=notes)
 
     def record(self, db: Connection, found: ThermalSurvey) -> ImportReport:
@@ -73,12 +94,14 @@ class ImportThermal(Action[ThermalSurvey, ImportReport]):
     def _surveyed(self, file: "ThermalFile") -> SurveyedImage:
         from core.formats.thermal.reader import read_thermal, source_files
 
-        read = read_thermal(file.path, unit=self.unit)
+        read = read_thermal(file.path, unit=self.unit, scale=self.scale, offset=self.offset)
         return SurveyedImage(
             file=file.name,
             path=str(file.path.resolve()),
             fingerprint=fingerprint(source_files(file.path)),
             unit=self.unit,
+            scale=self.scale,
+            offset=self.offset,
             apple_id=file.apple_id,
             day=file.date,
             captured=read.captured and read.captured.replace(tzinfo=None),
@@ -86,5 +109,7 @@ class ImportThermal(Action[ThermalSurvey, ImportReport]):
             pixels=read.frames.size,
             simulated=read.simulated,
             has_temperatures=read.has_temperatures,
+            has_colours=read.colours is not None,
             unread_maker=read.unread_maker,
+            options_used=read.options_used,
         )

@@ -53,12 +53,20 @@ def mask(context: typer.Context, apple: AppleId, day: Day, out: Out, registered:
 
 
 @app.command()
-def thermal(context: typer.Context, name: Annotated[str, typer.Argument(metavar="NAME")], out: Out) -> None:
+def thermal(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(metavar="NAME")],
+    out: Out,
+    frame: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Of a sequence, from 0. Without it, the one with most contrast."),
+    ] = None,
+) -> None:
     """Write an imported thermal image as a bare matrix of °C. NAME is as much of its path as is unique.
 
     Example: pomescope export thermal good/IR_0012.is2 IR_0012.csv
     """
-    study_of(context).export_thermal(name, out)
+    study_of(context).export_thermal(name, out, frame=frame)
     result(f"Wrote {out}.")
 
 

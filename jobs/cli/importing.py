@@ -8,7 +8,19 @@ import typer
 import pomescope
 from core.errors import InputError
 from jobs.cli.context import command_group, study_of
-from jobs.cli.options import AppleId, DateOrder, Day, DryRun, Profile, Registered, Unit, Units, VoxelMm
+from jobs.cli.options import (
+    AppleId,
+    DateOrder,
+    Day,
+    DryRun,
+    Offset,
+    Profile,
+    Registered,
+    Scale,
+    Unit,
+    Units,
+    VoxelMm,
+)
 from pomescope.terminal import result
 
 app = command_group("Bring files into the study. An import is all or nothing, and can safely be repeated.")
@@ -111,6 +123,8 @@ def thermal(
         typer.Option(metavar="FILE", help="A sheet with file and grade, and perhaps apple_id and date."),
     ] = None,
     unit: Unit = None,
+    scale: Scale = None,
+    offset: Offset = None,
     date_order: DateOrder = None,
     skip_bad: SkipBad = False,
     dry_run: DryRun = False,
@@ -120,7 +134,14 @@ def thermal(
     Example: pomescope import thermal /data/thermal --labels grades.xlsx
     """
     report = study_of(context).import_thermal(
-        path, labels=labels, unit=unit, date_order=date_order, skip_bad=skip_bad, dry_run=dry_run
+        path,
+        labels=labels,
+        unit=unit,
+        scale=scale,
+        offset=offset,
+        date_order=date_order,
+        skip_bad=skip_bad,
+        dry_run=dry_run,
     )
     _print(report)
 

@@ -25,6 +25,7 @@ from jobs.cli import (
     running,
     scans,
     study,
+    thermal_masks,
     upkeep,
 )
 from jobs.cli.context import command_group
@@ -70,6 +71,8 @@ app.add_typer(apples.app, name="apples")
 app.add_typer(scans.app, name="scans")
 app.add_typer(corrections.scores, name="scores")
 app.add_typer(corrections.raters, name="raters")
+for command in thermal_masks.COMMANDS:
+    corrections.thermal.command()(command)
 app.add_typer(corrections.thermal, name="thermal")
 app.add_typer(classes.app, name="classes")
 app.add_typer(corrections.photos, name="photos")

@@ -23,6 +23,15 @@ Unit = Annotated[
     Literal["C", "F", "K"] | None,
     typer.Option(case_sensitive=False, help="Of thermal files that state none. Without it they are in °C."),
 ]
+Scale = Annotated[
+    float | None,
+    typer.Option(
+        metavar="X", help="For thermal images of whole numbers: temperature = count x scale + offset."
+    ),
+]
+Offset = Annotated[
+    float | None, typer.Option(metavar="X", help="The temperature of a count of 0, in --unit.")
+]
 Profile = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="A FleX-ray profile, instead of the one of the scan's date."),

@@ -21,13 +21,15 @@ class RawImage(BaseModel):
     path: str
     fingerprint: str
     unit: Unit | None
+    scale: float | None = None
+    offset: float | None = None
     pixels: int
 
     def read(self) -> "Thermogram":
         from core.formats.thermal.reader import read_thermal
 
         self.verify()
-        return read_thermal(Path(self.path), unit=self.unit)
+        return read_thermal(Path(self.path), unit=self.unit, scale=self.scale, offset=self.offset)
 
     def verify(self) -> bool:
         """Raises unless the file is there as it was imported. Returns whether it was read whole."""

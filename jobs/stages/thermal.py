@@ -4,19 +4,25 @@ from collections.abc import Iterator
 
 from db.results import Result
 from db.thermal import ThermalImage
-from jobs.planning.plan import Plan, Stage
+from jobs.planning.plan import Plan, Stage, Step
 from jobs.planning.work import PlannedJob
 from jobs.stages.thermal_analysis import Analyse, analysis_jobs, batch_of
 from jobs.stages.thermal_graders import TrainGraders, graders_job
+from jobs.stages.thermal_masks import review_flags
 
 
 def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
-    if jobs := analysis_jobs(plan.snapshot):
+    if jobs := plan.once(analysis_jobs):
         yield from jobs
         yield graders_job(plan, jobs)
 
 
-STAGE = Stage("thermal", (Analyse, TrainGraders), planned_jobs)
+def flags_of(plan: Plan, step: Step) -> list[str]:
+    """A review clears a doubt at once, so doubts are counted here rather than stored with the results."""
+    return step.flags + review_flags(plan, step.subject)
+
+
+STAGE = Stage("thermal", (Analyse, TrainGraders), planned_jobs, flags=flags_of)
 
 
 def analysis_of(plan: Plan, image: ThermalImage) -> Result | None:

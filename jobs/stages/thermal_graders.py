@@ -16,6 +16,7 @@ from db.thermal import ThermalImage
 from jobs.planning.plan import Plan, held_up
 from jobs.planning.work import Job, PlannedJob, Skipped, Summary, Work, Workspace
 from jobs.stages.thermal_analysis import features_by_image
+from jobs.stages.thermal_masks import WITHHELD, mask_standings
 
 GRADERS = "graders"
 DEFAULT_GRADER = "anfis"
@@ -32,6 +33,7 @@ class Labelled(BaseModel):
     simulated: bool
     contents: str
     shot: str
+    withheld: str | None
 
 
 class GradersTrained(Summary):
@@ -80,6 +82,7 @@ def graders_job(plan: Plan, jobs: list[Job]) -> PlannedJob:
     snapshot, settings = plan.snapshot, plan.snapshot.settings.thermal
     excluded = {apple.apple_id for apple in snapshot.apples.values() if apple.excluded}
     fruit, shots = lasting_names(snapshot), _shots(snapshot.thermal_images)
+    masks = mask_standings(plan)
     images = [
         Labelled.model_validate(
             vars(image)
@@ -87,6 +90,7 @@ def graders_job(plan: Plan, jobs: list[Job]) -> PlannedJob:
                 "apple_id": fruit.get(image.apple_id, image.apple_id),
                 "contents": image.fingerprint,
                 "shot": shots[image.image_id],
+                "withheld": WITHHELD.get(masks[image.image_id].state),
             }
         )
         for image in snapshot.thermal_images

@@ -1,5 +1,6 @@
 """The methods in words, from the settings that the current results were really made with."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from core.learning.recipe import Recipe
@@ -11,6 +12,7 @@ from jobs.planning.plan import Plan, Stage
 from jobs.stages import benchmark, explain, measure, reconstruct, register, train
 from jobs.stages.experiment import experiment_of
 from jobs.stages.reconstruct import Reconstructed
+from jobs.stages.thermal_masks import mask_standings
 from pomescope.tables.thermal import report as thermal_report
 from pomescope.tables.wording import MODALITY_NAMES
 
@@ -141,6 +143,16 @@ def _recipe(recipe: Recipe, *, is_ct: bool) -> str:
     )
 
 
+def _mask_review(plan: Plan) -> str:
+    counts = Counter(standing.state for standing in mask_standings(plan).values())
+    return (
+        f"Of the masks, {counts['found']} were used as found, {counts['accepted']} were doubtful and "
+        f"accepted on review, and {counts['redrawn']} were redrawn. Not used were "
+        f"{counts['doubtful']} images with a doubtful mask that was not accepted, {counts['no fruit']} in "
+        f"which no fruit was found, and {counts['left out']} that were left out on review."
+    )
+
+
 def _thermal(plan: Plan) -> Iterator[str]:
     pooled = thermal_report("pooled", plan).drop_duplicates("split")
     if pooled.empty:
@@ -150,8 +162,9 @@ def _thermal(plan: Plan) -> Iterator[str]:
     classes = spanned_by_quality(plan.snapshot.classes, thermal_report("per_class", plan).grade)
     rules = f"{settings.rules} rules" if settings.rules else "a number of rules chosen by cross-validation"
     yield (
-        f"{len(plan.snapshot.thermal_images)} thermal images were denoised and segmented by Otsu's method, "
-        f"and their features taken inside the mask, on levels of {settings.level_c:g} °C. A first-order "
+        f"{len(plan.snapshot.thermal_images)} thermal images were denoised, and the fruit was taken to be "
+        f"the region that Canny edges enclose. {_mask_review(plan)} Features were taken inside the "
+        f"mask, on levels of {settings.level_c:g} °C. A first-order "
         f"Sugeno ANFIS with {settings.membership} memberships, at most {settings.most_inputs} inputs and "
         f"{rules}, from fuzzy c-means, was trained by hybrid learning for up to {settings.epochs} epochs. "
         f"The classes were, from the best, {', '.join(classes.values())}."

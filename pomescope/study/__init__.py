@@ -9,6 +9,7 @@ from pomescope.study.importing import Importing
 from pomescope.study.masks import Masks
 from pomescope.study.queueing import Queueing
 from pomescope.study.settings import Configuring
+from pomescope.study.thermal_masks import ReviewingMasks
 from pomescope.study.topics import Topics
 from pomescope.study.undoing import Undoing
 from pomescope.study.upkeep import Upkeep
@@ -24,6 +25,7 @@ class Study(
     Queueing,
     Grading,
     Masks,
+    ReviewingMasks,
     Exporting,
     Topics,
     Upkeep,

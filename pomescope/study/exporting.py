@@ -37,10 +37,11 @@ class Exporting(Reading):
         return volume
 
     @checked
-    def export_thermal(self, name: ImageName, out: Location) -> None:
+    def export_thermal(self, name: ImageName, out: Location, *, frame: int | None = None) -> None:
         """Writes a thermal image to `out` as a bare comma-separated matrix of °C.
 
-        `name` is its `image_id`, or as much of the end of its path as is unique.
+        `name` is its `image_id`, or as much of the end of its path as is unique. Of a sequence it writes
+        the `frame` with this number from 0, or else the one with the most contrast.
         """
         from core.formats.sheets.export import matrix_bytes
 
@@ -53,9 +54,10 @@ class Exporting(Reading):
             )
         if not thermogram.has_temperatures:
             raise InputError(
-                f"{image.file} has no temperatures: it is a picture, or whole numbers that need --unit."
+                f"{image.file} has no temperatures: it is a picture, or whole numbers that "
+                "need --scale and --unit."
             )
-        self._write(file, matrix_bytes(thermogram.still))
+        self._write(file, matrix_bytes(thermogram.frame(frame)))
 
     @checked
     def export_model(self, name: str, out: Location) -> None:

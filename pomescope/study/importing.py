@@ -150,6 +150,8 @@ class Importing(Handle):
         *,
         labels: Location | None = None,
         unit: Unit | None = None,
+        scale: float | None = None,
+        offset: float | None = None,
         date_order: DateOrder | None = None,
         skip_bad: bool = False,
         dry_run: bool = False,
@@ -158,12 +160,14 @@ class Importing(Handle):
 
         Grades come from class folders, or from the sheet `labels`. `unit` is for files that state none, and
         `date_order` settles dates such as 03/04/2026. `skip_bad` imports the readable images despite others.
-        A `dry_run` changes nothing.
+        Whole numbers become temperatures as count x `scale` + `offset`. A `dry_run` changes nothing.
         """
         action = ImportThermal(
             path=as_path(path),
             labels=None if labels is None else as_path(labels),
             unit=unit,
+            scale=scale,
+            offset=offset,
             date_order=date_order,
             skip_bad=skip_bad,
             dry_run=dry_run,

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pomescope.topics.slices import Slices
     from pomescope.topics.thermal_graders import ThermalGraders
     from pomescope.topics.thermal_images import ThermalImages
+    from pomescope.topics.thermal_masks import ThermalMasks
     from pomescope.topics.trends import Trends
 
 
@@ -80,6 +81,13 @@ class Topics(Handle):
         from pomescope.topics.thermal_images import ThermalImages
 
         return ThermalImages(self._plan)
+
+    @property
+    def thermal_masks(self) -> "ThermalMasks":
+        """The masks of thermal images, for a person to review."""
+        from pomescope.topics.thermal_masks import ThermalMasks
+
+        return ThermalMasks(self._plan)
 
     @property
     def thermal_graders(self) -> "ThermalGraders":

@@ -4,7 +4,8 @@ import pandas as pd
 
 from core.thermal import scoring
 from jobs.planning.plan import Plan
-from jobs.stages import thermal, thermal_analysis, thermal_graders
+from jobs.stages import thermal, thermal_graders
+from jobs.stages.thermal_masks import mask_standings, measured_images
 from pomescope.tables.building import typed_table
 
 IMAGE_COLUMNS = {
@@ -19,6 +20,7 @@ IMAGE_COLUMNS = {
     "image_id": "int64",
     "grade_name": "str",
     "fold": "Int64",
+    "mask": "str",
 }
 VERDICT_COLUMNS = ("predicted_grade", "quality_percent", "split", "fold", "warning")
 COLUMNS = {
@@ -35,21 +37,15 @@ def images(plan: Plan) -> pd.DataFrame:
 
 
 def _images(plan: Plan) -> pd.DataFrame:
-    names = plan.snapshot.grade_names
+    names, masks = plan.snapshot.grade_names, mask_standings(plan)
     rows = (
-        vars(image) | {"date": image.day, "grade_name": names.get(image.grade or 0)}
+        vars(image)
+        | {"date": image.day, "grade_name": names.get(image.grade or 0), "mask": masks[image.image_id].state}
         for image in plan.snapshot.thermal_images
     )
     table = typed_table(rows, IMAGE_COLUMNS).set_index("image_id", drop=False)
-    steps = plan.steps(thermal.STAGE)
-    batches = [
-        step.result for subject, step in steps.items() if step.result and subject != thermal_graders.GRADERS
-    ]
-    if batches:
-        features = pd.concat(
-            [thermal_analysis.features_in(plan.folder(batch, "touched")) for batch in batches]
-        )
-        table = table.assign(flag=features.pop("flag")).join(features)
+    if (measured := measured_images(plan)) is not None:
+        table = table.assign(flag=measured.pop("flag")).join(measured)
     graded = report("predictions", plan)
     if len(graded):
         # An image's first row is from the grader that has not seen it.

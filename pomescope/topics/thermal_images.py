@@ -11,6 +11,7 @@ from core.errors import NothingToShow
 from core.figures.thermal_grades import grade_against_browning_figure, grade_timeline_figure
 from core.figures.thermal_images import cooling_figure, pulsed_phase_figure, thermogram_figure, thumbnail_png
 from core.thermal.cold_patches import cold_patches
+from core.thermal.drawing import drawn_mask
 from core.thermal.features import PATCH_C
 from core.thermal.pulsed import FEWEST_FRAMES, cooling_curves, pulsed_phase
 from core.thermal.thermogram import Thermogram
@@ -74,8 +75,10 @@ class ThermalImages(Topic):
         return self._last_read[held]
 
     def mask(self, image: ImageName) -> np.ndarray:
-        """Returns where the fruit lies in an `image`. It is empty until the image has been measured."""
+        """Returns where the fruit lies in an `image`. It is empty until it has been found or drawn."""
         held = find_image(self._snapshot, image)
+        if (review := self._snapshot.mask_reviews.get(held.fingerprint)) and review.outline:
+            return drawn_mask(review.outline, self.read(image).still.shape)
         if batch := stage.analysis_of(self._plan, held):
             return thermal_analysis.mask_in(self._plan.folder(batch), held.image_id)
         return np.zeros(self.read(image).still.shape, bool)
@@ -92,18 +95,17 @@ class ThermalImages(Topic):
     @checked
     def thermogram(self, *, image: ImageName, frame: int | None = None) -> Exhibit:
         """Returns an `image` with the fruit's outline. `frame` counts those of a sequence from 0."""
-        if frame is not None and frame not in range(count := len(self.read(image).frames)):
-            raise NothingToShow(f"It has no frame {frame}. Choose from 0 to {count - 1}.")
         return self._exhibit(thermogram_figure(self.read(image), self.mask(image), frame=frame))
 
     @checked
-    def cooling(self, *, image: ImageName) -> Exhibit:
-        """Returns how the fruit of a sequence, the `image`, cools."""
+    def cooling(self, *, image: ImageName, frame: int | None = None) -> Exhibit:
+        """Returns how the fruit of a sequence, the `image`, cools. A line marks one `frame`, from 0."""
         cooling = cooling_curves(
             self.read(image), self.mask(image), self._snapshot.settings.thermal.for_images()
         )
-        data = pd.DataFrame({"time_s" if cooling.timed else "frame": cooling.times, **cooling.curves})
-        return self._exhibit(cooling_figure(cooling), data)
+        times = {} if cooling.times_s is None else {"time_s": cooling.times_s}
+        data = pd.DataFrame({**times, "frame": cooling.frames, **cooling.curves})
+        return self._exhibit(cooling_figure(cooling, frame=frame), data)
 
     @checked
     def pulsed_phase(self, *, image: ImageName) -> Exhibit:

@@ -1,6 +1,6 @@
 """Images and stacks in general containers: TIFF, NumPy, MATLAB and ordinary pictures.
 
-Floats are temperatures. Whole numbers are grey levels or raw counts, unless a unit is given.
+Floats are temperatures. Whole numbers are grey levels, unless the file or its user says how to convert them.
 """
 
 import io
@@ -16,6 +16,8 @@ import numpy as np
 import tifffile
 from PIL import ExifTags, Image, ImageOps
 
+from core.formats.thermal.conversion import Conversion
+from core.formats.thermal.imagej import imagej_calibrated, imagej_unit
 from core.formats.thermal.limits import (
     MOST_PIXELS,
     MOST_SEQUENCE_BYTES,
@@ -24,15 +26,16 @@ from core.formats.thermal.limits import (
     check_size,
 )
 from core.formats.thermal.other_makers import unread_maker
-from core.formats.thermal.units import in_celsius, unit_in
+from core.formats.thermal.units import unit_in
 from core.formats.thermal.unreadable import UnreadableError, damaged
 from core.thermal.thermogram import Thermogram, Unit
 
 _MATLAB_HEADER_BYTES, _MATLAB_COMPRESSED = 128, 15
+_LONGEST_HEADER = 4000
 
 
-def read_tiff(path: Path, unit: Unit | None) -> Thermogram:
-    """Reads an image or a stack. `unit` is for a file that states none."""
+def read_tiff(path: Path, given: Conversion) -> Thermogram:
+    """Reads an image or a stack."""
     with tifffile.TiffFile(path) as tiff:
         pages = [page for page in tiff.pages if not page.aspage().is_reduced]
         if not pages:
@@ -42,8 +45,11 @@ def read_tiff(path: Path, unit: Unit | None) -> Thermogram:
         if tiff.filehandle.read(tiff.tiff.offsetsize) != bytes(tiff.tiff.offsetsize):
             raise damaged(f"it breaks off after page {len(pages)}")
         first = pages[0].aspage()
-        if first.photometric != tifffile.PHOTOMETRIC.MINISBLACK and first.bitspersample <= 8:
-            return read_picture(path.read_bytes())
+        imagej = tiff.imagej_metadata or {}
+        # ImageJ saves calibrated counts with the palette that they were shown in.
+        is_coloured = first.photometric != tifffile.PHOTOMETRIC.MINISBLACK and first.bitspersample <= 8
+        if is_coloured and not ("c1" in imagej and first.samplesperpixel == 1):
+            return read_picture(path.read_bytes(), given)
         check_size(len(pages) * first.samplesperpixel, first.imagelength, first.imagewidth)
         if any(page.shape != first.shape for page in pages):
             raise UnreadableError(
@@ -54,16 +60,16 @@ def read_tiff(path: Path, unit: Unit | None) -> Thermogram:
         if first.axes == "YXS":
             frames = np.moveaxis(frames, -1, 1)
         frames = frames.reshape(-1, first.imagelength, first.imagewidth)
-        promised = (tiff.imagej_metadata or {}).get("images") or np.prod(described.get("shape", 0)) // frames[
-            0
-        ].size
+        promised = imagej.get("images") or np.prod(described.get("shape", 0)) // frames[0].size
         if promised > len(frames):
             raise damaged(f"{len(frames)} of its {promised} frames are there")
         captured = _exif_time(first.tags.valueof("DateTime"))
-    stated = unit_in(f"unit: {described.get('unit')}")
+        header = f"unit: {described.get('unit')}" if described or imagej or tiff.is_ome else first.description
+    frames, calibrated = imagej_calibrated(frames, imagej)
+    stated = imagej_unit(imagej) or unit_in(header[:_LONGEST_HEADER])
     rate_hz = _positive(described.get("frame_rate_hz"))
     return replace(
-        _from_values(frames, stated or unit),
+        _from_values(frames, given, stated=stated, calibrated=calibrated),
         times_s=np.arange(len(frames)) / rate_hz if rate_hz else None,
         captured=captured,
         distance_m=_positive(described.get("distance_m")),
@@ -86,7 +92,7 @@ def write_tiff(path: Path, thermogram: Thermogram) -> None:
     tifffile.imwrite(path, frames, photometric="minisblack", metadata=described, datetime=thermogram.captured)
 
 
-def read_npy(path: Path, unit: Unit | None) -> Thermogram:
+def read_npy(path: Path, given: Conversion) -> Thermogram:
     """Reads a NumPy array `[row, column]` or `[frame, row, column]`."""
     values = np.load(path, mmap_mode="r", allow_pickle=False)
     if values.ndim not in (2, 3) or values.dtype.kind not in "fiu":
@@ -97,10 +103,10 @@ def read_npy(path: Path, unit: Unit | None) -> Thermogram:
         raise UnreadableError(
             f"has the shape {values.shape}, with frames or colours last. Save it as (frames,) rows, columns."
         )
-    return _from_values(values if values.ndim == 3 else values[None], unit)
+    return _from_values(values if values.ndim == 3 else values[None], given)
 
 
-def read_mat(data: bytes, unit: Unit | None) -> Thermogram:
+def read_mat(data: bytes, given: Conversion) -> Thermogram:
     """Reads the one matrix, (row, column, frame) array or cell array of frames, however deeply nested."""
     from scipy.io import loadmat, matlab
 
@@ -114,11 +120,11 @@ def read_mat(data: bytes, unit: Unit | None) -> Thermogram:
     stacks = [stack for stack in stacks if len(stack) > 1] or stacks
     if len(stacks) != 1:
         raise UnreadableError(f"holds {len(stacks)} images or sequences. Save exactly one in each file.")
-    return _from_values(stacks[0], unit)
+    return _from_values(stacks[0], given)
 
 
-def read_picture(data: bytes) -> Thermogram:
-    """Reads an ordinary picture, which gives grey levels and no temperatures."""
+def read_picture(data: bytes, given: Conversion) -> Thermogram:
+    """Reads an ordinary picture, which has no temperatures unless it is grey and holds counts."""
     try:
         picture = Image.open(io.BytesIO(data))
     except Image.DecompressionBombError as error:
@@ -128,8 +134,8 @@ def read_picture(data: bytes) -> Thermogram:
     check_size(1, picture.height, picture.width)
     captured = _exif_time(picture.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal))
     upright = ImageOps.exif_transpose(picture)
-    if upright.mode.startswith("I"):
-        return replace(_from_values(np.asarray(upright)[None], None), captured=captured)
+    if upright.mode.startswith("I") or (upright.mode == "L" and given.of_counts):
+        return replace(_from_values(np.asarray(upright)[None], given), captured=captured)
     colours = upright.convert("RGB")
     grey = np.asarray(colours.convert("L"), np.float32)
     return Thermogram(
@@ -141,12 +147,14 @@ def read_picture(data: bytes) -> Thermogram:
     )
 
 
-def _from_values(frames: np.ndarray, unit: Unit | None) -> Thermogram:
+def _from_values(
+    frames: np.ndarray, given: Conversion, *, stated: Unit | None = None, calibrated: bool = False
+) -> Thermogram:
     check_size(*frames.shape)
     with np.errstate(over="ignore"):
         values = np.array(frames, np.float32, order="C")
-    if frames.dtype.kind == "f" or unit:
-        return Thermogram(in_celsius(values, unit))
+    if frames.dtype.kind == "f" or stated or given != Conversion():
+        return given.thermogram(values, stated=stated, calibrated=calibrated)
     if frames.dtype != np.uint8:
         values = (values - values.min()) * np.float32(255 / (np.ptp(values) or 1))
     return Thermogram(values, has_temperatures=False)

@@ -28,6 +28,8 @@ RAW_DATA, CAMERA_INFO = 0x01, 0x20
 COLDEST_C = -100.0
 """Clear sky can give less signal than any temperature would; such pixels get this value."""
 
+_ORIENTATION = 0x42E
+"""After compass, pitch and roll. ExifTool does not list it; it was found in a FLIR C2 held on its side."""
 _APP1, _START_OF_SCAN = 0xE1, 0xDA
 _END_OF_JPEG, _MOST_PADDING = b"\xff\xd9", 8
 
@@ -165,7 +167,7 @@ def _frame(raw: bytes, info: bytes) -> Thermogram:
     radiance = (_counts(raw).astype(np.float32) + (planck.offset - stray)) / (emissivity * air * window)
     (field_of_view_deg,) = struct.unpack_from(f"{order}f", info, 0x1B4)
     return Thermogram(
-        planck.temperature_c(radiance)[None],
+        np.rot90(planck.temperature_c(radiance), _quarter_turns(info, order))[None],
         captured=_captured(info, order),
         distance_m=distance_m or None,
         field_of_view_deg=field_of_view_deg if 1 < field_of_view_deg < 150 else None,
@@ -184,6 +186,12 @@ def _air_transmission(
         for alpha, beta in ((alpha1, beta1), (alpha2, beta2))
     )
     return x * first + (1 - x) * second
+
+
+def _quarter_turns(info: bytes, order: str) -> int:
+    """Anticlockwise, to stand as the camera's own picture does. The sensor's rows are stored unturned."""
+    degrees = struct.unpack_from(f"{order}h", info, _ORIENTATION)[0] if len(info) > _ORIENTATION + 1 else 0
+    return int(degrees // 90) if degrees in (-270, -180, -90, 90, 180, 270) else 0
 
 
 def _captured(info: bytes, order: str) -> datetime | None:

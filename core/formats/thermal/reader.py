@@ -11,9 +11,11 @@ import numpy as np
 
 from core.errors import InputError
 from core.formats.thermal import arrays, flir, fluke_legacy, fluke_zip, text_export
+from core.formats.thermal.conversion import Conversion
 from core.formats.thermal.fluke_calibration import unknown_layout
 from core.formats.thermal.frame_times import elapsed_s
 from core.formats.thermal.limits import MOST_IMAGE_BYTES, MOST_SEQUENCE_BYTES, check_bytes, check_size
+from core.formats.thermal.other_makers import why_unread
 from core.formats.thermal.unreadable import UnreadableError, damaged
 from core.name_order import natural_order
 from core.thermal.thermogram import Thermogram, Unit
@@ -40,10 +42,16 @@ _BROKEN = (
 )
 
 
-def read_thermal(path: Path, *, unit: Unit | None = None) -> Thermogram:
-    """Reads a file, or a folder of frames. `unit` is for files that state none, and is otherwise °C."""
+def read_thermal(
+    path: Path, *, unit: Unit | None = None, scale: float | None = None, offset: float | None = None
+) -> Thermogram:
+    """Reads a file, or a folder of frames. `unit` is for files that state none, and is otherwise °C.
+
+    Whole numbers become temperatures as count x `scale` + `offset`, in that unit.
+    """
+    given = Conversion(unit, scale, offset)
     try:
-        return _read_frames(path, unit) if path.is_dir() else _with_gaps_marked(_read_file(path, unit))
+        return _read_frames(path, given) if path.is_dir() else _with_gaps_marked(_read_file(path, given))
     except UnreadableError as error:
         raise InputError(f"{path}: {error}") from error
     except (OSError, *_BROKEN) as error:
@@ -56,7 +64,7 @@ def reason_to_skip(path: Path) -> str | None:
     """Says why a file that lies among thermal images is not one of them."""
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
-        return "not a thermal image format"
+        return why_unread(suffix) or "not a thermal image format"
     if suffix in TEXT_SUFFIXES and not text_export.looks_like_matrix(path):
         return "holds no matrix of temperatures (a sheet of grades is given with --labels)"
     return None
@@ -72,8 +80,10 @@ def source_files(path: Path) -> list[Path]:
     )
 
 
-def _read_file(path: Path, unit: Unit | None) -> Thermogram:
+def _read_file(path: Path, given: Conversion) -> Thermogram:
     suffix = path.suffix.lower()
+    if unread := why_unread(suffix):
+        raise UnreadableError(unread)
     check_bytes(
         path.stat().st_size, MOST_SEQUENCE_BYTES if suffix in STACK_SUFFIXES else MOST_IMAGE_BYTES, "is"
     )
@@ -82,21 +92,21 @@ def _read_file(path: Path, unit: Unit | None) -> Thermogram:
     if len(magic) < 8:
         raise damaged(f"it has {len(magic)} bytes")
     if magic.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")):
-        return arrays.read_tiff(path, unit)
+        return arrays.read_tiff(path, given)
     if magic.startswith(b"\x93NUMPY"):
-        return arrays.read_npy(path, unit)
+        return arrays.read_npy(path, given)
     if suffix in TEXT_SUFFIXES:
-        return text_export.read_text_export(path, unit)
+        return text_export.read_text_export(path, given)
     data = path.read_bytes()
     if magic.startswith(b"\xff\xd8"):
         records = flir.records_in_jpeg(data)
-        return flir.read_fff(records) if records else arrays.read_picture(data)
+        return flir.read_fff(records) if records else arrays.read_picture(data, given)
     if magic.startswith((b"\x89PNG", b"BM")):
-        return arrays.read_picture(data)
+        return arrays.read_picture(data, given)
     if magic.startswith(flir.FFF):
         return flir.read_fff(data)
     if magic.startswith(b"MATLAB"):
-        return arrays.read_mat(data, unit)
+        return arrays.read_mat(data, given)
     if suffix != ".is2":
         raise UnreadableError(
             "is in no known thermal format. Export its temperatures as text or as a float TIFF."
@@ -115,20 +125,20 @@ def _with_gaps_marked(thermogram: Thermogram) -> Thermogram:
     known = (low < frames) & (frames < high)
     if not known.any(axis=(1, 2)).all():
         raise UnreadableError(
-            f"has a frame without any temperature from {low:g} to {high:g} °C. It may hold raw counts; "
-            "export it as temperatures, or check --unit."
+            f"has a frame without any temperature from {low:g} to {high:g} °C. If it holds counts, "
+            "give --scale and --unit to convert them. Otherwise export it as temperatures."
         )
     return replace(thermogram, frames=np.where(known, frames, np.float32(np.nan)))
 
 
-def _read_frames(folder: Path, unit: Unit | None) -> Thermogram:
+def _read_frames(folder: Path, given: Conversion) -> Thermogram:
     files = source_files(folder)
     if not files:
         raise UnreadableError("holds no frames. Put the sequence's images in it.")
     parts: list[Thermogram] = []
     count = 0
     for file in files:
-        parts.append(part := read_thermal(file, unit=unit))
+        parts.append(part := read_thermal(file, **vars(given)))
         if (part.still.shape, part.has_temperatures) != (parts[0].still.shape, parts[0].has_temperatures):
             raise UnreadableError(
                 f"has {file.name}, which differs in size or kind from {files[0].name}. "

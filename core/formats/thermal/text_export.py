@@ -9,8 +9,9 @@ import pyarrow as pa
 from pyarrow import csv
 
 from core.formats.text import read_text
+from core.formats.thermal.conversion import Conversion
 from core.formats.thermal.limits import NARROWEST_SENSOR, check_size
-from core.formats.thermal.units import in_celsius, unit_in
+from core.formats.thermal.units import unit_in
 from core.formats.thermal.unreadable import UnreadableError, damaged
 from core.thermal.thermogram import Thermogram, Unit
 
@@ -21,6 +22,7 @@ _FRAME_LABEL = re.compile(r"[^\W\d]+ \d+(?=[\t;,|])")
 _STARTS_AS_DATA = re.compile(r"[\s;,|]*(?:[-+]?[.,]?\d|nan?\b|#?n/a|null|-?inf|-[\s;,|])", re.IGNORECASE)
 _NUMBERS_ONLY = re.compile(r"(?:[-+\d\s;,.|eE]+|nan?|NaN|NA|#?N/A|null|NULL|inf)++")
 _SIZE = re.compile(r"\s*(\d+)[\s;,|x]+(\d+)[\s;,|]*")
+_STATED_SIDE = re.compile(r"^Image(Width|Height)=(\d+)", re.MULTILINE)
 _SETTING = re.compile(r"\d[\s;,]*[°º˚℃℉]")
 _PATH = re.compile(r"[^\t;,|]*(?:\\|/[^\t;,|]*/)[^\t;,|]*")
 _NOT_TEMPERATURES = re.compile(r"units?[\s:=;,]+(counts|signal|radiance)", re.IGNORECASE)
@@ -43,8 +45,8 @@ def _is_row_of_numbers(line: str, fewest: int) -> bool:
     return bool(_NUMBERS_ONLY.fullmatch(line)) and len(re.findall(r"[\d.]+", line)) >= fewest
 
 
-def read_text_export(path: Path, unit: Unit | None) -> Thermogram:
-    """Reads a matrix of temperatures, or several as a sequence. `unit` is for a file that states none."""
+def read_text_export(path: Path, given: Conversion) -> Thermogram:
+    """Reads a matrix of temperatures, or several as a sequence."""
     text = _unquoted(read_text(path))
     lines = list(enumerate(text.splitlines(), start=1))
     rows = [line for _, line in lines if _STARTS_AS_DATA.match(line)]
@@ -75,7 +77,7 @@ def read_text_export(path: Path, unit: Unit | None) -> Thermogram:
         _check_last_cell(lines[-1], delimiter)
     if delimiter == "," and "." not in sample:
         _check_commas(values)
-    return Thermogram(in_celsius(values, _stated_unit(header) or unit))
+    return given.thermogram(values, stated=_stated_unit(header, counts_allowed=given.of_counts))
 
 
 def _unquoted(text: str) -> str:
@@ -187,6 +189,9 @@ def _counts_up(values: np.ndarray) -> bool:
 
 
 def _check_stated_size(header: list[str], height: int, width: int) -> None:
+    for side, stated in _STATED_SIDE.findall("\n".join(header)):
+        if int(stated) != (found := width if side == "Width" else height):
+            raise damaged(f"it states a {side.lower()} of {stated}, and has {found}")
     size = next(filter(None, map(_SIZE.fullmatch, header)), None)
     if size and sorted(map(int, size.groups())) != sorted((height, width)):
         raise UnreadableError(
@@ -216,9 +221,10 @@ def _check_commas(values: np.ndarray) -> None:
         )
 
 
-def _stated_unit(header: list[str]) -> Unit | None:
+def _stated_unit(header: list[str], *, counts_allowed: bool) -> Unit | None:
     """A title's unit goes before that of a camera setting such as `Reflected temperature: 68 °F`."""
-    if found := _NOT_TEMPERATURES.search("\n".join(header)):
+    found = _NOT_TEMPERATURES.search("\n".join(header))
+    if found and not (counts_allowed and found[1].lower() == "counts"):
         raise UnreadableError(
             f"holds {found[1].lower()}, not temperatures. Export it with temperature as the unit."
         )

@@ -11,7 +11,7 @@ ZERO_C_IN_K = 273.15
 _UNIT = re.compile(
     r"(?:[°º˚] ?|(?<![a-z])deg(?:rees?)?[ _.]?)([CFK])\b|\b(celsius|fahrenheit|kelvin)\b"
     r"|(?:temp\w*\.?|\bT|\bunits?)[\s:=;,]*[(\[]([CFK])[)\]]|\[([CFK])\]"
-    r"|(?:\bin|\ben|\bunits?)[\s:=;,]+([CFK])\b(?!:)",
+    r"|\b(?:in|en|(?:temp[a-z]*[_.-]?|t_?)?(?:units?|einheit|unit[éà]|unidad|eenheid))[\s:=;,'\"]+([CFK])\b(?!:)",
     re.IGNORECASE,
 )
 

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from dashboard.navigation import link_to
-from dashboard.widgets.imports import date_order_input, import_in_background, unit_input
+from dashboard.widgets.imports import counts_input, date_order_input, import_in_background, unit_input
 from dashboard.widgets.paths import path_input
 from dashboard.widgets.work import run_button
 from pomescope import Study
@@ -20,6 +20,7 @@ def show(study: Study) -> None:
     with st.expander("More options"):
         options: dict[str, Any] = {
             "unit": unit_input(),
+            **counts_input(),
             "date_order": date_order_input(),
             "skip_bad": st.checkbox("Import the readable images even if others are not"),
         }

@@ -42,7 +42,7 @@ def show(study: Study) -> None:
         if st.query_params.get("image") not in set(rows.image_id.astype(str)):
             st.query_params.pop("image", None)
         st.subheader(as_text(f"Given {names[given]}, predicted {names[predicted]}"))
-        show_images(study, rows)
+        show_images(study, rows, view=f"{model} {split} {given} {predicted}")
     else:
         st.caption("Click a cell of the matrix to see its images.")
     st.subheader("By grade")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
@@ -47,13 +47,17 @@ class SurveyedImage(BaseModel):
     pixels: int
     simulated: bool
     has_temperatures: bool
+    has_colours: bool = True
     unread_maker: str | None = None
+    options_used: tuple[str, ...] = ()
+    scale: float | None = None
+    offset: float | None = None
     grade: int | None = None
     filed_class: str | None = None
     """Both are known once it has been filed under the study's classes."""
 
 
-_NOT_STORED = {"has_temperatures", "unread_maker", "written_class"}
+_NOT_STORED = {"has_temperatures", "has_colours", "unread_maker", "options_used", "written_class"}
 
 
 class ThermalSurvey(Summary):
@@ -126,8 +130,9 @@ def add_images(db: Connection, survey: ThermalSurvey, *, dry_run: bool, source: 
         *_notes_on_copies(copies, [new for new in changed if new.image_id not in held]),
         *earlier.notes(),
     ]
-    if pictures := sum(not (image.has_temperatures or image.unread_maker) for image in survey.images):
-        report.notes.append(f"{pictures} are false-colour pictures, which have no temperatures.")
+    report.notes += _notes_on_temperatures(
+        survey.images, [*(held | {new.image_id: new for new in changed}).values()]
+    )
     if not dry_run:
         with recorded(db, "import thermal images", source):
             # The paper's ids stay with the paper's classes, not with a lab's own "Average".
@@ -141,6 +146,24 @@ def add_images(db: Connection, survey: ThermalSurvey, *, dry_run: bool, source: 
             for image in lost:
                 delete_image(db, image, only_as=(), source=source)
     return report
+
+
+def _notes_on_temperatures(found: list[SurveyedImage], held: list[ThermalImage]) -> Iterator[str]:
+    lacking = [image for image in found if not (image.has_temperatures or image.unread_maker)]
+    if pictures := sum(image.has_colours for image in lacking):
+        yield f"{pictures} are false-colour pictures, which have no temperatures."
+    converted = {image.fingerprint for image in held if _conversion_of(image)}
+    if counts := sum(not image.has_colours and image.fingerprint not in converted for image in lacking):
+        yield (
+            f"{counts} hold whole numbers, which are taken as grey levels. If they count degrees, import "
+            "them again with --scale and --unit, such as 0.01 and K for hundredths of a kelvin."
+        )
+
+
+def _conversion_of(image: SurveyedImage | ThermalImage) -> dict[str, Any]:
+    """Unit, scale and offset, if any of them was given. They only make sense together."""
+    given = {"unit": image.unit, "scale": image.scale, "offset": image.offset}
+    return given if set(given.values()) != {None} else {}
 
 
 def _notes_on_copies(left_out: list[str], added: list[ThermalImage]) -> Iterator[str]:
@@ -191,6 +214,7 @@ def _updated(old: ThermalImage, found: SurveyedImage, earlier: EarlierCorrection
             exclude=_NOT_STORED | {"file", "grade", "filed_class", "apple_id"}, exclude_none=True
         ),
     )
+    new = replace(new, **_conversion_of(found))
     if not Path(found.path).as_posix().endswith(f"/{old.file}") and found.path != old.path:
         new = replace(new, file=found.file)
     if found.grade not in (None, old.imported_grade):

@@ -1,11 +1,12 @@
 import io
+import struct
 
 import pytest
 from PIL import ExifTags, Image
 
 import pomescope
 from core.errors import InputError
-from core.formats.thermal.reader import read_thermal
+from core.formats.thermal.reader import read_thermal, reason_to_skip
 
 PICTURE = Image.radial_gradient("L").resize((160, 120)).convert("RGB")
 
@@ -32,6 +33,8 @@ def bitmap(added):
         (jpeg("DJI"), None),
         (jpeg("Canon", 0xE3, bytes(38_400)), None),
         (jpeg("", 0xE2, b"\0\2\2\0IJPEG\0"), "InfiRay"),
+        (jpeg("") + struct.pack("<4s8xII24x", b"HDRI", 16, 12) + bytes(384), "HIKMICRO"),
+        (jpeg("") + b"HDRI" + bytes(400), None),
         (bitmap(160 * 120 + 538), "UNI-T"),
         (bitmap(0), None),
     ],
@@ -40,6 +43,13 @@ def bitmap(added):
 def test_radiometric_files_are_told_from_pictures(tmp_path, data, maker):
     (tmp_path / "a.jpg").write_bytes(data)
     assert read_thermal(tmp_path / "a.jpg").unread_maker == maker
+
+
+def test_a_file_of_another_maker_is_called_radiometric(tmp_path):
+    (file := tmp_path / "a.BMT").write_bytes(bitmap(0))
+    assert "radiometric Testo" in reason_to_skip(file)
+    with pytest.raises(InputError, match="radiometric Testo"):
+        pomescope.create(tmp_path / "study").import_thermal(file)
 
 
 def test_an_import_says_how_to_get_their_temperatures(tmp_path):
