@@ -29,7 +29,7 @@ NEW_IMAGES_A_FRUIT = 2
 
 def are_right(grader: ThermalGrader, samples: list[Sample]) -> np.ndarray:
     qualities = grader.anfis.predict(grader.standardised([sample.features for sample in samples]))
-    return np.equal(list(map(grader.grade_at, qualities)), [sample.grade for sample in samples])
+    return np.array([grader.grade_at(at) == each.grade for at, each in zip(qualities, samples, strict=True)])
 
 
 def trial(store: list[list[Sample]], *, images: int, seed: int) -> dict[str, float]:

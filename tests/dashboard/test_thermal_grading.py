@@ -38,7 +38,6 @@ def test_from_a_failed_run_to_the_rules_behind_a_grade(page, serve, cli, tmp_pat
     fill(page, CLASSES, "*Extra*\nfirst\nsecond\njuice\nwaste")
     press(page, "Save classes")
     expect(page.get_by_text("The classes were saved.")).to_be_visible()
-    page.screenshot(path=tmp_path / "classes.png")
     press(page, "Measure the images and train the graders")
     open_tab(page, "Results")
 
@@ -47,9 +46,6 @@ def test_from_a_failed_run_to_the_rules_behind_a_grade(page, serve, cli, tmp_pat
     page.get_by_test_id("stButton").get_by_text(re.compile("^Open")).first.click()
     expect(page.get_by_text("ANFIS gives grade 1 (*Extra*)")).to_be_visible()
     expect(page.get_by_text("This image: ").first).to_be_visible()
-    page.get_by_text("This image: ").first.scroll_into_view_if_needed()
-    settled(page)
-    page.screenshot(path=tmp_path / "open.png")
     choose(page, "Model", "Random forest")
     expect(page.get_by_text("Random forest gives grade 1")).to_be_visible()
     expect(page.get_by_text("This image: ")).to_have_count(0)
@@ -62,8 +58,6 @@ def test_from_a_failed_run_to_the_rules_behind_a_grade(page, serve, cli, tmp_pat
     page.goto(f"{address}/apple?apple={bruised.iloc[0]}&tab=Thermal")
     expect(page.get_by_text(re.compile(r"given juice · cold patches [1-9]\d%"))).to_have_count(count)
     expect(page.get_by_test_id("stImageContainer")).to_have_count(count)
-    settled(page)
-    page.screenshot(path=tmp_path / "apple.png")
 
     new = tmp_path / "new"
     new.mkdir()
@@ -78,4 +72,3 @@ def test_from_a_failed_run_to_the_rules_behind_a_grade(page, serve, cli, tmp_pat
     expect(page.get_by_text("wall.tif: no fruit was found").first).to_be_visible()
     page.get_by_test_id("stImageContainer").last.scroll_into_view_if_needed()
     settled(page)
-    page.screenshot(path=tmp_path / "grade.png")

@@ -8,9 +8,9 @@ import streamlit as st
 
 from core.trial import Apple
 from dashboard.navigation import link_to
+from dashboard.views.thermal.thumbnails import page_of, tiles
 from dashboard.widgets.exhibits import show_figure, show_table
-from dashboard.widgets.messages import as_list, as_text, mistakes_shown
-from dashboard.widgets.paging import page_input
+from dashboard.widgets.messages import as_list, as_text
 from dashboard.widgets.work import run_button
 from pomescope import NothingToShow, Study
 from pomescope.topics.thermal_images import PATCHES_EXPLAINED
@@ -23,20 +23,17 @@ def show(study: Study, apple: Apple) -> None:
     images = (
         study.thermal_images.find().query("apple_id == @apple.apple_id").sort_values(["date", "image_id"])
     )
-    shown = images.iloc[page_input(len(images), per_page=PER_PAGE)]
+    shown = page_of(images, PER_PAGE, view=f"apple {apple.apple_id}")
     st.caption(f"{PATCHES_EXPLAINED} Colours span each image's own range.")
-    for number, row in enumerate(shown.to_dict("records")):
-        if number % ACROSS == 0:
-            places = st.columns(ACROSS)
-        with places[number % ACROSS], mistakes_shown():
-            _show_picture(study, row)
+    for row, tile in tiles(study, shown, ACROSS, patches=True):
+        with tile:
+            _show_facts(row._asdict())
     with suppress(NothingToShow):
         show_figure(study.thermal_images.timeline(apple=apple.apple_id), name="thermal-grades")
     show_table(study.thermal_images.of(apple.apple_id), name="apple-thermal")
 
 
-def _show_picture(study: Study, row: dict[str, Any]) -> None:
-    st.image(study.thermal_images.thumbnail(row["image_id"], patches=True), width="stretch")
+def _show_facts(row: dict[str, Any]) -> None:
     facts = {"{}": row["date"], "given {}": row["grade_name"], "cold patches {:.0%}": row.get("cold_share")}
     st.caption(as_text(" · ".join(text.format(value) for text, value in facts.items() if pd.notna(value))))
     if pd.notna(row["flag"]) and row["flag"]:

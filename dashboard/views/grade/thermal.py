@@ -3,10 +3,10 @@
 import streamlit as st
 
 from core.formats.sheets.export import csv_bytes
+from dashboard.views.thermal.thumbnails import page_of
 from dashboard.widgets.exhibits import offer_file
 from dashboard.widgets.fired_rules import show_fired_rules
 from dashboard.widgets.messages import as_list, as_text, mistakes_shown
-from dashboard.widgets.paging import page_input
 from pomescope import Grades, Study
 from pomescope.topics.thermal_images import PATCHES_EXPLAINED
 
@@ -17,9 +17,9 @@ def show(study: Study, grades: Grades) -> None:
     listing = study.list_grades(grades)
     st.dataframe(listing.worded, hide_index=True, placeholder="")
     offer_file("Grades (CSV)", lambda: csv_bytes(listing.data), "grades.csv")
-    rows = [row for row in grades.rows if row.is_graded]
+    graded = listing.data.dropna(subset="predicted_grade")
     st.caption(PATCHES_EXPLAINED)
-    for row in rows[page_input(len(rows), per_page=PER_PAGE)]:
+    for row in page_of(graded, PER_PAGE, view="new images").itertuples():
         with st.container(border=True), mistakes_shown():
             grade = f"grade {row.predicted_grade} ({row.grade_name}), quality {row.quality_percent:.0f}%"
             st.markdown(f"**{as_text(row.file)}**: {as_text(grade)}")

@@ -1,19 +1,19 @@
 """The study's thermal classes, and the forms that change them."""
 
+from collections.abc import Callable
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
 from dashboard.widgets.messages import mistakes_shown
+from dashboard.widgets.saved import say_saved
 from pomescope import Study
-
-SAVED = "classes-saved"
 
 
 def show(study: Study) -> None:
     classes = study.list_classes()
     names = [each.name for each in classes]
-    if saved := st.session_state.pop(SAVED, None):
-        st.success(f"{saved} The Study page's Changes tab can undo it.")
     if classes[0].order_assumed:
         st.warning("These classes are only in alphabetical order. Put the best first, and save.")
     left, right = st.columns(2, gap="large")
@@ -29,24 +29,23 @@ def show(study: Study) -> None:
                 help="Images stay with their class. Add a line for a new class, or delete an empty one's.",
             )
             if st.form_submit_button("Save classes", type="primary"):
-                with mistakes_shown():
-                    study.set_classes(*filter(str.strip, lines.splitlines()))
-                    _say("The classes were saved.")
+                given = filter(str.strip, lines.splitlines())
+                _save(study, partial(study.set_classes, *given), "The classes were saved.")
     with right:
         with st.expander("Rename a class"), st.form("rename-class", border=False):
             name, new = st.selectbox("Class", names), st.text_input("New name")
             if st.form_submit_button("Rename"):
-                with mistakes_shown():
-                    study.rename_class(name, new)
-                    _say("The class was renamed.")
+                _save(study, partial(study.rename_class, name, new), "The class was renamed.")
         with st.expander("Merge two classes"), st.form("merge-classes", border=False):
             name, into = st.selectbox("Put the images of", names, len(names) - 1), st.selectbox("Into", names)
             if st.form_submit_button("Merge"):
-                with mistakes_shown():
-                    study.merge_class(name, into)
-                    _say("The classes were merged.")
+                _save(study, partial(study.merge_class, name, into), "The classes were merged.")
 
 
-def _say(saved: str) -> None:
-    st.session_state[SAVED] = saved
-    st.rerun()
+def _save(study: Study, edit: Callable[[], None], saved: str) -> None:
+    with mistakes_shown():
+        count = len(study.list_changes())
+        edit()
+        if len(study.list_changes()) > count:
+            say_saved(study, saved)
+        st.info("The classes are like that already.")

@@ -24,7 +24,9 @@ def page_of(rows: pd.DataFrame, per_page: int, *, view: str) -> pd.DataFrame:
     return rows.iloc[per_page * (page - 1) : per_page * page]
 
 
-def tiles(study: Study, rows: pd.DataFrame, across: int) -> Iterator[tuple[Any, DeltaGenerator]]:
+def tiles(
+    study: Study, rows: pd.DataFrame, across: int, *, patches: bool = False
+) -> Iterator[tuple[Any, DeltaGenerator]]:
     """Draws each row's thumbnail, and gives the place below it."""
     images, above = study.thermal_images, st.container()
     unreadable: list[str] = []
@@ -33,7 +35,7 @@ def tiles(study: Study, rows: pd.DataFrame, across: int) -> Iterator[tuple[Any, 
             places = st.columns(across)
         tile = places[number % across]
         try:
-            tile.image(images.thumbnail(row.image_id), width="stretch")
+            tile.image(images.thumbnail(row.image_id, patches=patches), width="stretch")
         except MENDABLE as error:
             unreadable += problems_of(error)
         yield row, tile

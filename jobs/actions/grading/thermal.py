@@ -15,7 +15,7 @@ from jobs.actions.grading.grades import GradedFile, ThermalSetup
 
 @dataclass(frozen=True, eq=False)
 class GradeReasons:
-    """What lies behind the grade of one new image. One that could not be graded has no `rules`."""
+    """What lies behind the grade of one new image."""
 
     picture_png: bytes
     """With the outlines of the mask and of the cold patches."""
