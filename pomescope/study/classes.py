@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from core.errors import InputError
-from core.thermal.classes import ThermalClass, check_names, in_order, spelling_of
+from core.thermal.classes import PAPER_CLASSES, ThermalClass, check_names, in_order, spelling_of
 from db.changes import record_changes
 from db.classes import read_classes, save_classes
 from db.records import Connection
@@ -40,6 +40,8 @@ class Classifying(Handle):
         A class is named as now, or by its present grade. Other names add classes, and an empty class that is
         left out is dropped. If every name is new, they rename the classes in their order.
         """
+        from core.formats.thermal.class_names import is_number
+
         given = [_tidied(name) for name in names]
         check_names(given)
         with self._changing("set the thermal classes") as db:
@@ -50,9 +52,17 @@ class Classifying(Handle):
                 each if each and (kept.count(each) == 1 or _is_named(each, name)) else None
                 for each, name in zip(kept, given, strict=True)
             ]
-            if not any(kept):
+            images = read_images(db)
+            counts = Counter(image.grade for image in images)
+            # Where files gave only numbers, `good bad` names grades 1 and 2, whatever the paper calls them.
+            names_numbers = (
+                classes == PAPER_CLASSES
+                and all(is_number(image.filed_class or "") for image in images if image.grade)
+                and any(counts[each.grade] for each in classes if each not in kept)
+                and not set(given) <= {each.name for each in classes}
+            )
+            if names_numbers or not any(kept):
                 kept = [classes[place] if place < len(classes) else None for place in range(len(given))]
-            counts = Counter(image.grade for image in read_images(db))
             if dropped := [each for each in classes if each not in kept and counts[each.grade]]:
                 raise InputError(
                     *(

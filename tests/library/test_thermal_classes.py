@@ -53,6 +53,18 @@ def test_a_later_day_with_one_class_joins_that_class(cli, tmp_path, part):
     assert by_folder(cli) == {("good", 1, "good"), ("bad", 2, "bad")}
 
 
+def test_a_first_day_with_one_class_joins_the_later_classes(cli, tmp_path):
+    cli("import", "thermal", tree(tmp_path / "monday", "good"))
+    cli("import", "thermal", tree(tmp_path / "tuesday", "good", "bad"))
+    assert by_folder(cli) == {("good", 1, "good"), ("bad", 2, "bad")}
+
+
+def test_numbered_folders_can_be_given_names(cli, tmp_path):
+    cli("import", "thermal", tree(tmp_path / "images", "1", "2"))
+    cli("classes", "set", "good", "bad")
+    assert by_folder(cli) == {("1", 1, "good"), ("2", 2, "bad")}
+
+
 def test_one_class_folder_imported_again_changes_nothing(cli, okra):
     assert cli.library.import_thermal(okra / "Average").unchanged == 3
     assert classes(cli.library) == [(name, 3) for name in OKRA]

@@ -50,6 +50,8 @@ class KnownClasses:
     order_assumed: bool = False
     earlier_words: Mapping[str, str] = field(default_factory=dict)
     """The class that each folder's name, or cell, has meant in earlier imports."""
+    in_use: frozenset[str] = frozenset()
+    """Those that have images."""
 
     def named(self, word: str) -> str | None:
         """The class that is, or was, called so. Bare numbers are left to `numberings`."""
@@ -99,12 +101,12 @@ class Filing:
     notes: tuple[str, ...]
 
 
-def file_by_class(images: Sequence[FoundImage], known: KnownClasses | None, *, root: str) -> Filing:
-    """Files the images of the folder `root`. A study without `known` classes takes them from these images.
+def file_by_class(images: Sequence[FoundImage], known: KnownClasses, *, root: str) -> Filing:
+    """Files the images of the folder `root`. A study without classes of its own takes them from these images.
 
     The sheet goes before the folders. Raises for a class that the study lacks, or a number that is unclear.
     """
-    classes = known or _first_classes(images)
+    classes = _own_or_known(images, known)
     folders = _class_folders([image.file for image in images], classes, as_original(root))
     word_of = folders | {image.file: image.written for image in images if image.written}
     by_folder = {file: name for file, folder in folders.items() if (name := classes.named(folder))}
@@ -134,14 +136,25 @@ def file_by_class(images: Sequence[FoundImage], known: KnownClasses | None, *, r
         )
     if classes.order_assumed:
         notes.append(assumed_order_flag(classes.names))
-    elif class_of and (not known or classes.names != before.names):
-        origin = "The sheet has put the classes in another order" if known else "The study's classes are"
+    elif classes.names != known.names or (class_of and classes.names == PAPER_NAMES and not known.in_use):
+        origin = (
+            "The study's classes are" if classes == before else "The sheet puts the classes in another order"
+        )
         notes.append(f"{origin}, from the best: {in_order(classes.names)}. Change that with {HOW_TO_SET}.")
     if moved := {
         n: numbering[n] for n in sorted(set(numbers.values())) if classes.names[n - 1 : n] != (numbering[n],)
     }:
         notes.append(f"Numbers were read as: {', '.join(f'{n} for {name}' for n, name in moved.items())}.")
     return Filing(classes, class_of, word_of, tuple(notes))
+
+
+def _own_or_known(images: Sequence[FoundImage], known: KnownClasses) -> KnownClasses:
+    """A lone `good` is the paper's only until it turns out to be one of `good` and `bad`."""
+    if known.names != PAPER_NAMES or any(map(is_number, known.earlier_words)):
+        return known
+    own = _first_classes(images)
+    has_all = set(map(spelling_of, known.in_use)) <= set(map(spelling_of, own.names))
+    return own if has_all and own.names != PAPER_NAMES else known
 
 
 def _first_classes(images: Sequence[FoundImage]) -> KnownClasses:

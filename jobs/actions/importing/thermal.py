@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
-from core.thermal.classes import PAPER_CLASSES, ThermalClass
+from core.thermal.classes import ThermalClass, spelling_of
 from core.thermal.thermogram import Unit
 from core.wording import listed
 from db.apples import add_unknown_apples
@@ -71,7 +71,9 @@ def add_images(db: Connection, survey: ThermalSurvey, *, dry_run: bool, source: 
     classes, before = read_classes(db), {image.image_id: image for image in read_images(db)}
     filing = _filing(survey, classes, list(before.values()))
     grades = {name: grade for grade, name in enumerate(filing.classes.names, start=1)}
-    new_grades = {each.grade: grades[each.name] for each in classes if each.name in grades}
+    by_spelling = {spelling_of(each.name): each for each in classes}
+    was = {name: each for name in grades if (each := by_spelling.get(spelling_of(name)))}
+    new_grades = {each.grade: grades[name] for name, each in was.items()}
     held = {number: regraded(image, new_grades) for number, image in before.items()}
     earlier, ids = EarlierCorrections(db), FreeIds(db, "thermal_images")
     images = [
@@ -135,10 +137,7 @@ def add_images(db: Connection, survey: ThermalSurvey, *, dry_run: bool, source: 
     )
     if not dry_run:
         with recorded(db, "import thermal images", source):
-            # The paper's ids stay with the paper's classes, not with a lab's own "Average".
-            is_new = set(filing.classes.names) != {each.name for each in classes}
-            class_ids = {} if is_new else {each.name: each.class_id for each in classes}
-            named = [(class_ids.get(name), name) for name in filing.classes.names]
+            named = [(was[name].class_id if name in was else None, name) for name in grades]
             save_classes(db, named, order_assumed=filing.classes.order_assumed, source=source)
             add_unknown_apples(db, (image.apple_id for image in changed if image.apple_id), source=source)
             save_images(db, changed)
@@ -189,14 +188,14 @@ def _filing(survey: ThermalSurvey, classes: Sequence[ThermalClass], held: list[T
         tuple(names.values()),
         classes[0].order_assumed,
         {image.filed_class: name for image, name in filed if image.filed_class},
+        frozenset(names[grade] for image in held for grade in (image.grade, image.imported_grade) if grade),
     )
     held_classes = {image.fingerprint: name for image, name in filed}
     found = [
         FoundImage(each.file, each.written_class, held_classes.get(each.fingerprint))
         for each in survey.images
     ]
-    has_classes = classes != PAPER_CLASSES or filed or any(image.grade for image in held)
-    return file_by_class(found, known if has_classes else None, root=survey.root)
+    return file_by_class(found, known, root=survey.root)
 
 
 def _added(image_id: int, found: SurveyedImage, earlier: EarlierCorrections) -> ThermalImage:

@@ -10,7 +10,7 @@ def filed(folders, known=None, root="images", count=1):
     """`folders` may give what a sheet says of each one's images."""
     written = folders if isinstance(folders, dict) else dict.fromkeys(folders)
     images = [FoundImage(f"{folder}/{n}.tif", word) for folder, word in written.items() for n in range(count)]
-    return file_by_class(images, known, root=root)
+    return file_by_class(images, known or KnownClasses(), root=root)
 
 
 def grades(filing, folders):
