@@ -80,6 +80,7 @@ def drawing_figure(thermogram: Thermogram, mask: np.ndarray) -> go.Figure:
     figure = thermogram_figure(thermogram, mask)
     # Plotly offers its lasso only where there are markers to select.
     figure.add_scatter(x=[0], y=[0], mode="markers", marker={"opacity": 0}, hoverinfo="none")
+    figure.update_traces(line={"width": 3}, selector={"mode": "lines"})
     loop = {"line": {"color": "white", "width": 2, "dash": "solid"}}
     return figure.update_layout(dragmode="lasso", newselection=loop, height=520)
 

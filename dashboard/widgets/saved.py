@@ -24,6 +24,7 @@ def show_saved(study: Study) -> None:
         sentence, change_id = st.session_state.pop(_KEY, (None, None))
         if sentence:
             st.success(as_text(sentence))
+            st.toast(as_text(sentence))  # The page may be scrolled past the message.
         if change_id:
             st.button(
                 "Undo", key="undo-saved", on_click=st.session_state.update, args=({"to undo": change_id},)

@@ -17,11 +17,12 @@ def masks(context: typer.Context) -> None:
 
     Example: pomescope thermal masks
     """
-    topic = study_of(context).thermal_masks
+    study = study_of(context).frozen()
     result(
-        ", ".join(f"{count} {state}" for state, count in topic.counts.most_common()) or "No thermal images."
+        ", ".join(f"{count} {state}" for state, count in study.thermal_masks.counts.most_common())
+        or "No thermal images."
     )
-    waiting = topic.find()
+    waiting = study.list_masks()
     for row in waiting.itertuples():
         result(f"{row.image_id}  {row.file}  {row.flag}")
     if len(waiting):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,9 +18,18 @@ from pomescope.arguments import as_path, checked
 from pomescope.lookup import ImageName, find_image
 from pomescope.study.handle import Handle
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 class ReviewingMasks(Handle):
     """Images are named by their `image_id`, or by as much of the end of their path as is unique."""
+
+    def list_masks(self) -> "pd.DataFrame":
+        """Returns the images whose masks wait for a review, with the reasons."""
+        from pomescope.topics.thermal_masks import ThermalMasks
+
+        return ThermalMasks(self._plan).find()
 
     @checked
     def accept_masks(self, *images: ImageName, all_doubtful: bool = False) -> int:

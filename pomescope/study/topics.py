@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from pomescope.topics.slices import Slices
     from pomescope.topics.thermal_graders import ThermalGraders
     from pomescope.topics.thermal_images import ThermalImages
-    from pomescope.topics.thresholds import Thresholds
     from pomescope.topics.thermal_masks import ThermalMasks
+    from pomescope.topics.thresholds import Thresholds
     from pomescope.topics.trends import Trends
 
 

@@ -3,6 +3,7 @@ from datetime import datetime
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from benchmarks.thermal_files import flir_frame, flir_jpeg
 from benchmarks.thermal_readers import worst_error_c
@@ -61,6 +62,12 @@ def test_real_files_match_flir_tools(real_data):
     errors = [worst_error_c(path) for path in (real_data / "thermal/flir").glob("*.jpg")]
     assert errors.count(None) == 1
     assert max(filter(None, errors)) < 0.02
+
+
+def test_a_camera_on_its_side_gives_an_image_that_stands_like_its_picture(real_data):
+    file = real_data / "thermal/flir/AFCIs_Infrared.jpg"
+    picture = np.asarray(Image.open(file).convert("L").resize((60, 80)))
+    assert np.corrcoef(read_thermal(file).still.ravel(), picture.ravel())[0, 1] > 0.5
 
 
 def test_a_csq_file_may_lack_its_last_padding(tmp_path):
