@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from sklearn.ensemble import RandomForestClassifier
 
 from core.thermal.fitting import TrainingSet, fit_apre, fit_default, fit_five_input
 from core.thermal.grader import ThermalGrader, standardised
@@ -45,8 +46,6 @@ def fitted(data: TrainingSet, asked: Sequence[Features]) -> Fitted:
 
 
 def _by_forest(data: TrainingSet, asked: Sequence[Features]) -> np.ndarray:
-    from sklearn.ensemble import RandomForestClassifier
-
     forest = RandomForestClassifier(TREES, random_state=data.settings.seed).fit(data.x, data.grades)
     return np.asarray(forest.predict(standardised(asked, data.scales)))
 

@@ -4,14 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from core.parallel import in_threads
 from core.progress import Progress, no_progress
 from core.thermal.capture_order import capture_order_flags
-from core.thermal.cross_validation import fitted, outer_folds
+from core.thermal.cross_validation import Fitted, fitted, outer_folds
 from core.thermal.fitting import TrainingSet
 from core.thermal.grader import ThermalGrader
 from core.thermal.grades import GRADE_NAMES
@@ -99,17 +101,24 @@ def evaluate(
         return ThermalEvaluation({}, {}, nothing, score(nothing), (_too_few_grades(graded, samples), *flags))
 
     data = training_set(graded, settings, grade_names)
-    folds, fold_graders, tables = outer_folds(data), {}, []
+    folds = outer_folds(data)
+    tested = {number: list(compress(graded, held)) for number, held in folds.items()}
+    rounds = [(data, usable), *((data.without(held), tested[number]) for number, held in folds.items())]
+
+    def trained(turn: int) -> Fitted:
+        progress(turn / len(rounds), f"Training and testing, round {turn + 1} of {len(rounds)}")
+        training, asked = rounds[turn]
+        return fitted(training, [sample.features for sample in asked])
+
     # The matrices are small: BLAS threads would only wait for each other.
     with threadpool_limits(1, "blas"):
-        for done, (number, held) in enumerate(folds.items()):
-            progress(done / (len(folds) + 1), f"Testing on fold {done + 1} of {len(folds)}")
-            tested = [graded[place] for place in np.flatnonzero(held)]
-            found = fitted(data.without(held), [sample.features for sample in tested])
-            fold_graders[number] = found.graders
-            tables.append(found.answers.join(_known(tested)).assign(split=TEST, fold=number))
-        progress(len(folds) / (len(folds) + 1), "Training on all fruit")
-        final = fitted(data, [sample.features for sample in usable])
+        final, *others = in_threads(trained, range(len(rounds)))
+    by_fold = dict(zip(folds, others, strict=True))
+    fold_graders = {number: found.graders for number, found in by_fold.items()}
+    tables = [
+        found.answers.join(_known(tested[number])).assign(split=TEST, fold=number)
+        for number, found in by_fold.items()
+    ]
     answers = final.answers.join(_known(usable))
     tables.append(answers.assign(split=np.where(answers["grade"].isna(), UNGRADED, TRAIN)))
     table = pd.concat(tables, ignore_index=True)

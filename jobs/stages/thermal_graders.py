@@ -14,12 +14,14 @@ from db.results import ResultKey
 from db.snapshot import Snapshot
 from db.thermal import ThermalImage
 from jobs.planning.plan import Plan, held_up
-from jobs.planning.work import Job, PlannedJob, Skipped, Summary, Work, Workspace
+from jobs.planning.work import Demand, Job, PlannedJob, Skipped, Summary, Work, Workspace
 from jobs.stages.thermal_analysis import features_by_image
 from jobs.stages.thermal_masks import WITHHELD, mask_standings
 
 GRADERS = "graders"
 DEFAULT_GRADER = "anfis"
+MANY_IMAGES = 500
+"""With fewer, training is mostly Python, which threads do not speed up."""
 
 
 class Labelled(BaseModel):
@@ -49,6 +51,9 @@ class TrainGraders(Work[GradersTrained]):
     image_settings: ImageSettings
 
     version: ClassVar[int] = 2
+
+    def demand(self) -> Demand:
+        return Demand(all_cores=len(self.images) > MANY_IMAGES)
 
     def run(self, workspace: Workspace) -> GradersTrained:
         from core.thermal.evaluation import Sample, evaluate
