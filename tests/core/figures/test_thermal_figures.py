@@ -10,7 +10,8 @@ from core.figures.thermal_images import OUTLINE_RGB, thermogram_figure, thumbnai
 from core.simulation.thermal import cooling_sequence
 from core.thermal.scoring import score
 
-SCORES = score({"anfis": np.array([1, 4, 4, 4])}, np.array([1, 1, 1, 4]), np.arange(4), np.ones(4, bool))
+ANSWERS = {"fruit": range(4), "grade": [1, 1, 1, 4], "predicted_grade": [1, 4, 4, 4]}
+SCORES = score(pd.DataFrame(ANSWERS).assign(model="anfis", split="test"))
 
 
 def test_a_confusion_cell_tells_its_grades_and_names_stay_text():
