@@ -23,6 +23,7 @@ _STARTS_AS_DATA = re.compile(r"[\s;,|]*(?:[-+]?[.,]?\d|nan?\b|#?n/a|null|-?inf|-
 _NUMBERS_ONLY = re.compile(r"(?:[-+\d\s;,.|eE]+|nan?|NaN|NA|#?N/A|null|NULL|inf)++")
 _SIZE = re.compile(r"\s*(\d+)[\s;,|x]+(\d+)[\s;,|]*")
 _STATED_SIDE = re.compile(r"^Image(Width|Height)=(\d+)", re.MULTILINE)
+_THOUSANDS = re.compile(r"\b\d{1,3}[.,]\d{3}\b")
 _SETTING = re.compile(r"\d[\s;,]*[°º˚℃℉]")
 _PATH = re.compile(r"[^\t;,|]*(?:\\|/[^\t;,|]*/)[^\t;,|]*")
 _NOT_TEMPERATURES = re.compile(r"units?[\s:=;,]+(counts|signal|radiance)", re.IGNORECASE)
@@ -77,6 +78,11 @@ def read_text_export(path: Path, given: Conversion) -> Thermogram:
         _check_last_cell(lines[-1], delimiter)
     if delimiter == "," and "." not in sample:
         _check_commas(values)
+    if given.of_counts and _THOUSANDS.search(sample.replace(delimiter, " ")):
+        raise UnreadableError(
+            "has numbers such as 29.315, which may be degrees or thousands of counts. Import it without "
+            "--scale and --offset, or export it without thousands separators."
+        )
     return given.thermogram(values, stated=_stated_unit(header, counts_allowed=given.of_counts))
 
 

@@ -31,6 +31,12 @@ def test_counts_become_temperatures(tmp_path, name):
     assert read_thermal(file, scale=0.1, offset=5).still == pytest.approx(TRUE_C, abs=0.051)
 
 
+def test_counts_with_thousands_separators_do_not_pass_for_degrees(tmp_path):
+    np.savetxt(tmp_path / "a.csv", CENTIKELVIN / 1000, "%.3f", ";")
+    with pytest.raises(InputError, match="thousands"):
+        read_thermal(tmp_path / "a.csv", scale=0.01, offset=-273.15)
+
+
 @pytest.mark.parametrize("given", [{"scale": 0}, {"scale": -1}, {"scale": np.nan}, {"offset": np.inf}])
 def test_a_scale_that_cannot_be_is_refused(tmp_path, given):
     with pytest.raises(InputError, match=f"--{next(iter(given))} is"):
