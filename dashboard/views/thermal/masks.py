@@ -35,16 +35,18 @@ def show(study: Study) -> None:
     if rows.empty:
         raise NothingToShow("No mask waits for a review." if group == "To review" else "There are none.")
     shown = page_of(rows, PER_PAGE, view=f"masks {group}")
-    if doubtful := shown.image_id[shown["mask"] == "doubtful"].tolist():
+    if group == "To review":
         st.write(
             "Leave out or redraw those whose line does not follow one whole fruit. Then accept the rest."
-        )
-        accept = partial(study.accept_masks, *doubtful)
-        sentence = f"Accepted {len(doubtful)} mask(s)."
-        decision_button(
-            f"Accept the {len(doubtful)} on this page", f"accept-{doubtful}", accept, sentence, primary=True
         )
     for row, tile in tiles(study, shown, ACROSS):
         with tile:
             st.caption(as_text(f"{row.file}  {row.flag.replace('doubtful mask: ', '· ').replace(';', '')}"))
             mask_buttons(study, row.image_id, row.file, row.mask)
+    # Below the pictures, since each decision moves another one onto the page.
+    if doubtful := shown.image_id[shown["mask"] == "doubtful"].tolist():
+        accept = partial(study.accept_masks, *doubtful)
+        sentence = f"Accepted {len(doubtful)} mask(s)."
+        decision_button(
+            f"Accept the {len(doubtful)} on this page", f"accept-{doubtful}", accept, sentence, primary=True
+        )
