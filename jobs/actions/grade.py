@@ -123,9 +123,13 @@ class Grade(Action[Grades, Grades]):
         from jobs.actions.grading.thermal import ThermalGrading
 
         (model,) = models
-        path = self.options.path
+        options, path = self.options, self.options.path
         setup = ThermalSetup(
-            path.parent if path in inputs.images else path, self.image_settings, self.options.unit
+            path.parent if path in inputs.images else path,
+            self.image_settings,
+            options.unit,
+            options.scale,
+            options.offset,
         )
         grading = ThermalGrading(model.files[0], setup)
         graded = self._each(inputs, {file: partial(grading.grade, file) for file in inputs.images}, progress)

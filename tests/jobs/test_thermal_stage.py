@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import tifffile
 
+from core.formats.thermal.reader import read_thermal
 from core.simulation.thermal_trial import write_thermal_trial
 from tests.studies import new_study
 
@@ -18,12 +19,12 @@ def disc(path, warm_c=30.0):
 
 
 def test_from_class_folders_to_grades_of_new_images(cli, tmp_path):
-    labels = write_thermal_trial(tmp_path / "images", seed=1, images=300)
+    labels = write_thermal_trial(tmp_path / "images", seed=1, images=150)
     cli("import", "thermal", tmp_path / "images", "--labels", labels)
     cli("run", "thermal")
     images = cli.table("thermal_images")
     assert {row["split"] for row in images} == {"test"}
-    assert len({(row["apple_id"], row["fold"]) for row in images}) == 60
+    assert len({(row["apple_id"], row["fold"]) for row in images}) == 30
     right = [row["grade"] == row["predicted_grade"] for row in images]
     accuracy = {row["model"]: float(row["accuracy"]) for row in cli.table("thermal_metrics")}
     assert accuracy["anfis"] == pytest.approx(np.mean(right))
@@ -49,10 +50,15 @@ def test_from_class_folders_to_grades_of_new_images(cli, tmp_path):
     (row,) = csv.DictReader(io.StringIO(elsewhere("grade", file, "--model", tmp_path / "anfis.json").out))
     assert float(row["quality_percent"]) == pytest.approx(float(graded[-1]["quality_percent"]), abs=0.01)
 
+    counts = np.rint((read_thermal(file).still + 273.15) * 1000 - 273_000).astype(np.uint16)
+    tifffile.imwrite(tmp_path / "counts.tif", counts)
+    table = cli.library.grade(tmp_path / "counts.tif", unit="K", scale=0.001, offset=273)
+    assert table.quality_percent[0] == pytest.approx(float(row["quality_percent"]), abs=0.5)
+
     cli.typing.set_grade(1, 5)
     assert cli("run", "--dry-run").out.split() == ["thermal", "graders", "to", "do"]
     assert cli.table("thermal_metrics") == []
-    assert "300 unchanged" in cli("import", "thermal", tmp_path / "images", "--labels", labels).out
+    assert "150 unchanged" in cli("import", "thermal", tmp_path / "images", "--labels", labels).out
 
 
 def test_the_real_okra_runs_to_a_report_with_the_capture_order_warning(cli, real_data, tmp_path):

@@ -8,7 +8,7 @@ from core.errors import InputError
 from core.trial import StorageStage
 from dashboard.navigation import link_to
 from dashboard.views.grade import networks, thermal
-from dashboard.widgets.imports import read_options_input, unit_input
+from dashboard.widgets.imports import counts_input, read_options_input, unit_input
 from dashboard.widgets.messages import as_list, as_text, mistakes_shown
 from dashboard.widgets.paths import path_input
 from dashboard.widgets.work import action_outcome, start_action
@@ -53,6 +53,7 @@ def _options_input(study: Study) -> dict[str, Any]:
         outcomes = list(dict.fromkeys(task.outcome.name for task in study.networks.tasks))
         outcome = st.selectbox("Outcome", outcomes, None, placeholder="The default") if outcomes[1:] else None
         reading, unit = read_options_input(), unit_input()
+        reading |= counts_input()
     chosen = {"model": str(model_file) if model_file else model, "outcome": outcome}
     return chosen | {"kind": kind, "stage": stage, "day": day if has_days else None, "unit": unit} | reading
 

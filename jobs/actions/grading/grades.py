@@ -41,6 +41,8 @@ class ThermalSetup:
     """Holds the rows' files."""
     settings: ImageSettings
     unit: Unit | None
+    scale: float | None
+    offset: float | None
 
 
 class Grades(Summary):

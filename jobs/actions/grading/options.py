@@ -19,6 +19,8 @@ class GradeOptions(ReadOptions):
     path: Annotated[GivenPath, AfterValidator(lambda path: Path(os.path.normpath(path)))]
     kind: Kind | None = None
     unit: Unit | None = None
+    scale: float | None = None
+    offset: float | None = None
     stage: StorageStage | None = None
     day: int | None = Field(default=None, ge=0)
     outcome: str | None = None

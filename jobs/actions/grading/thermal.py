@@ -61,5 +61,5 @@ class ThermalGrading:
         return GradeReasons(picture, fired_rules(self._grader, found.features))
 
     def _analysed(self, file: Path) -> tuple[Thermogram, Analysis]:
-        image = read_thermal(file, unit=self._setup.unit)
+        image = read_thermal(file, unit=self._setup.unit, scale=self._setup.scale, offset=self._setup.offset)
         return image, analyse(image, self._settings)
