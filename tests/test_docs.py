@@ -54,7 +54,7 @@ def flags_of(command):
 
 def test_the_reference_lists_every_command_with_exactly_its_flags():
     rows = re.findall(
-        r"^\| `([a-z]+(?: [a-z]+)?)([^`]*)` \|", text_of("commands.md").partition("## ")[0], re.M
+        r"^\| `([a-z]+(?: [a-z][a-z-]*)?)([^`]*)` \|", text_of("commands.md").partition("## ")[0], re.M
     )
     assert {name: set(re.findall(r"--[a-z-]+", rest)) for name, rest in rows} == {
         name: flags_of(command) for name, command in commands()

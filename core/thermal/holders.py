@@ -126,12 +126,18 @@ def _only_surrounds(outer: Region, inner: Region, image: np.ndarray) -> bool:
 def _may_surround(outer: Region, inner: Region, image: np.ndarray) -> bool:
     """True if some signs of a fruit on a dish are there, but too few to go by."""
     share = inner.area / outer.area
-    if share > DISH_SHARES[1]:
+    if share > DISH_SHARES[1] or inner.roundness < ROUND:
         return False
     if share > DISH_SHARES[0] and inner.edge() > outer.edge():
         return True
-    is_plain = inner.area > PLAIN_SHARE * inner.mask.size and inner.roundness > ROUND
-    return is_plain and (inner.edge() > outer.edge() / 5 or _stands_out(inner, outer, image))
+    if inner.area < PLAIN_SHARE * inner.mask.size:
+        return False
+    is_clear = inner.edge() > outer.edge() / 5
+    if is_clear and image.ndim == 2:
+        # A dish is nearer to the room's temperature than its fruit. The bruise of a heated fruit is too.
+        inner_c, ring_c, ground_c = _levels(inner, outer, image)
+        is_clear = abs(inner_c - ground_c) > abs(ring_c - ground_c)
+    return is_clear or _stands_out(inner, outer, image)
 
 
 def _stands_out(inner: Region, outer: Region, image: np.ndarray) -> bool:
@@ -139,10 +145,14 @@ def _stands_out(inner: Region, outer: Region, image: np.ndarray) -> bool:
     if image.ndim == 3:
         is_plain = inner.area > PLAIN_SHARE * inner.mask.size and inner.is_round
         return inner.sharpness > (ALIKE if is_plain else AS_SHARP) * outer.sharpness
-    parts = inner.mask, outer.mask & (1 - inner.mask), 1 - outer.mask
-    inner_c, ring_c, ground_c = (cv2.mean(image, part)[0] for part in parts)
+    inner_c, ring_c, ground_c = _levels(inner, outer, image)
     # A bruise may be as cold as the ground.
     return min(abs(inner_c - ring_c), abs(inner_c - ground_c)) > STRONGEST_BRUISE_C
+
+
+def _levels(inner: Region, outer: Region, image: np.ndarray) -> list[float]:
+    """The mean temperatures of `inner`, of the rest of `outer`, and of the ground."""
+    return [cv2.mean(image, part)[0] for part in (inner.mask, outer.mask & (1 - inner.mask), 1 - outer.mask)]
 
 
 def _is_rectangular(outline: np.ndarray, shape: tuple[int, ...]) -> bool:

@@ -125,7 +125,7 @@ class Grade(Action[Grades, Grades]):
         (model,) = models
         path = self.options.path
         setup = ThermalSetup(
-            path.parent if path in inputs.images else path, self.image_settings, self.options.unit
+            path.parent if path in inputs.images else path, self.image_settings, **self.options.conversion
         )
         grading = ThermalGrading(model.files[0], setup)
         graded = self._each(inputs, {file: partial(grading.grade, file) for file in inputs.images}, progress)

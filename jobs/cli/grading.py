@@ -7,7 +7,7 @@ import typer
 
 from core.wording import NOT_GRADED
 from jobs.cli.context import study_of
-from jobs.cli.options import AppleId, Profile, Unit, Units, VoxelMm
+from jobs.cli.options import AppleId, Offset, Profile, Scale, Unit, Units, VoxelMm
 from pomescope.terminal import result
 
 
@@ -46,6 +46,8 @@ def grade(
     units: Units = None,
     profile: Profile = None,
     unit: Unit = None,
+    scale: Scale = None,
+    offset: Offset = None,
 ) -> None:
     """Score and sort new fruit from one scan, radiograph or thermal image each.
 
@@ -66,6 +68,8 @@ def grade(
         units=units,
         profile=profile,
         unit=unit,
+        scale=scale,
+        offset=offset,
     )
     result(f"Wrote {len(table)} rows to {out}." if out else csv_bytes(table).decode("utf-8-sig").rstrip("\n"))
     if table.warning.str.startswith(NOT_GRADED).any():

@@ -50,6 +50,8 @@ class Grading(Exporting, Running):
         units: Units | None = None,
         profile: str | None = None,
         unit: Unit | None = None,
+        scale: float | None = None,
+        offset: float | None = None,
     ) -> "pd.DataFrame":
         """Scores the new fruit at `path`, from a scan, radiograph or thermal image each, and returns a table.
 
@@ -57,7 +59,8 @@ class Grading(Exporting, Running):
         or a file; without it, the networks for the fruit's stage grade its `outcome`, or the ANFIS grades.
         `kind` says what the files are, where they do not. `stage` says when the fruit was scanned, and `day`
         on which day of storage or shelf life. `cost_ratio` replaces that of the study or the model file.
-        `voxel_mm`, `units`, `profile` and `unit` are as for importing. With `out`, the table is also written.
+        `voxel_mm`, `units`, `profile`, `unit`, `scale` and `offset` are as for importing.
+        With `out`, the table is also written.
         """
         from core.formats.sheets.export import encoder_for
         from pomescope.tables.grades import grade_table, sorting_rules
@@ -77,6 +80,8 @@ class Grading(Exporting, Running):
             units=units,
             profile=profile,
             unit=unit,
+            scale=scale,
+            offset=offset,
         )
         with self._progress() as progress:
             grades = action.perform(self._store, progress)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 import pomescope
@@ -106,6 +107,15 @@ def test_mistakes_are_refused_and_can_be_put_right(study, tmp_path):
     study.reset_masks(image)
     assert rows_of(study)["mask"][image] == "doubtful"
     assert not study.status("thermal").to_do
+
+
+def test_counts_are_graded_as_the_temperatures_that_they_stand_for(study, tmp_path):
+    degrees, counts = tmp_path / "images" / "poor" / "one-01.tif", tmp_path / "counts.png"
+    Image.fromarray(np.rint(100 * (tifffile.imread(degrees) + 273.15)).astype(np.uint16)).save(counts)
+    expected = study.grade(degrees).quality_percent[0]
+    assert study.grade(counts, unit="K", scale=0.01).quality_percent[0] == pytest.approx(expected, abs=1)
+    with pytest.raises(InputError, match="whole numbers"):
+        study.grade(counts, kind="thermal")
 
 
 def test_a_stored_outline_gives_the_same_pixels():

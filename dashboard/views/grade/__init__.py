@@ -8,7 +8,7 @@ from core.errors import InputError
 from core.trial import StorageStage
 from dashboard.navigation import link_to
 from dashboard.views.grade import networks, thermal
-from dashboard.widgets.imports import read_options_input, unit_input
+from dashboard.widgets.imports import counts_input, read_options_input, unit_input
 from dashboard.widgets.messages import as_list, as_text, mistakes_shown
 from dashboard.widgets.paths import path_input
 from dashboard.widgets.work import action_outcome, start_action
@@ -52,9 +52,9 @@ def _options_input(study: Study) -> dict[str, Any]:
         model_file = path_input("A model file from elsewhere", key="model-path")
         outcomes = list(dict.fromkeys(task.outcome.name for task in study.networks.tasks))
         outcome = st.selectbox("Outcome", outcomes, None, placeholder="The default") if outcomes[1:] else None
-        reading, unit = read_options_input(), unit_input()
+        reading = read_options_input() | {"unit": unit_input()} | counts_input()
     chosen = {"model": str(model_file) if model_file else model, "outcome": outcome}
-    return chosen | {"kind": kind, "stage": stage, "day": day if has_days else None, "unit": unit} | reading
+    return chosen | {"kind": kind, "stage": stage, "day": day if has_days else None} | reading
 
 
 def _show_grades(study: Study, grades: Grades) -> None:

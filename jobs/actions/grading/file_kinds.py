@@ -10,6 +10,7 @@ import tifffile
 
 from core.errors import MENDABLE, InputError
 from core.formats.pictures.radiograph import RADIOGRAPH_SUFFIXES, read_radiograph
+from core.formats.thermal.imagej import imagej_unit
 from core.formats.thermal.reader import read_thermal, reason_to_skip
 from core.formats.thermal.units import unit_in
 from core.formats.volumes.reader import describe_ready_volume
@@ -58,7 +59,8 @@ def is_evident_scan(path: Path, pictures: Sequence[Path], voxel_mm: float | None
 def _states_unit(file: Path) -> bool:
     if file.suffix.lower() in TIFF_SUFFIXES:
         with suppress(Exception), tifffile.TiffFile(file) as tiff:  # A damaged picture can fail in any way.
-            return bool(unit_in(f"unit: {(tiff.shaped_metadata or ({},))[0].get('unit')}"))
+            described = (tiff.shaped_metadata or ({},))[0]
+            return bool(imagej_unit(tiff.imagej_metadata or {}) or unit_in(f"unit: {described.get('unit')}"))
     return False
 
 

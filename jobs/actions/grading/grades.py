@@ -40,7 +40,9 @@ class ThermalSetup:
     folder: Path
     """Holds the rows' files."""
     settings: ImageSettings
-    unit: Unit | None
+    unit: Unit | None = None
+    scale: float | None = None
+    offset: float | None = None
 
 
 class Grades(Summary):

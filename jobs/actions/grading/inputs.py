@@ -42,7 +42,7 @@ def find_inputs(options: GradeOptions, *, usable: Collection[Kind], known_ids: C
     """`usable` holds the kinds that there are models for. With only one, no other is meant by a file that
     could be either.
     """
-    path, stated = options.path, options.kind or ("thermal" if options.unit else None)
+    path, stated = options.path, options.kind or ("thermal" if options.conversion else None)
     if not path.exists():
         raise InputError(f"{path}: there is no such file or folder. Check the path.")
     tree = _scan_tree(path, known_ids)

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -19,6 +19,8 @@ class GradeOptions(ReadOptions):
     path: Annotated[GivenPath, AfterValidator(lambda path: Path(os.path.normpath(path)))]
     kind: Kind | None = None
     unit: Unit | None = None
+    scale: float | None = None
+    offset: float | None = None
     stage: StorageStage | None = None
     day: int | None = Field(default=None, ge=0)
     outcome: str | None = None
@@ -31,6 +33,12 @@ class GradeOptions(ReadOptions):
                 "A day counts from the start of storage or of shelf life. Give that --stage too."
             )
         return self
+
+    @property
+    def conversion(self) -> dict[str, Any]:
+        """What was said of thermal files. Saying anything implies that the files are thermal."""
+        given = {"unit": self.unit, "scale": self.scale, "offset": self.offset}
+        return {name: value for name, value in given.items() if value is not None}
 
     @property
     def timing(self) -> Timing | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.errors import InputError
+from core.formats.thermal.conversion import Conversion
 from core.formats.thermal.reader import read_thermal
 from core.thermal.analysis import Analysis, analyse
 from core.thermal.grader import ThermalGrader
@@ -24,6 +25,7 @@ class GradeReasons:
 
 class ThermalGrading:
     def __init__(self, model_file: Path, setup: ThermalSetup) -> None:
+        Conversion(setup.unit, setup.scale, setup.offset)  # Refuses a wrong scale once, not for each file.
         self._grader, self._setup = ThermalGrader.load(model_file), setup
         # The camera's set-up is the study's, but features must be on the scales that the model learned.
         scales = ("level_c", "palette_low_c", "palette_high_c")
@@ -35,9 +37,11 @@ class ThermalGrading:
         return self._grader.simulated
 
     def grade(self, file: Path) -> GradedFile:
-        _, found = self._analysed(file)
+        image, found = self._analysed(file)
         (verdict,) = self._grader.verdicts([found.features])
         if verdict.grade is None:
+            if found.features and (remedy := _hidden_temperatures(image)):
+                raise InputError(f"{file}: {remedy}")
             raise InputError(f"{file}: {verdict.warning.removeprefix('not graded: ')}.")
         return GradedFile(
             predicted_grade=verdict.grade,
@@ -61,5 +65,16 @@ class ThermalGrading:
         return GradeReasons(picture, fired_rules(self._grader, found.features))
 
     def _analysed(self, file: Path) -> tuple[Thermogram, Analysis]:
-        image = read_thermal(file, unit=self._setup.unit)
+        image = read_thermal(file, unit=self._setup.unit, scale=self._setup.scale, offset=self._setup.offset)
         return image, analyse(image, self._settings)
+
+
+def _hidden_temperatures(image: Thermogram) -> str | None:
+    """Says how to get at the temperatures of a file that was read without them, if it may hold any."""
+    if maker := image.unread_maker:
+        return (
+            f"it is radiometric, but only its colours can be read. Export it as text with {maker}'s software."
+        )
+    if not image.has_temperatures and image.colours is None:
+        return "it holds whole numbers. If they count degrees, give --scale and --unit to convert them."
+    return None

@@ -93,6 +93,11 @@ def test_a_pod_is_whole_where_it_passes_from_colder_than_its_ground_to_warmer():
     assert overlap(result.mask, POD) > 0.85
 
 
+def test_a_round_bruise_does_not_make_a_heated_fruit_doubtful():
+    bruise = cv2.GaussianBlur(disc(85, 58, 18).astype(float), (0, 0), 1.5)
+    assert analysed(np.where(FRUIT, 35 - 2 * bruise, 31)).flags == ()
+
+
 def test_a_warm_stand_is_cut_off():
     stand = (abs(COLUMNS - 85) < 8) & (ROWS > 58)
     assert overlap(analysed(np.where(FRUIT | stand, 34.0, 22.0)).mask) > 0.96
