@@ -123,13 +123,9 @@ class Grade(Action[Grades, Grades]):
         from jobs.actions.grading.thermal import ThermalGrading
 
         (model,) = models
-        options, path = self.options, self.options.path
+        path = self.options.path
         setup = ThermalSetup(
-            path.parent if path in inputs.images else path,
-            self.image_settings,
-            options.unit,
-            options.scale,
-            options.offset,
+            path.parent if path in inputs.images else path, self.image_settings, **self.options.conversion
         )
         grading = ThermalGrading(model.files[0], setup)
         graded = self._each(inputs, {file: partial(grading.grade, file) for file in inputs.images}, progress)
