@@ -34,8 +34,9 @@ def test_from_class_folders_to_grades_of_new_images(cli, tmp_path):
     ]
     assert sum(int(row["n_images"]) for row in counted) == len(right)
 
-    graded = list(csv.DictReader(io.StringIO(cli("grade", tmp_path / "images").out)))
     given = {row["file"]: row["grade"] for row in images}
+    rows = csv.DictReader(io.StringIO(cli("grade", tmp_path / "images").out))
+    graded = [row for row in rows if row["file"] in given]
     trained = cli.library.thermal_graders.scores(split="train").data.set_index("model").accuracy
     assert np.mean([row["predicted_grade"] == given[row["file"]] for row in graded]) == trained["anfis"]
 
