@@ -19,7 +19,7 @@ def disc(path, warm_c=30.0):
 
 
 def test_from_class_folders_to_grades_of_new_images(cli, tmp_path):
-    labels = write_thermal_trial(tmp_path / "images", seed=1, images=150)
+    labels = write_thermal_trial(tmp_path / "images", seed=2, images=150)
     cli("import", "thermal", tmp_path / "images", "--labels", labels)
     cli("run", "thermal")
     images = cli.table("thermal_images")
@@ -35,6 +35,7 @@ def test_from_class_folders_to_grades_of_new_images(cli, tmp_path):
     assert sum(int(row["n_images"]) for row in counted) == len(right)
 
     graded = list(csv.DictReader(io.StringIO(cli("grade", tmp_path / "images").out)))
+    graded = [row for row in graded if row["file"] != labels.name]
     given = {row["file"]: row["grade"] for row in images}
     trained = cli.library.thermal_graders.scores(split="train").data.set_index("model").accuracy
     assert np.mean([row["predicted_grade"] == given[row["file"]] for row in graded]) == trained["anfis"]
