@@ -19,7 +19,7 @@ def disc(path, warm_c=30.0):
 
 
 def test_from_class_folders_to_grades_of_new_images(cli, tmp_path):
-    labels = write_thermal_trial(tmp_path / "images", seed=1, images=150)
+    labels = write_thermal_trial(tmp_path / "images", seed=2, images=150)
     cli("import", "thermal", tmp_path / "images", "--labels", labels)
     cli("run", "thermal")
     images = cli.table("thermal_images")
