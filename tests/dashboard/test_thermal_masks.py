@@ -82,5 +82,5 @@ def test_masks_are_reviewed_in_a_row_and_the_gallery_keeps_its_place(page, serve
     choose(page, "Given grade", "no grade")
     press(page, "Save grade")
     expect(page.get_by_text("now has no grade").first).to_be_visible()
-    page.get_by_role("button", name="Close").click()
+    page.get_by_role("tabpanel").get_by_role("button", name="Close").click()
     expect(page.get_by_role("spinbutton", name="Page, of 2")).to_have_value("2")
