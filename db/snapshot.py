@@ -6,14 +6,16 @@ from functools import cached_property
 
 from core.learning.splits import Fold
 from core.outcomes import BROWNING, Outcome
-from core.thermal.grades import GRADE_NAMES
+from core.thermal.classes import ThermalClass
 from core.trial import Apple, Timing, timing_of
 from db.apples import current_ids, first_ids, has_simulated_sheet, read_apples
 from db.calibrations import StoredCalibration, read_active_calibration
 from db.checks import read_accepted_checks
+from db.classes import read_classes
 from db.comparisons import Question, read_comparisons
 from db.corrections import Correction, read_corrections
 from db.heatmaps import HeatmapRequest, read_heatmap_requests
+from db.mask_reviews import MaskReview, read_mask_reviews
 from db.observations import Observation, read_observations
 from db.photos import Photo, read_photos
 from db.queue import JobRecord, RequestedStep, read_jobs, read_requested_steps, read_requests
@@ -25,7 +27,7 @@ from db.settings import Settings, read_settings
 from db.sources import ImportedSource, read_sources
 from db.splits import kept_to_holdout, read_folds
 from db.study import StudyStore
-from db.thermal import ThermalImage, read_grade_names, read_images
+from db.thermal import ThermalImage, read_images
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +49,10 @@ class Snapshot:
     photos: list[Photo]
     observations: list[Observation]
     thermal_images: list[ThermalImage]
-    grade_names: dict[int, str]
+    mask_reviews: dict[str, MaskReview]
+    """By the fingerprint of a thermal image."""
+    classes: tuple[ThermalClass, ...]
+    """Of thermal images, the best first."""
     folds: list[Fold]
     """As stored for the split that the settings ask for."""
     heatmap_requests: list[HeatmapRequest]
@@ -84,6 +89,10 @@ class Snapshot:
     def outcome(self) -> Outcome:
         """The one that is meant where none is named."""
         return self.scored_outcomes[0]
+
+    @cached_property
+    def grade_names(self) -> dict[int, str]:
+        return {each.grade: each.name for each in self.classes}
 
     @cached_property
     def series(self) -> dict[str, list[Scan]]:
@@ -143,7 +152,8 @@ def read_snapshot(study: StudyStore, db: Connection) -> Snapshot:
         photos=read_photos(db),
         observations=read_observations(db),
         thermal_images=read_images(db),
-        grade_names=GRADE_NAMES | read_grade_names(db),
+        mask_reviews=read_mask_reviews(db),
+        classes=read_classes(db),
         folds=read_folds(db, settings.split.splitting()),
         heatmap_requests=read_heatmap_requests(db),
         comparisons=read_comparisons(db),

@@ -26,6 +26,16 @@ IRREGULAR = {
     "outcomes list": "list_outcomes",
     "comparisons list": "list_comparisons",
     "comparisons remove": "remove_comparison",
+    "thermal masks": "list_masks",
+    "thermal accept": "accept_masks",
+    "thermal redraw": "redraw_mask",
+    "thermal leave-out": "leave_out_images",
+    "thermal take-back": "take_back_images",
+    "thermal reset": "reset_masks",
+    "classes list": "list_classes",
+    "classes set": "set_classes",
+    "classes rename": "rename_class",
+    "classes merge": "merge_class",
 }
 """The methods that are not named after their commands by rule."""
 
@@ -48,7 +58,7 @@ def flags_of(command):
 
 def test_the_reference_lists_every_command_with_exactly_its_flags():
     rows = re.findall(
-        r"^\| `([a-z]+(?: [a-z]+)?)([^`]*)` \|", text_of("commands.md").partition("## ")[0], re.M
+        r"^\| `([a-z]+(?: [a-z][a-z-]*)?)([^`]*)` \|", text_of("commands.md").partition("## ")[0], re.M
     )
     assert {name: set(re.findall(r"--[a-z-]+", rest)) for name, rest in rows} == {
         name: flags_of(command) for name, command in commands()

@@ -12,6 +12,7 @@ from core.thermal.pulsed import CoolingCurves, PulsedPhase, phase_contrast
 from core.thermal.thermogram import Thermogram
 
 OUTLINE_RGB = (86, 230, 255)
+PATCH_RGB = (0, 40, 255)
 THUMBNAIL_SIDE = 240
 MOST_SHOWN_A_SIDE = 640
 _MARGIN = {"l": 0, "r": 0, "t": 30, "b": 0}
@@ -21,9 +22,13 @@ TEMPERATURE_SCALE = convert_colors_to_same_type(sequential.Inferno)[0]
 
 
 def thumbnail_png(
-    thermogram: Thermogram, mask: np.ndarray, *, window: tuple[float, float] | None = None
+    thermogram: Thermogram,
+    mask: np.ndarray,
+    *,
+    window: tuple[float, float] | None = None,
+    patches: np.ndarray | None = None,
 ) -> bytes:
-    """Draws a small PNG with the fruit's outline, for a gallery.
+    """Draws a small PNG with the outlines of the fruit and of any `patches`, for a gallery.
 
     Without a `window` in °C, the colours span this image's own range.
     """
@@ -39,6 +44,10 @@ def thumbnail_png(
     if mask.any():
         outline = ((outline_of(mask) + 0.5) * scale).astype(np.int32)
         cv2.polylines(picture, [outline], True, OUTLINE_RGB[::-1], lineType=cv2.LINE_AA)
+    if patches is not None:
+        shown = cv2.resize(patches.astype(np.float32), size, interpolation=cv2.INTER_LINEAR) > 0.5
+        edges = cv2.findContours(shown.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+        cv2.polylines(picture, edges, True, PATCH_RGB[::-1], lineType=cv2.LINE_AA)
     return cv2.imencode(".png", picture)[1].tobytes()
 
 
@@ -50,7 +59,7 @@ def thermogram_figure(
     window: tuple[float, float] | None = None,
 ) -> go.Figure:
     """Draws one image, or a frame of a sequence, which reads out the temperature under the pointer."""
-    values = thermogram.still if frame is None else thermogram.frames[frame]
+    values = thermogram.frame(frame)
     if thermogram.colours is None:
         unit = _unit(thermogram.has_temperatures)
         image = _heat_map(values, window or _own_window(values), TEMPERATURE_SCALE, unit)
@@ -64,6 +73,16 @@ def thermogram_figure(
         )
     figure = go.Figure([image, *_outline(mask)], {"margin": _MARGIN, "height": 400, "showlegend": False})
     return _with_image_axes(figure, mask.shape)
+
+
+def drawing_figure(thermogram: Thermogram, mask: np.ndarray) -> go.Figure:
+    """Draws an image with its mask, on which the pointer draws a loop."""
+    figure = thermogram_figure(thermogram, mask)
+    # Plotly offers its lasso only where there are markers to select.
+    figure.add_scatter(x=[0], y=[0], mode="markers", marker={"opacity": 0}, hoverinfo="none")
+    figure.update_traces(line={"width": 3}, selector={"mode": "lines"})
+    loop = {"line": {"color": "white", "width": 2, "dash": "solid"}}
+    return figure.update_layout(dragmode="lasso", newselection=loop, height=520)
 
 
 def pulsed_phase_figure(
@@ -92,19 +111,33 @@ def pulsed_phase_figure(
     return _with_image_axes(figure, mask.shape)
 
 
-def cooling_figure(cooling: CoolingCurves) -> go.Figure:
-    """Draws the mean of each part of the image over time."""
+def cooling_figure(cooling: CoolingCurves, *, frame: int | None = None) -> go.Figure:
+    """Draws the mean of each part of the image over time, with a line at one `frame`."""
+    along = cooling.frames if cooling.times_s is None else cooling.times_s
     lines = [
-        go.Scatter(x=cooling.times, y=values, name=name, mode="lines", line={"color": colour})
+        go.Scatter(
+            x=along,
+            y=values,
+            name=name,
+            mode="lines",
+            line={"color": colour},
+            customdata=cooling.frames,
+            hovertemplate="%{y:.2f} in frame %{customdata}",
+        )
         for (name, values), colour in zip(cooling.curves.items(), CATEGORY_COLOURS, strict=False)
     ]
     layout = {
-        "xaxis": {"title": "Time (s)" if cooling.timed else "Frame"},
+        "xaxis": {
+            "title": "Frame" if cooling.times_s is None else f"Time since frame {cooling.frames[0]} (s)"
+        },
         "yaxis": {"title": "Mean temperature (°C)" if cooling.has_temperatures else "Mean grey level"},
         "margin": _MARGIN,
         "height": 340,
     }
-    return go.Figure(lines, layout)
+    figure = go.Figure(lines, layout)
+    for place in along[cooling.frames == frame]:
+        figure.add_vline(place, line={"dash": "dot", "width": 1}, annotation_text=f"frame {frame}")
+    return figure
 
 
 def _unit(has_temperatures: bool) -> str:

@@ -17,7 +17,7 @@ from db.records import Connection
 from db.settings.ct import ReconstructSettings
 from db.study import StudyStore
 from jobs.actions.action import Action
-from jobs.actions.grading.grades import GradedFile, Grades, Kind
+from jobs.actions.grading.grades import GradedFile, Grades, Kind, ThermalSetup
 from jobs.actions.grading.models import (
     ChosenModel,
     ModelKind,
@@ -28,7 +28,7 @@ from jobs.actions.grading.models import (
 from jobs.actions.grading.options import GradeOptions
 from jobs.planning.plan import Plan
 from jobs.planning.work import Demand
-from jobs.stages.thermal import DEFAULT_GRADER
+from jobs.stages.thermal_graders import DEFAULT_GRADER
 
 if TYPE_CHECKING:
     from jobs.actions.grading.inputs import Inputs
@@ -127,10 +127,18 @@ class Grade(Action[Grades, Grades]):
         from jobs.actions.grading.thermal import ThermalGrading
 
         (model,) = models
-        grading = ThermalGrading(model.files[0], self.image_settings, self.options.unit)
+        path = self.options.path
+        setup = ThermalSetup(
+            path.parent if path in inputs.images else path, self.image_settings, **self.options.conversion
+        )
+        grading = ThermalGrading(model.files[0], setup)
         graded = self._each(inputs, {file: partial(grading.grade, file) for file in inputs.images}, progress)
         return graded.model_copy(
-            update={"model_files": {model.name: model.files}, "simulated": grading.simulated}
+            update={
+                "model_files": {model.name: model.files},
+                "simulated": grading.simulated,
+                "thermal": setup,
+            }
         )
 
     def _by_networks(self, inputs: "Inputs", models: list[ChosenModel], progress: Progress) -> Grades:

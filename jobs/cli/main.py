@@ -15,6 +15,7 @@ from jobs.cli import (
     apples,
     calibrating,
     changes,
+    classes,
     comparing,
     corrections,
     demo,
@@ -26,6 +27,7 @@ from jobs.cli import (
     scans,
     scoring,
     study,
+    thermal_masks,
     upkeep,
 )
 from jobs.cli.context import command_group
@@ -76,7 +78,10 @@ app.add_typer(scans.app, name="scans")
 app.add_typer(scoring.outcomes, name="outcomes")
 app.add_typer(scoring.scores, name="scores")
 app.add_typer(scoring.raters, name="raters")
+for command in thermal_masks.COMMANDS:
+    corrections.thermal.command()(command)
 app.add_typer(corrections.thermal, name="thermal")
+app.add_typer(classes.app, name="classes")
 app.add_typer(corrections.photos, name="photos")
 app.add_typer(corrections.observations, name="observations")
 app.add_typer(changes.app, name="changes")

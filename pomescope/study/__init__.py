@@ -1,6 +1,7 @@
 """A study, with one method for each command. Each module here holds one group of those methods."""
 
 from pomescope.study.apples import Relabelling
+from pomescope.study.classes import Classifying
 from pomescope.study.comparing import Comparing
 from pomescope.study.correcting import Correcting
 from pomescope.study.exporting import Exporting
@@ -11,6 +12,7 @@ from pomescope.study.observing import Observing
 from pomescope.study.queueing import Queueing
 from pomescope.study.scoring import Scoring
 from pomescope.study.settings import Configuring
+from pomescope.study.thermal_masks import ReviewingMasks
 from pomescope.study.topics import Topics
 from pomescope.study.undoing import Undoing
 from pomescope.study.upkeep import Upkeep
@@ -22,12 +24,14 @@ class Study(
     Configuring,
     Scoring,
     Correcting,
+    Classifying,
     Relabelling,
     Undoing,
     Queueing,
     Grading,
     Masks,
     Comparing,
+    ReviewingMasks,
     Exporting,
     Topics,
     Upkeep,

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from core.explain.result import Explanation
+    from jobs.actions.grading.thermal import GradeReasons
     from pomescope.topics.topic import Listing
 
 
@@ -54,6 +55,8 @@ class Grading(Exporting, Running, Forecasting):
         units: Units | None = None,
         profile: str | None = None,
         unit: Unit | None = None,
+        scale: float | None = None,
+        offset: float | None = None,
     ) -> "pd.DataFrame":
         """Scores the new fruit at `path`, from a scan, radiograph or thermal image each, and returns a table.
 
@@ -61,7 +64,8 @@ class Grading(Exporting, Running, Forecasting):
         or a file; without it, the networks for the fruit's stage grade its `outcome`, or the ANFIS grades.
         `kind` says what the files are, where they do not. `stage` says when the fruit was scanned, and `day`
         on which day of storage or shelf life. `cost_ratio` replaces that of the study or the model file.
-        `voxel_mm`, `units`, `profile` and `unit` are as for importing. With `out`, the table is also written.
+        `voxel_mm`, `units`, `profile`, `unit`, `scale` and `offset` are as for importing.
+        With `out`, the table is also written.
 
         Scans at removal get best-before days with any of these: `weeks`, for which the fruit was stored;
         `risk`, the chance of a disorder that is too much; `lots`, a sheet of lots and their weeks; and
@@ -93,6 +97,8 @@ class Grading(Exporting, Running, Forecasting):
             units=units,
             profile=profile,
             unit=unit,
+            scale=scale,
+            offset=offset,
         )
         with self._progress() as progress:
             grades = action.perform(self._store, progress)
@@ -117,6 +123,16 @@ class Grading(Exporting, Running, Forecasting):
 
         table = grade_table(grades, cost_ratio)
         return Listing(table, table.filter(list(HEADINGS)).rename(columns=HEADINGS), "")
+
+    def explain_grade(self, grades: Grades, file: str) -> "GradeReasons":
+        """Returns the picture, with its mask, and the fired rules of one `file` among thermal `grades`."""
+        from jobs.actions.grading.thermal import ThermalGrading
+
+        row = next((row for row in grades.rows if row.file == file), None)
+        if not (row and grades.thermal):
+            raise InputError(f"These grades have no thermal image {file}. Name it as their table does.")
+        ((model_file,),) = grades.model_files.values()
+        return ThermalGrading(model_file, grades.thermal).reasons(row)
 
     def is_outdated(self, grades: Grades) -> bool:
         """Returns whether `grades` came from a model of this study that has changed since."""

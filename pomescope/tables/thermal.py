@@ -4,7 +4,8 @@ import pandas as pd
 
 from core.thermal import scoring
 from jobs.planning.plan import Plan
-from jobs.stages import thermal
+from jobs.stages import thermal, thermal_graders
+from jobs.stages.thermal_masks import mask_standings, measured_images
 from pomescope.tables.building import typed_table
 
 IMAGE_COLUMNS = {
@@ -17,7 +18,11 @@ IMAGE_COLUMNS = {
     "split": "str",
     "flag": "str",
     "image_id": "int64",
+    "grade_name": "str",
+    "fold": "Int64",
+    "mask": "str",
 }
+VERDICT_COLUMNS = ("predicted_grade", "quality_percent", "split", "fold", "warning")
 COLUMNS = {
     "confusion": scoring.CONFUSION_COLUMNS,
     "metrics": scoring.METRICS_COLUMNS,
@@ -32,23 +37,26 @@ def images(plan: Plan) -> pd.DataFrame:
 
 
 def _images(plan: Plan) -> pd.DataFrame:
-    rows = (vars(image) | {"date": image.day} for image in plan.snapshot.thermal_images)
+    names, masks = plan.snapshot.grade_names, mask_standings(plan)
+    rows = (
+        vars(image)
+        | {"date": image.day, "grade_name": names.get(image.grade or 0), "mask": masks[image.image_id].state}
+        for image in plan.snapshot.thermal_images
+    )
     table = typed_table(rows, IMAGE_COLUMNS).set_index("image_id", drop=False)
-    steps = plan.steps(thermal.STAGE)
-    batches = [step.result for subject, step in steps.items() if step.result and subject != thermal.GRADERS]
-    if batches:
-        features = pd.concat([thermal.features_in(plan.folder(batch, "touched")) for batch in batches])
-        table = table.assign(flag=features.pop("flag")).join(features)
+    if (measured := measured_images(plan)) is not None:
+        table = table.assign(flag=measured.pop("flag")).join(measured)
     graded = report("predictions", plan)
     if len(graded):
-        graded = graded[graded.model == thermal.DEFAULT_GRADER].set_index("key")
-        table = table.assign(
-            **{name: graded[name] for name in ("predicted_grade", "quality_percent", "split", "warning")}
+        # An image's first row is from the grader that has not seen it.
+        graded = (
+            graded[graded.model == thermal_graders.DEFAULT_GRADER].drop_duplicates("key").set_index("key")
         )
+        table = table.assign(**{name: graded[name] for name in VERDICT_COLUMNS})
     return table.reset_index(drop=True)
 
 
 def report(name: str, plan: Plan) -> pd.DataFrame:
-    if result := plan.result(thermal.STAGE, thermal.GRADERS):
+    if result := plan.result(thermal.STAGE, thermal_graders.GRADERS):
         return pd.read_parquet(plan.folder(result, "touched") / f"{name}.parquet")
     return pd.DataFrame(columns=COLUMNS.get(name, []))

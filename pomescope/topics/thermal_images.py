@@ -10,17 +10,25 @@ import pandas as pd
 from core.errors import NothingToShow
 from core.figures.thermal_grades import grade_against_browning_figure, grade_timeline_figure
 from core.figures.thermal_images import cooling_figure, pulsed_phase_figure, thermogram_figure, thumbnail_png
+from core.thermal.cold_patches import cold_patches
+from core.thermal.drawing import drawn_mask
+from core.thermal.features import PATCH_C
 from core.thermal.pulsed import FEWEST_FRAMES, cooling_curves, pulsed_phase
 from core.thermal.thermogram import Thermogram
 from db.thermal import ThermalImage
 from jobs.planning.raw_image import RawImage
 from jobs.stages import thermal as stage
+from jobs.stages import thermal_analysis
 from pomescope.arguments import checked
 from pomescope.lookup import ImageName, find_apple, find_image, find_outcome
 from pomescope.tables import thermal
 from pomescope.topics.topic import Exhibit, Listing, Topic
 
 Only = Literal["all", "flagged", "graded wrongly", "without a grade"]
+PATCHES_EXPLAINED = (
+    f"The pale line is the mask. Dark blue lines enclose cold patches, over {PATCH_C:g} °C below the "
+    "fruit's smooth trend."
+)
 
 
 class ThermalImages(Topic):
@@ -67,15 +75,18 @@ class ThermalImages(Topic):
         return self._last_read[held]
 
     def mask(self, image: ImageName) -> np.ndarray:
-        """Returns where the fruit lies in an `image`. It is empty until the image has been measured."""
+        """Returns where the fruit lies in an `image`. It is empty until it has been found or drawn."""
         held = find_image(self._snapshot, image)
+        if (review := self._snapshot.mask_reviews.get(held.fingerprint)) and review.outline:
+            return drawn_mask(review.outline, self.read(image).still.shape)
         if batch := stage.analysis_of(self._plan, held):
-            return stage.mask_in(self._plan.folder(batch), held.image_id)
+            return thermal_analysis.mask_in(self._plan.folder(batch), held.image_id)
         return np.zeros(self.read(image).still.shape, bool)
 
-    def thumbnail(self, image: ImageName) -> bytes:
-        """Returns a small PNG of an `image`, with the fruit's outline."""
-        return thumbnail_png(self.read(image), self.mask(image))
+    def thumbnail(self, image: ImageName, *, patches: bool = False) -> bytes:
+        """Returns a small PNG of an `image`, with the outlines of the fruit and of its cold `patches`."""
+        thermogram, mask = self.read(image), self.mask(image)
+        return thumbnail_png(thermogram, mask, patches=cold_patches(thermogram, mask) if patches else None)
 
     def is_sequence(self, image: ImageName) -> bool:
         """Returns whether an `image` has enough frames to show its cooling."""
@@ -84,18 +95,17 @@ class ThermalImages(Topic):
     @checked
     def thermogram(self, *, image: ImageName, frame: int | None = None) -> Exhibit:
         """Returns an `image` with the fruit's outline. `frame` counts those of a sequence from 0."""
-        if frame is not None and frame not in range(count := len(self.read(image).frames)):
-            raise NothingToShow(f"It has no frame {frame}. Choose from 0 to {count - 1}.")
         return self._exhibit(thermogram_figure(self.read(image), self.mask(image), frame=frame))
 
     @checked
-    def cooling(self, *, image: ImageName) -> Exhibit:
-        """Returns how the fruit of a sequence, the `image`, cools."""
+    def cooling(self, *, image: ImageName, frame: int | None = None) -> Exhibit:
+        """Returns how the fruit of a sequence, the `image`, cools. A line marks one `frame`, from 0."""
         cooling = cooling_curves(
             self.read(image), self.mask(image), self._snapshot.settings.thermal.for_images()
         )
-        data = pd.DataFrame({"time_s" if cooling.timed else "frame": cooling.times, **cooling.curves})
-        return self._exhibit(cooling_figure(cooling), data)
+        times = {} if cooling.times_s is None else {"time_s": cooling.times_s}
+        data = pd.DataFrame({**times, "frame": cooling.frames, **cooling.curves})
+        return self._exhibit(cooling_figure(cooling, frame=frame), data)
 
     @checked
     def pulsed_phase(self, *, image: ImageName) -> Exhibit:
@@ -113,7 +123,7 @@ class ThermalImages(Topic):
         images = thermal.images(self._plan).query("apple_id == @apple").dropna(subset="date")
         if images.empty:
             raise NothingToShow(f"Apple {apple} has no thermal images with dates.")
-        return self._exhibit(grade_timeline_figure(images))
+        return self._exhibit(grade_timeline_figure(images, self.grade_names))
 
     @checked
     def against_browning(self, *, outcome: str | None = None) -> Exhibit:
@@ -129,7 +139,7 @@ class ThermalImages(Topic):
         caption = (
             "Heat reaches a few millimetres deep, so a camera is not expected to see browning at the core."
         )
-        return self._exhibit(grade_against_browning_figure(images, scale), images, caption)
+        return self._exhibit(grade_against_browning_figure(images, self.grade_names, scale), images, caption)
 
     @cached_property
     def _last_read(self) -> dict[ThermalImage, Thermogram]:

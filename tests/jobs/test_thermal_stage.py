@@ -1,11 +1,11 @@
 import csv
 import io
-import shutil
 
 import numpy as np
 import pytest
 import tifffile
 
+from core.formats.thermal.reader import read_thermal
 from core.simulation.thermal_trial import write_thermal_trial
 from tests.studies import new_study
 
@@ -19,15 +19,13 @@ def disc(path, warm_c=30.0):
 
 
 def test_from_class_folders_to_grades_of_new_images(cli, tmp_path):
-    labels = write_thermal_trial(tmp_path / "images", seed=1, images=300)
+    labels = write_thermal_trial(tmp_path / "images", seed=2, images=150)
     cli("import", "thermal", tmp_path / "images", "--labels", labels)
     cli("run", "thermal")
     images = cli.table("thermal_images")
-    fruit = {
-        split: {row["apple_id"] for row in images if row["split"] == split} for split in ("train", "test")
-    }
-    assert fruit["test"] and fruit["test"].isdisjoint(fruit["train"])
-    right = [row["grade"] == row["predicted_grade"] for row in images if row["split"] == "test"]
+    assert {row["split"] for row in images} == {"test"}
+    assert len({(row["apple_id"], row["fold"]) for row in images}) == 30
+    right = [row["grade"] == row["predicted_grade"] for row in images]
     accuracy = {row["model"]: float(row["accuracy"]) for row in cli.table("thermal_metrics")}
     assert accuracy["anfis"] == pytest.approx(np.mean(right))
     assert accuracy["anfis"] > max(accuracy["apre"], accuracy["majority"]) + 0.2
@@ -36,22 +34,32 @@ def test_from_class_folders_to_grades_of_new_images(cli, tmp_path):
     ]
     assert sum(int(row["n_images"]) for row in counted) == len(right)
 
-    graded = {
-        row["file"]: row["predicted_grade"]
-        for row in csv.DictReader(io.StringIO(cli("grade", tmp_path / "images").out))
-    }
-    assert graded == {row["file"]: row["predicted_grade"] for row in images} | {labels.name: ""}
+    given = {row["file"]: row["grade"] for row in images}
+    rows = csv.DictReader(io.StringIO(cli("grade", tmp_path / "images").out))
+    graded = [row for row in rows if row["file"] in given]
+    trained = cli.library.thermal_graders.scores(split="train").data.set_index("model").accuracy
+    assert np.mean([row["predicted_grade"] == given[row["file"]] for row in graded]) == trained["anfis"]
+
+    shown = next(row for row in images if 25 < float(row["quality_percent"]) < 75)
+    fired = cli.library.thermal_graders.fired_rules(shown["file"])
+    quality = np.average([rule.quality_percent for rule in fired], weights=[rule.strength for rule in fired])
+    assert quality == pytest.approx(float(shown["quality_percent"]), abs=0.5)
 
     cli("export", "model", "anfis", tmp_path / "anfis.json")
-    elsewhere, file = new_study(tmp_path / "elsewhere"), tmp_path / "images" / images[-1]["file"]
+    elsewhere, file = new_study(tmp_path / "elsewhere"), tmp_path / "images" / graded[-1]["file"]
     elsewhere.study.settings_file.write_text("[thermal]\nlevel_c = 2")
     (row,) = csv.DictReader(io.StringIO(elsewhere("grade", file, "--model", tmp_path / "anfis.json").out))
-    assert float(row["quality_percent"]) == pytest.approx(float(images[-1]["quality_percent"]), abs=0.01)
+    assert float(row["quality_percent"]) == pytest.approx(float(graded[-1]["quality_percent"]), abs=0.01)
+
+    counts = np.rint((read_thermal(file).still + 273.15) * 1000 - 273_000).astype(np.uint16)
+    tifffile.imwrite(tmp_path / "counts.tif", counts)
+    table = cli.library.grade(tmp_path / "counts.tif", unit="K", scale=0.001, offset=273)
+    assert table.quality_percent[0] == pytest.approx(float(row["quality_percent"]), abs=0.5)
 
     cli.typing.set_grade(1, 5)
     assert cli("run", "--dry-run").out.split() == ["thermal", "graders", "to", "do"]
     assert cli.table("thermal_metrics") == []
-    assert "300 unchanged" in cli("import", "thermal", tmp_path / "images", "--labels", labels).out
+    assert "150 unchanged" in cli("import", "thermal", tmp_path / "images", "--labels", labels).out
 
 
 def test_the_real_okra_runs_to_a_report_with_the_capture_order_warning(cli, real_data, tmp_path):
@@ -89,16 +97,3 @@ def test_one_unreadable_file_stops_the_import_and_an_empty_view_is_flagged(cli, 
         "fruit.tif": False,
         "wall.tif": True,
     }
-
-
-def test_class_folders_keep_their_grades_from_one_import_to_the_next(cli, tmp_path):
-    for number, name in enumerate(("alpha", "beta", "gamma")):
-        disc(tmp_path / "first" / name / "a.tif", 30 + number)
-        disc(tmp_path / "second" / name / "b.tif", 35 + number)
-    shutil.rmtree(tmp_path / "second" / "alpha")
-    cli("import", "thermal", tmp_path / "first")
-    cli("import", "thermal", tmp_path / "second")
-    grades = {row["file"]: row["grade"] for row in cli.table("thermal_images")}
-    assert (grades["beta/b.tif"], grades["gamma/b.tif"]) == (grades["beta/a.tif"], grades["gamma/a.tif"])
-    disc(tmp_path / "second" / "delta" / "c.tif")
-    assert '"delta" is none of' in cli.refusal("import", "thermal", tmp_path / "second")

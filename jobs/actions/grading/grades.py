@@ -8,6 +8,8 @@ from core.ct.anatomy.signs import Signs
 from core.learning.ensemble import EnsembleCard
 from core.learning.grading.fruit_score import FruitScore
 from core.learning.grading.routing import Route
+from core.thermal.settings import ImageSettings
+from core.thermal.thermogram import Unit
 from jobs.planning.work import Summary
 
 Kind = Literal["scans", "radiographs", "thermal"]
@@ -36,6 +38,18 @@ class GradedFile:
         return bool(self.scores or self.signs) or self.predicted_grade is not None
 
 
+@dataclass(frozen=True)
+class ThermalSetup:
+    """How thermal images were read, so that one can be looked at again."""
+
+    folder: Path
+    """Holds the rows' files."""
+    settings: ImageSettings
+    unit: Unit | None = None
+    scale: float | None = None
+    offset: float | None = None
+
+
 class Grades(Summary):
     """The grades of new fruit, and the models that gave them."""
 
@@ -51,6 +65,7 @@ class Grades(Summary):
     cards: dict[str, EnsembleCard] = {}
     """Of those that are networks."""
     outcome: str | None = None
+    thermal: ThermalSetup | None = None
     cost_ratio: float
     simulated: bool = False
     """Whether a model learned from simulated data."""

@@ -11,7 +11,7 @@ from core.learning.tasks import Moment
 from core.wording import listed
 from db.results import Result
 from jobs.planning.plan import Plan, Stage
-from jobs.stages import benchmark, thermal, train
+from jobs.stages import benchmark, thermal, thermal_graders, train
 from jobs.stages.experiment import Network, experiment_of
 
 ModelKind = Literal["ct", "radiograph", "thermal"]
@@ -54,11 +54,11 @@ def _current_models(plan: Plan) -> dict[str, ChosenModel]:
         if len(trained) == len(folds):
             models.append(_own(plan, name, folds[0], list(trained.values()), tested))
         models += [_own(plan, f.name, f, [result], tested) for f, result in trained.items() if f.name != name]
-    if result := plan.result(thermal.STAGE, thermal.GRADERS):
+    if result := plan.result(thermal.STAGE, thermal_graders.GRADERS):
         folder = plan.folder(result)
         models += [
-            ChosenModel(name, "thermal", (thermal.grader_in(folder, name),))
-            for name in thermal.TrainGraders.summary_of(result).graders
+            ChosenModel(name, "thermal", (thermal_graders.grader_in(folder, name),))
+            for name in thermal_graders.TrainGraders.summary_of(result).graders
         ]
     return {model.name: model for model in sorted(models, key=lambda model: model.is_one_fold)}
 

@@ -10,7 +10,8 @@ from core.figures.thermal_images import OUTLINE_RGB, thermogram_figure, thumbnai
 from core.simulation.thermal import cooling_sequence
 from core.thermal.scoring import score
 
-SCORES = score({"anfis": np.array([1, 4, 4, 4])}, np.array([1, 1, 1, 4]), np.arange(4), np.ones(4, bool))
+ANSWERS = {"fruit": range(4), "grade": [1, 1, 1, 4], "predicted_grade": [1, 4, 4, 4]}
+SCORES = score(pd.DataFrame(ANSWERS).assign(model="anfis", split="test"))
 
 
 def test_a_confusion_cell_tells_its_grades_and_names_stay_text():
@@ -35,7 +36,8 @@ def test_an_apple_is_one_point_against_its_browning():
     images = pd.DataFrame(
         {"apple_id": list("aab"), "predicted_grade": [1, 2, 5], "browning_score": [3, 3, None]}
     )
-    assert list(grade_against_browning_figure(images).data[0].y) == [1.5]
+    figure = grade_against_browning_figure(images, {1: "sound", 2: "bruised"})
+    assert list(figure.data[0].y) == [1.5] and figure.layout.yaxis.ticktext == ("1 sound", "2 bruised")
 
 
 def test_images_show_temperatures_and_the_outline():
