@@ -4,8 +4,8 @@ python -m benchmarks.presets FOLDER [--recipes quick standard] [--trials simulat
 
 Each network learns from one fold of a trial of 60 apples, and scores that fold's held-out apples and all of
 the other trials'. The rivals get about the CPU time of `standard`. The plain recipe is the CT paper's way on
-the same backbone: a constant rate, its augmentation, and no window or blending. `--plain-rate` is tuned on
-other seeds. The folder keeps the prepared images for the next run.
+the same backbone: a constant rate, its augmentation, and no window, blending or warm-up.
+`--plain-rate` is tuned on other seeds. The folder keeps the prepared images for the next run.
 """
 
 import argparse
@@ -29,7 +29,7 @@ from core.outcomes import BROWNING
 RECIPES = {
     "quick": QUICK,
     "standard": STANDARD,
-    "plain": replace(STANDARD, schedule="constant", window=False, blend=False, validate_every=50),
+    "plain": replace(STANDARD, schedule="constant", window=False, blend=False, warm_up=0, validate_every=50),
     "resnet18": replace(STANDARD, backbone="resnet18", steps=250, rate=1e-3, validate_every=50),
     "efficientnet": replace(STANDARD, backbone="efficientnet_v2_s", steps=125, rate=1e-3, validate_every=25),
 }
@@ -44,8 +44,11 @@ def tested(
     training, validation, test = (
         trial.examples(task, framing, side) for side in (fold.training, fold.validation, fold.test)
     )
+    at_cutting = trial.examples("detection", framing, fold.training) if task != "detection" else []
     with tempfile.TemporaryDirectory() as folder:
-        model = train(training, validation, recipe, task=task, resume_folder=Path(folder)).model
+        model = train(
+            training, validation, recipe, task=task, at_cutting=at_cutting, resume_folder=Path(folder)
+        ).model
     seconds = time.process_time() - began
     test += [example for other in others for example in other.examples(task, framing)]
     given = BROWNING.as_score([np.median(own) for own in predict(model, [example.cache for example in test])])
@@ -68,7 +71,7 @@ def main() -> None:
     parser.add_argument("--tasks", nargs="+", default=["detection", "prediction"])
     parser.add_argument("--seeds", nargs="+", type=int, default=[301, 302, 303])
     parser.add_argument("--learners", type=int, help="train on the first few trials only")
-    parser.add_argument("--plain-rate", type=float, default=1e-3)
+    parser.add_argument("--plain-rate", type=float, default=4e-4)
     options, rows = parser.parse_args(), []
     recipes = RECIPES | {"plain": replace(RECIPES["plain"], rate=options.plain_rate)}
     for kind in options.trials:

@@ -28,6 +28,7 @@ _RANGES = {
     "rate": (1e-9, 10),
     "weight_decay": (0, 10),
     "dropout": (0, 0.9),
+    "warm_up": (0, 0.9),
     "cut_top": (0, 0.4),
     "cut_bottom": (0, 0.4),
     "validate_every": (1, 10_000_000),
@@ -88,6 +89,8 @@ class Recipe:
     """Whether the network stretches a slice's contrast around the flesh's level, unlike the paper's."""
     blend: bool = True
     """Whether training images vary more in level and size than the paper's, and are blended in pairs."""
+    warm_up: float = 0.5
+    """The share of steps that an earlier task spends first on its training apples' scans at cutting."""
     validate_every: int = 100
     """Steps."""
     validation_images: int = 8
@@ -145,6 +148,7 @@ PAPER = Recipe(
     augmenter="albumentations",
     window=False,
     blend=False,
+    warm_up=0.0,
     validate_every=2,
     validation_images=80,
 )

@@ -57,6 +57,17 @@ class Experiment:
         named = (each for each in self.selections if not (each.task.is_pooled or each.task.automatic))
         return [each for each in named if each.outcome == own.outcome]
 
+    def warm_up_for(self, network: Network) -> list[Selection]:
+        """The task at cutting, if there is one, on whose scans a network of an earlier moment starts."""
+        own = network.selection
+        if not network.recipe.warm_up or own.task.moment in ("at cutting", "pooled"):
+            return []
+        return [
+            each
+            for each in self.selections
+            if each.task.moment == "at cutting" and each.outcome == own.outcome and each.scans
+        ][:1]
+
     def selection_for(self, task: str) -> Selection:
         return next(each for each in self.selections if each.task.name == task)
 

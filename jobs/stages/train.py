@@ -55,6 +55,7 @@ class Train(Work[Learned]):
     outcome: Outcome
     training: list[ScoredScan]
     validation: list[ScoredScan]
+    at_cutting: list[ScoredScan]
     simulated: bool
     provenance: dict[str, str]
     on_gpu: bool
@@ -73,12 +74,12 @@ class Train(Work[Learned]):
         from core.learning.training.curve import write_curve
         from core.learning.training.loop import train
 
-        training, validation = (
+        training, validation, at_cutting = (
             [
                 Example(scan.apple_id, scan.score, cache_in(workspace.results / scan.images), scan.timing)
                 for scan in side
             ]
-            for side in (self.training, self.validation)
+            for side in (self.training, self.validation, self.at_cutting)
         )
         file = _weights_file(self.recipe, workspace.study_folder)
         trained = train(
@@ -86,6 +87,7 @@ class Train(Work[Learned]):
             validation,
             replace(self.recipe, weights=str(file)) if file else self.recipe,
             task=self.task,
+            at_cutting=at_cutting,
             outcome=self.outcome,
             resume_folder=workspace.resume,
             simulated=self.simulated,
@@ -127,7 +129,7 @@ def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
         (network.recipe.framing(network.modality), scan_id)
         for network in experiment.networks
         if not network.obstacle
-        for selection in (network.selection, *experiment.tested_on(network))
+        for selection in (network.selection, *experiment.tested_on(network), *experiment.warm_up_for(network))
         for own in selection.scans.values()
         for scan_id in own
     }
@@ -145,11 +147,18 @@ def _job_for(plan: Plan, network: Network, prepared: dict[str, Step]) -> Planned
     if network.obstacle:
         return Skipped(name, name, network.obstacle)
     sides = [network.scan_ids(side) for side in ("training", "validation")]
+    sides.append(
+        [
+            scan
+            for each in experiment_of(plan).warm_up_for(network)
+            for scan in network.scan_ids("training", each)
+        ]
+    )
     if hold := held_up(
         name, [prepared[prepared_subject(network.modality, scan)] for side in sides for scan in side]
     ):
         return hold
-    training, validation = (_scored_scans(plan, network, side, prepared) for side in sides)
+    training, validation, at_cutting = (_scored_scans(plan, network, side, prepared) for side in sides)
     about = {
         "study": plan.snapshot.study.folder.name,
         "preset": settings.learning.preset,
@@ -162,6 +171,7 @@ def _job_for(plan: Plan, network: Network, prepared: dict[str, Step]) -> Planned
         outcome=network.selection.outcome,
         training=training,
         validation=validation,
+        at_cutting=at_cutting,
         simulated=plan.snapshot.simulated,
         provenance=about | {"split": settings.split.kind, "split seed": str(settings.split.seed)},
         on_gpu=settings.learning.sized_for_gpu_gb > 0,
@@ -173,14 +183,16 @@ def _job_for(plan: Plan, network: Network, prepared: dict[str, Step]) -> Planned
 def _scored_scans(
     plan: Plan, network: Network, scan_ids: list[int], prepared: dict[str, Step]
 ) -> list[ScoredScan]:
+    snapshot, outcome = plan.snapshot, network.selection.outcome.name
     return [
         ScoredScan(
             apple_id=scan.apple_id,
-            score=network.selection.scores[scan.apple_id],
+            score=score,
             images=prepared[prepared_subject(network.modality, scan.scan_id)].key,
-            timing=plan.snapshot.timing(scan),
+            timing=snapshot.timing(scan),
         )
         for scan in map(experiment_of(plan).scans.__getitem__, scan_ids)
+        if (score := snapshot.apples[scan.apple_id].score(outcome)) is not None
     ]
 
 

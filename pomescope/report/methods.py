@@ -150,6 +150,12 @@ def _recipe(recipe: Recipe, *, is_ct: bool) -> str:
         f"(rate {recipe.rate:g}, {recipe.schedule}; weight decay {recipe.weight_decay:g}) for "
         f"{recipe.steps} steps of {recipe.batch} augmented images{', blended in pairs' * recipe.blend}. "
         + "A slice's contrast was stretched around the level of the flesh. " * (recipe.window and is_ct)
+        + (
+            f"Networks of earlier moments spent the first {recipe.warm_up:.0%} of their steps on the training "
+            "apples' scans at cutting, where the study had those. "
+            if recipe.warm_up
+            else ""
+        )
         + "The weights with the least validation error were kept."
     )
 

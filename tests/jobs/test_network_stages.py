@@ -8,6 +8,7 @@ import tifffile
 
 from core.errors import InputError
 from db.settings import save_settings
+from jobs.stages import train
 
 
 def sides(cli):
@@ -42,6 +43,13 @@ def test_a_corrected_score_makes_networks_stale_but_not_scans_or_the_split(finis
     assert "stale" in finished.refusal("explain", apple_id)
     finished.typing.set_score(apple_id, score)
     assert finished("run", "--dry-run").out == "Nothing to do.\n"
+
+
+def test_no_network_warms_up_on_an_apple_that_is_held_out(finished):
+    planned = {job.subject: job.work for job in train.planned_jobs(finished.plan())}
+    warmed, split = {scan.apple_id for scan in planned["ct-prediction"].at_cutting}, sides(finished)
+    assert {split["1", apple] for apple in warmed} == {"training"}
+    assert not planned["ct-detection"].at_cutting
 
 
 def test_a_test_apples_score_does_not_reach_the_networks(finished):

@@ -28,6 +28,7 @@ def finished_model(
     recipe: Recipe,
     *,
     task: str,
+    at_cutting: Sequence[Example],
     simulated: bool,
     provenance: dict[str, str],
 ) -> Model:
@@ -44,7 +45,7 @@ def finished_model(
         modality=origins[0].framing.modality,
         task=task,
         recipe=recipe,
-        training_apples=_apples(training),
+        training_apples=_apples([*training, *at_cutting]),
         validation_apples=_apples(validation),
         best_step=run.best_step,
         validation_mae=run.best_mae,

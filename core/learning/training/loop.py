@@ -46,6 +46,7 @@ def train(
     *,
     task: str,
     resume_folder: Path,
+    at_cutting: Sequence[Example] = (),
     outcome: Outcome = BROWNING,
     simulated: bool = False,
     provenance: dict[str, str] | None = None,
@@ -54,12 +55,17 @@ def train(
 ) -> Trained:
     """Trains a network, and keeps the weights with the least validation MAE. The caches decide the modality.
 
+    A disorder is plainest `at_cutting`, so such scans of training apples come first, for `recipe.warm_up`.
     The folder gets the growing curve and a checkpoint, from which the same call goes on after a kill.
     """
     progress(0.0, "Loading the network")
-    modality, device = _checked_modality(training, validation, recipe), best_device()
+    modality, device = _checked_modality(training, validation, at_cutting, recipe), best_device()
     resume_folder.mkdir(parents=True, exist_ok=True)
-    facts = [[(e.apple_id, e.score, e.cache.parts[-2:]) for e in side] for side in (training, validation)]
+    facts = [
+        [(e.apple_id, e.score, e.cache.parts[-2:]) for e in side]
+        for side in (training, validation, at_cutting)
+    ]
+    warm_up_steps = int(recipe.warm_up * recipe.steps) if at_cutting else 0
     identity = hashlib.sha256(repr((recipe, outcome, facts)).encode()).hexdigest()
     with memory_advice(MEMORY_ADVICE):
         seed_torch(recipe.seed, device)
@@ -67,14 +73,14 @@ def train(
         run = resumed_run(identity, stepper, resume_folder) or Run(identity)
         write_curve(run.curve, resume_folder)
         saved_at = time.monotonic()
-        for _ in _steps(run, stepper, recipe, training):
+        for _ in _steps(run, stepper, recipe, training, at_cutting, warm_up_steps):
             if run.step % recipe.validate_every == 0 or run.step == recipe.steps:
-                _validate(run, stepper, validation, recipe)
+                _validate(run, stepper, validation, recipe, may_keep=run.step > warm_up_steps)
                 write_curve(run.curve[-1:], resume_folder, append=True)
             if time.monotonic() - saved_at >= checkpoint_seconds:
                 save_checkpoint(run, stepper, resume_folder)
                 saved_at = time.monotonic()
-            best = f", best validation MAE {run.best_mae:.2f}" if run.curve else ""
+            best = f", best validation MAE {run.best_mae:.2f}" if run.best_step else ""
             progress(run.step / recipe.steps, f"Step {run.step} of {recipe.steps}{best}")
         stepper.network.load_state_dict(run.best_state)
         model = finished_model(
@@ -84,6 +90,7 @@ def train(
             validation,
             recipe,
             task=task,
+            at_cutting=at_cutting,
             simulated=simulated,
             provenance=provenance or {},
         )
@@ -91,15 +98,19 @@ def train(
     return Trained(model, run.curve)
 
 
-def _checked_modality(training: Sequence[Example], validation: Sequence[Example], recipe: Recipe) -> Modality:
+def _checked_modality(
+    training: Sequence[Example], validation: Sequence[Example], at_cutting: Sequence[Example], recipe: Recipe
+) -> Modality:
     if len({example.score for example in training}) < 2 or not validation:
         raise InputError(
             "Training needs apples with at least two different scores, and apples to validate on."
         )
-    if shared := {example.apple_id for example in training} & {example.apple_id for example in validation}:
+    if shared := {example.apple_id for example in (*training, *at_cutting)} & {
+        example.apple_id for example in validation
+    }:
         raise ValueError(f"apples {sorted(shared)} are in both training and validation")
     modality = read_prepared(training[0].cache).origin.framing.modality
-    for example in (*training, *validation):
+    for example in (*training, *validation, *at_cutting):
         if read_prepared(example.cache).origin.framing != recipe.framing(modality):
             raise InputError(
                 f"{example.cache}: was prepared for another modality or recipe. Prepare it again."
@@ -130,13 +141,20 @@ def untrained_network(
     return network
 
 
-def _steps(run: Run, stepper: Stepper, recipe: Recipe, training: Sequence[Example]) -> Iterator[None]:
+def _steps(
+    run: Run,
+    stepper: Stepper,
+    recipe: Recipe,
+    training: Sequence[Example],
+    at_cutting: Sequence[Example],
+    warm_up_steps: int,
+) -> Iterator[None]:
     """Pauses after each step. The next batch is read meanwhile."""
-    sampler = Sampler(training, batch=recipe.batch, seed=recipe.seed)
+    own, first = (Sampler(side, batch=recipe.batch, seed=recipe.seed) for side in (training, at_cutting))
 
     def batch(step: int) -> tuple[torch.Tensor, np.ndarray, np.random.Generator]:
         rng = np.random.default_rng([recipe.seed, 0, step])
-        images, scores = sampler.draw(step, rng)
+        images, scores = (first if step < warm_up_steps else own).draw(step, rng)
         return stepper.stage(images, rng), scores, rng
 
     began = time.monotonic() - run.seconds
@@ -151,7 +169,9 @@ def _steps(run: Run, stepper: Stepper, recipe: Recipe, training: Sequence[Exampl
             yield
 
 
-def _validate(run: Run, stepper: Stepper, validation: Sequence[Example], recipe: Recipe) -> None:
+def _validate(
+    run: Run, stepper: Stepper, validation: Sequence[Example], recipe: Recipe, *, may_keep: bool
+) -> None:
     network, most, began = stepper.network, recipe.validation_images, time.monotonic()
     with stepper.autocast():
         outputs = score_images(network.eval(), spread_images(validation, most=most))
@@ -162,7 +182,7 @@ def _validate(run: Run, stepper: Stepper, validation: Sequence[Example], recipe:
     mae = float(np.abs(outputs - scores).mean())
     run.curve.append(CurvePoint(run.step, run.seconds + time.monotonic() - began, training_mae, mae))
     run.errors.clear()
-    if mae < run.best_mae:
+    if may_keep and mae < run.best_mae:
         run.best_mae, run.best_step = mae, run.step
         run.best_state = {name: tensor.clone() for name, tensor in network.state_dict().items()}
 

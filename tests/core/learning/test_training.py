@@ -68,6 +68,18 @@ def test_another_scale_gives_the_same_network_in_its_own_units(slices, tmp_path)
     np.testing.assert_allclose(predict(model, caches)[0], (usual - 1) * 100 / 3, atol=1)
 
 
+def test_a_warm_up_learns_from_the_scans_at_cutting_and_is_never_what_is_kept(slices, tmp_path):
+    # The task's own scans are all of sound fruit, so only those at cutting show what a lesion means.
+    blank = [replace(example, cache=slices[0].cache) for example in slices[:12]]
+    recipe = replace(TINY, steps=60, validate_every=10, warm_up=0.9)
+    result = trained([*blank, *slices[12:]], tmp_path, recipe, at_cutting=slices[:12])
+    outputs = [np.median(own) for own in predict(result.model, [example.cache for example in slices[16:]])]
+    assert np.corrcoef(outputs, [example.score for example in slices[16:]])[0, 1] > 0.8
+    assert result.model.card.best_step == 60
+    with pytest.raises(ValueError, match="both training and validation"):
+        trained(slices, tmp_path, at_cutting=slices[10:14])
+
+
 def die_half_way(slices, folder):
     trained(slices, folder, checkpoint_seconds=0, progress=lambda done, _: done < 0.5 or os._exit(9))
 
