@@ -147,18 +147,17 @@ def _recipe(recipe: Recipe, *, is_ct: bool) -> str:
         "torchvision": "torchvision's ImageNet weights",
         "none": "a random start",
     }
+    warm_up = (
+        f"Networks of earlier moments spent the first {recipe.warm_up:.0%} of their steps on the "
+        "training apples' scans at cutting, where the study had those. "
+    )
     return (
         f"{recipe.backbone} was trained from {starts.get(recipe.weights, 'weights in a local file')} on "
         f"images of {recipe.image_size} pixels across {recipe.field_mm:g} mm, with the L1 loss and AdamW "
         f"(rate {recipe.rate:g}, {recipe.schedule}; weight decay {recipe.weight_decay:g}) for "
         f"{recipe.steps} steps of {recipe.batch} augmented images{', blended in pairs' * recipe.blend}. "
         + "A slice's contrast was stretched around the level of the flesh. " * (recipe.window and is_ct)
-        + (
-            f"Networks of earlier moments spent the first {recipe.warm_up:.0%} of their steps on the training "
-            "apples' scans at cutting, where the study had those. "
-            if recipe.warm_up
-            else ""
-        )
+        + warm_up * bool(recipe.warm_up)
         + "The weights with the least validation error were kept."
     )
 
