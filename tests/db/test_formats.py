@@ -31,7 +31,11 @@ def test_a_study_of_every_format_opens_whole(version, tmp_path):
     assert snapshot.accepted_checks == {"registration 1 a b"}
     assert [(fold.training, fold.test) for fold in snapshot.folds] == [(("007",), ("8",))]
     assert snapshot.heatmap_requests == [HeatmapRequest("ct-detection", "007", 2)]
-    assert len(cli.table("changes")) == (21 if version == 1 else 25)
+    assert len(cli.table("changes")) == {1: 21, 2: 25, 3: 26}[version]
+    if version >= 3:
+        assert [(each.apple_id, each.name, each.value) for each in snapshot.observations] == [
+            ("007", "weight", 181.5)
+        ]
     if version >= 2:
         assert [each.kind for each in snapshot.corrections[1]] == ["rejected outline"]
         cli("undo", 9)

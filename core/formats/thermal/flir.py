@@ -189,9 +189,9 @@ def _air_transmission(
 
 
 def _quarter_turns(info: bytes, order: str) -> int:
-    """Anticlockwise, to stand as the camera's own picture does. The sensor's rows are stored unturned."""
+    """The sensor's rows are stored unturned. FLIR Tools turns them half round if the camera was turned."""
     degrees = struct.unpack_from(f"{order}h", info, _ORIENTATION)[0] if len(info) > _ORIENTATION + 1 else 0
-    return int(degrees // 90) if degrees in (-270, -180, -90, 90, 180, 270) else 0
+    return 2 if degrees in (-270, -180, -90, 90, 180, 270) else 0
 
 
 def _captured(info: bytes, order: str) -> datetime | None:

@@ -3,7 +3,6 @@ from datetime import datetime
 
 import numpy as np
 import pytest
-from PIL import Image
 
 from benchmarks.thermal_files import flir_frame, flir_jpeg
 from benchmarks.thermal_readers import worst_error_c
@@ -64,10 +63,10 @@ def test_real_files_match_flir_tools(real_data):
     assert max(filter(None, errors)) < 0.02
 
 
-def test_a_camera_on_its_side_gives_an_image_that_stands_like_its_picture(real_data):
+def test_a_turned_camera_gives_an_image_that_lies_like_its_enlarged_export(real_data):
     file = real_data / "thermal/flir/AFCIs_Infrared.jpg"
-    picture = np.asarray(Image.open(file).convert("L").resize((60, 80)))
-    assert np.corrcoef(read_thermal(file).still.ravel(), picture.ravel())[0, 1] > 0.5
+    export = read_thermal(file.with_suffix(".csv")).still.reshape(60, 4, 80, 4).mean(axis=(1, 3))
+    assert np.corrcoef(read_thermal(file).still.ravel(), export.ravel())[0, 1] > 0.98
 
 
 def test_a_csq_file_may_lack_its_last_padding(tmp_path):
