@@ -14,7 +14,8 @@ _NAME = re.compile(r"[^\W\d_][\w-]{0,59}")
 """A name is also a column's header, and a part of each score's name in the record of changes."""
 _TAKEN_NAMES = re.compile(
     "apple_id|cultivar|orchard|harvest_date|storage_(start|end|weeks)|cut_date|excluded|exclusion_reason|"
-    "temperature_c|c?o2_kpa|rater|simulated|extra|ignore|score|group|incidence"
+    "temperature_c|c?o2_kpa|rater|simulated|extra|ignore|score|group|incidence|"
+    "modality|trained_on|tested_on|fold|predicted_score|output|spread|outcome|images|flag|n_apples"
 )
 """The other columns of the sheet, and of the tables that hold scores."""
 _ROUNDING = 1e-6

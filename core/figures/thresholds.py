@@ -4,14 +4,17 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from core.figures.style import CATEGORY_COLOURS, plot_text
+from core.outcomes import Outcome
 
-MISTAKES = {"brown_passed": ("brown fruit passed", "n_brown"), "sound_lost": ("sound fruit lost", "n_sound")}
 
-
-def threshold_figure(curve: pd.DataFrame, outcome: str) -> go.Figure:
-    """Draws a `threshold_curve` for the outcome of that name, with its intervals as bands."""
+def threshold_figure(curve: pd.DataFrame, outcome: Outcome) -> go.Figure:
+    """Draws a `threshold_curve`, with its intervals as bands."""
     figure, lines = go.Figure(), curve["threshold"]
-    for (column, (name, total)), colour in zip(MISTAKES.items(), CATEGORY_COLOURS, strict=False):
+    mistakes = {
+        "brown_passed": (f"{outcome.disordered_word} fruit passed", "n_brown"),
+        "sound_lost": ("sound fruit lost", "n_sound"),
+    }
+    for (column, (name, total)), colour in zip(mistakes.items(), CATEGORY_COLOURS, strict=False):
         figure.add_scatter(
             x=[*lines, *lines[::-1]],
             y=[*curve[f"{column}_low"], *curve[f"{column}_high"][::-1]],
@@ -34,7 +37,7 @@ def threshold_figure(curve: pd.DataFrame, outcome: str) -> go.Figure:
     chosen = lines[curve["chosen"]].item()
     figure.add_vline(chosen, line_dash="dot", line_color="#888888", annotation_text=f"threshold {chosen:g}")
     return figure.update_layout(
-        xaxis_title=f"Discard from this output ({plot_text(outcome)})",
+        xaxis_title=f"Discard from this output ({plot_text(outcome.title)})",
         yaxis={"title": "Share of held-out fruit", "tickformat": ".0%", "range": [-0.02, 1.08]},
         legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"},
         hovermode="x unified",

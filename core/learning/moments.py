@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import median_low
 
-from core.learning.tasks import SLACK_DAYS, Moment, Selection, Task, select
+from core.learning.tasks import PAPER_TASKS, SLACK_DAYS, Moment, Selection, Task, select
 from core.outcomes import Outcome
 from core.trial import Apple, Timing, weeks_of
 
@@ -26,9 +26,11 @@ def automatic_selections(
     own = {apple: timings[apple] for apple in scored if apple in timings}
     taken = {selection.task.name for selection in named}
     covering = [each for each in named if each.outcome == outcome and not each.task.is_pooled]
+    vacant = {task.moment for task in PAPER_TASKS} - {each.task.moment for each in covering if each.scans}
     found: list[Selection] = []
     for task in _candidates(own):
-        selection = select(replace(task, min_storage_days=0, automatic=True), apples, timings, outcome)
+        added = replace(task, min_storage_days=0, automatic=True, stands_in=task.moment in vacant)
+        selection = select(added, apples, timings, outcome)
         is_covered = any(_covers(other, selection) for other in (*covering, *found))
         if len(selection.scans) >= FEWEST_APPLES and task.name not in taken and not is_covered:
             found.append(selection)

@@ -30,7 +30,9 @@ class Task:
     outcome: str | None = None
     """What it learns. Without it, the study's default outcome."""
     automatic: bool = False
-    """Added because the study has scans from that moment. Its network meets no other task's scans."""
+    """Added because the study has scans from that moment."""
+    stands_in: bool = False
+    """Whether it takes the place of a task of the paper's that none of the study's apples fits."""
 
     def __post_init__(self) -> None:
         if self.moment not in MOMENTS:
@@ -46,6 +48,11 @@ class Task:
     def is_pooled(self) -> bool:
         """Its network is tested on the other tasks' scans, as a score must come from one scan alone."""
         return self.moment == "pooled"
+
+    @property
+    def is_extra(self) -> bool:
+        """It is there to show how early a scan tells: with one kind of image, on its own scans alone."""
+        return self.automatic and not self.stands_in
 
     @property
     def when(self) -> str:

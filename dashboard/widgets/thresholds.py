@@ -9,7 +9,7 @@ from pomescope import Study
 
 
 def cost_ratio_input(usual: float) -> float:
-    label = "Cost ratio: sound fruit lost that are as bad as one brown fruit passed"
+    label = "Cost ratio: sound fruit lost that are as bad as one disordered fruit passed"
     return st.number_input(label, *COST_RATIOS, usual, 0.5, "%g")
 
 

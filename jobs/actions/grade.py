@@ -28,6 +28,7 @@ from jobs.actions.grading.models import (
 from jobs.actions.grading.options import GradeOptions
 from jobs.planning.plan import Plan
 from jobs.planning.work import Demand
+from jobs.stages.experiment import experiment_of
 from jobs.stages.thermal_graders import DEFAULT_GRADER
 
 if TYPE_CHECKING:
@@ -207,5 +208,11 @@ def _defaults(plan: Plan, outcome: str | None) -> list[ChosenModel]:
     if outcome and outcome not in plan.snapshot.outcomes:
         raise InputError(f"The study has no outcome {outcome}. It has {', '.join(plan.snapshot.outcomes)}.")
     wanted = outcome or plan.snapshot.outcome.name
+    learned = {each.outcome.name for each in experiment_of(plan).selections}
+    if wanted not in learned and wanted != plan.snapshot.outcome.name:
+        raise InputError(
+            f"No task learns {wanted}. Add one in the Benchmarks page's Set-up tab, or under "
+            f'[learning.tasks] with outcome = "{wanted}", and train it.'
+        )
     models = (model for model in current_models(plan).values() if not model.is_one_fold)
     return [model for model in models if model.outcome == wanted or model.name == DEFAULT_GRADER]

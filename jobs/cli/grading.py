@@ -40,7 +40,7 @@ def grade(
     ] = None,
     cost_ratio: Annotated[
         float | None,
-        typer.Option(metavar="X", help="How many sound fruit lost are as bad as one brown fruit passed."),
+        typer.Option(metavar="X", help="How many sound fruit lost are as bad as one disordered fruit passed."),
     ] = None,
     weeks: Annotated[
         float | None,
@@ -97,7 +97,9 @@ def grade(
 def explain(
     context: typer.Context,
     apple: AppleId,
-    network: Annotated[str, typer.Option(metavar="NAME", help="See the networks table.")] = "ct-detection",
+    network: Annotated[
+        str | None, typer.Option(metavar="NAME", help="See the networks table. Else the CT one at cutting.")
+    ] = None,
     image: Annotated[
         int | None,
         typer.Option(metavar="N", min=0, help="A slice or view, from 0. Else the one that decides."),

@@ -52,9 +52,9 @@ class Experiment:
     def tested_on(self, network: Network) -> list[Selection]:
         """The tasks on whose held-out scans a network is tested."""
         own = network.selection
-        if own.task.automatic:
+        if own.task.is_extra:
             return [own]
-        named = (each for each in self.selections if not (each.task.is_pooled or each.task.automatic))
+        named = (each for each in self.selections if not (each.task.is_pooled or each.task.is_extra))
         return [each for each in named if each.outcome == own.outcome]
 
     def warm_up_for(self, network: Network) -> list[Selection]:
@@ -74,6 +74,18 @@ class Experiment:
 
 def experiment_of(plan: Plan) -> Experiment:
     return plan.once(_experiment)
+
+
+def default_network(plan: Plan) -> str:
+    """The one that is meant where none is named: `ct-detection`, or the most like it that can be trained."""
+    outcome = plan.snapshot.outcome
+
+    def rank(network: Network) -> tuple[bool, ...]:
+        task, learns = network.selection.task, network.selection.outcome
+        return bool(network.obstacle), learns != outcome, task.moment != "at cutting", task.is_extra
+
+    networks = sorted(experiment_of(plan).networks, key=lambda network: (rank(network), network.modality))
+    return networks[0].ensemble if networks else "ct-detection"
 
 
 def networks_named(plan: Plan, name: str) -> list[Network]:
@@ -123,18 +135,16 @@ def _experiment(plan: Plan) -> Experiment:
         folds, refusal = [], str(error)
     networks = [
         Network(
-            f"{modality}-{selection.task.name}" + (f"-fold-{fold.name}" if len(folds) > 1 else ""),
+            f"{modality}-{selection.task.name}" + (f"-fold-{fold.name}" if len(folds) > 1 and selection.scans else ""),
             modality,
             recipe,
             selection,
             fold,
             refusal or why_untrainable(selection, fold),
         )
-        for (modality, recipe), selection, fold in product(
-            learning.recipes().items(), selections, folds or [Fold("1", (), (), ())]
-        )
-        if not selection.task.automatic
-        or (modality == min(learning.modalities) and fold.within(selection).test)
+        for (modality, recipe), selection in product(learning.recipes().items(), selections)
+        if not selection.task.is_extra or modality == min(learning.modalities)
+        for fold in _folds_testing(selection, folds)
     ]
     return Experiment(
         selections,
@@ -143,3 +153,8 @@ def _experiment(plan: Plan) -> Experiment:
         snapshot.scans_by_id,
         settled=not any(scans[scan].pending for scan in used),
     )
+
+
+def _folds_testing(selection: Selection, folds: list[Fold]) -> list[Fold]:
+    """A task that no fold tests keeps one, whose network says why it cannot be trained."""
+    return [fold for fold in folds if fold.within(selection).test] or folds[:1] or [Fold("1", (), (), ())]

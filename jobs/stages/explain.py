@@ -99,7 +99,7 @@ class Explain(Work[Explained]):
 
 
 def default_requests(plan: Plan) -> list[HeatmapRequest]:
-    """For each trainable network of a task that was asked for, some of the apples that it is tested on."""
+    """For each trainable network of a task that is not extra, some of the apples that it is tested on."""
     return plan.once(_default_requests)
 
 
@@ -109,7 +109,7 @@ def _default_requests(plan: Plan) -> list[HeatmapRequest]:
     ensembles = {
         network.ensemble: network
         for network in experiment_of(plan).networks
-        if not (network.obstacle or network.selection.task.automatic)
+        if not (network.obstacle or network.selection.task.is_extra)
     }
     requests = []
     for name, network in ensembles.items():

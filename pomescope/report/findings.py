@@ -112,8 +112,8 @@ def thresholds(page: Markup, plan: Plan) -> None:
     if topic.models:
         page.heading("Thresholds for sorting")
         page.paragraph(
-            f"Each is the line of least cost on all held-out fruit, if one brown fruit passed is as bad as "
-            f"{topic.cost_ratio:g} sound ones lost (the cost ratio)."
+            "Each is the line of least cost on all held-out fruit, if one disordered fruit passed is as bad "
+            f"as {topic.cost_ratio:g} sound ones lost (the cost ratio)."
         )
     for model in topic.models:
         try:

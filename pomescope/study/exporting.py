@@ -80,9 +80,7 @@ class Exporting(Reading):
         ensemble = ensemble_of(model, cost_ratio=cost_ratio)
         self._write(file, ensemble_bytes(ensemble))
         rule = sorting_rule(name, ensemble.card, ensemble.card.cost_ratio or cost_ratio)
-        self._tell(
-            rule.threshold.in_words if rule.threshold else f"It will give no verdicts: {rule.obstacle}"
-        )
+        self._tell(rule.in_words if rule.threshold else f"It will give no verdicts: {rule.in_words}")
         if stale:
             self._tell(
                 f"{name} is stale: it was trained before the study's data, settings or methods changed."

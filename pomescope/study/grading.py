@@ -111,8 +111,8 @@ class Grading(Exporting, Running, Forecasting):
                 self._write(lots_file, encoders[lots_file](found.lots.data))
         if file:
             self._write(file, encoders[file](table))
-        lines = {name: rule.threshold for name, rule in sorting_rules(grades).items()}
-        self._tell(*(f"{name}: {line.in_words}" for name, line in lines.items() if line))
+        rules = sorting_rules(grades)
+        self._tell(*(f"{name}: {rule.in_words}" for name, rule in rules.items() if rule.threshold))
         self._tell(*grades.notes, *grades.failed, SIMULATED_MODEL_NOTICE if grades.simulated else None)
         return table
 
@@ -145,7 +145,7 @@ class Grading(Exporting, Running, Forecasting):
         self,
         apple: str,
         *,
-        network: str = "ct-detection",
+        network: str | None = None,
         image: Annotated[int, Field(ge=0)] | None = None,
         baseline: Day | None = None,
         averaged: bool | None = None,
@@ -153,7 +153,7 @@ class Grading(Exporting, Running, Forecasting):
     ) -> "Explanation":
         """Makes the heatmaps that show why `network` scored `apple` as it did, and returns them.
 
-        Of several folds, the one that held the apple out is used.
+        Without a name, it is the CT network at cutting. Of its folds, the one that held the apple out is used.
 
         `image` counts slices or views from 0; without it, the one that decides. `baseline` is the date of an
         earlier scan; without it, the one before storage. `averaged` maps, over flips and turns, have less

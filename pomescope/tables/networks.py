@@ -8,6 +8,7 @@ from jobs.planning.plan import Plan
 from jobs.stages import benchmark, measure, train
 from jobs.stages.experiment import experiment_of
 from pomescope.tables.building import typed_table
+from pomescope.tables.thresholds import benchmarked, rule_of
 
 
 def comparison(name: str, plan: Plan) -> pd.DataFrame:
@@ -15,7 +16,7 @@ def comparison(name: str, plan: Plan) -> pd.DataFrame:
     result = plan.result(benchmark.STAGE, benchmark.COMPARISON)
     if result is None:
         return pd.DataFrame(columns=[*COLUMNS[name], "images", *(["flag"] if name == "predictions" else [])])
-    sources = networks(plan).rename(columns={"task": "trained_on"}).dropna(subset="images")
+    sources = trainings(plan).rename(columns={"task": "trained_on"}).dropna(subset="images")
     sources = sources.drop_duplicates(["modality", "trained_on"])[["modality", "trained_on", "images"]]
     table = pd.read_parquet(plan.folder(result, "touched") / f"{name}.parquet").merge(sources, how="left")
     if name == "predictions":
@@ -34,6 +35,14 @@ def flag_of_tested(plan: Plan, task: str, apple_id: str) -> str | None:
 
 
 def networks(plan: Plan) -> pd.DataFrame:
+    """`threshold` is that of all of a network's folds together, where they have one."""
+    rules = {model.name: rule_of(plan, model) for model in benchmarked(plan)}
+    lines = {name: rule.threshold.output for name, rule in rules.items() if rule.threshold}
+    own = [lines.get(network.ensemble) for network in experiment_of(plan).networks]
+    return trainings(plan).assign(threshold=pd.Series(own, dtype="float64"))
+
+
+def trainings(plan: Plan) -> pd.DataFrame:
     rows = []
     for network in experiment_of(plan).networks:
         step, own = plan.steps(train.STAGE)[network.name], network.fold.within(network.selection)

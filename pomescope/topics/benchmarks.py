@@ -16,7 +16,7 @@ from core.name_order import natural_order
 from core.outcomes import BROWNING, Outcome
 from core.wording import listed
 from jobs.stages import benchmark
-from jobs.stages.experiment import experiment_of
+from jobs.stages.experiment import default_network, experiment_of, network_named
 from pomescope.arguments import checked
 from pomescope.tables.networks import comparison
 from pomescope.tables.wording import MODALITY_NAMES, PREDICTORS_EXPLAINED, worded_benchmark
@@ -28,6 +28,7 @@ ERRORS_EXPLAINED = (
     "Errors are on the scale of the score, on held-out apples. Brackets hold 95% intervals. 'Clearly' is a "
     "one-sided paired test at 5%, corrected for the number of comparisons in the whole benchmark."
 )
+WARM_UP_EXPLAINED = "Networks of earlier moments first learn from their training apples' scans at cutting."
 PREDICTION_HEADINGS = {
     "apple_id": "Apple",
     "given": "Given",
@@ -74,13 +75,15 @@ class Benchmarks(Topic):
     @property
     def tasks_explained(self) -> str:
         """The tasks and the simple predictors in words."""
-        selections = experiment_of(self._plan).selections
+        experiment = experiment_of(self._plan)
+        selections = [each for each in experiment.selections if each.scans]
         several = len({each.outcome for each in selections}) > 1
         tasks = (
             f"{each.task.name}: scans {each.task.when}" + (f", for {each.outcome.name}" if several else "")
             for each in selections
         )
-        return f"The tasks are {'; '.join(tasks)}. {PREDICTORS_EXPLAINED}"
+        warmed = f" {WARM_UP_EXPLAINED}" if any(map(experiment.warm_up_for, experiment.networks)) else ""
+        return f"The tasks are {'; '.join(tasks)}.{warmed} {PREDICTORS_EXPLAINED}"
 
     @checked
     def matrix(
@@ -150,12 +153,13 @@ class Benchmarks(Topic):
 
     @checked
     def confusion(
-        self, *, modality: Modality = "ct", trained_on: str = "detection", tested_on: str | None = None
+        self, *, modality: Modality = "ct", trained_on: str | None = None, tested_on: str | None = None
     ) -> Exhibit:
         """Returns given against predicted scores, for the `modality` network `trained_on` a task.
 
         It is `tested_on` that task, or on another.
         """
+        trained_on = trained_on or network_named(self._plan, default_network(self._plan)).task
         counts = self._in_cell("confusion", BenchmarkCell(modality, trained_on, tested_on or trained_on))
         scale = self._snapshot.outcomes[counts.outcome.iloc[0]]
         cells = pd.DataFrame({"score": counts[scale.name]}).join(counts[["predicted_score", "n_apples"]])
@@ -207,9 +211,9 @@ class Benchmarks(Topic):
         return self._snapshot.outcomes[one_of(name or names[0], names, "benchmarked outcome")]
 
     def _crossed(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Without the automatic tasks, which meet no other's scans, unless there are no others."""
-        automatic = [each.task.name for each in experiment_of(self._plan).selections if each.task.automatic]
-        named = rows[~rows.trained_on.isin(automatic)]
+        """Without the extra tasks, which meet no other's scans, unless there are no others."""
+        extra = [each.task.name for each in experiment_of(self._plan).selections if each.task.is_extra]
+        named = rows[~rows.trained_on.isin(extra)]
         return rows if named.empty else named
 
     def _moments(self, modality: Modality, outcome: Outcome) -> list[ScanMoment]:

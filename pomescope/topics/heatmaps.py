@@ -17,7 +17,7 @@ from db.heatmaps import HeatmapRequest
 from db.queue import RequestedStep
 from jobs.planning.plan import Step
 from jobs.stages import explain
-from jobs.stages.experiment import experiment_of, network_named
+from jobs.stages.experiment import default_network, experiment_of, network_named
 from jobs.stages.explain import Explain
 from pomescope.arguments import Day, as_date, checked
 from pomescope.tables import heatmaps
@@ -40,9 +40,10 @@ class Heatmaps(Topic):
 
     @property
     def networks(self) -> list[str]:
-        """The networks that can be trained, and so explained. A name stands for all of its folds."""
-        networks = experiment_of(self._plan).networks
-        return list(dict.fromkeys(network.ensemble for network in networks if not network.obstacle))
+        """The networks that can be trained, and so explained, the default first. A name stands for all folds."""
+        networks, default = experiment_of(self._plan).networks, default_network(self._plan)
+        names = dict.fromkeys(network.ensemble for network in networks if not network.obstacle)
+        return sorted(names, key=lambda name: name != default)
 
     def apples(self, network: str) -> list[str]:
         """Returns the scanned apples: those that a run explains, then the others that `network` is tested on.
@@ -74,7 +75,7 @@ class Heatmaps(Topic):
         self,
         *,
         apple: str,
-        network: str = "ct-detection",
+        network: str | None = None,
         image: Annotated[int, Field(ge=0)] | None = None,
         baseline: Day | None = None,
         averaged: bool | None = None,
@@ -85,6 +86,7 @@ class Heatmaps(Topic):
         the settings, unless given.
         """
         averaged = self._snapshot.settings.explain.averaged if averaged is None else averaged
+        network = network or default_network(self._plan)
         held_out_by = explain.network_for(self._plan, network, apple)
         if held_out_by is explain.network_for(self._plan, held_out_by.ensemble, apple):
             network = held_out_by.ensemble  # One map has one name, however it was asked for.

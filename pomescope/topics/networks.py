@@ -10,7 +10,7 @@ from jobs.actions.estimate import networks_to_train_here
 from jobs.planning.plan import StepState
 from jobs.queue.attempt import resume_folder
 from jobs.stages import train
-from jobs.stages.experiment import experiment_of, network_named
+from jobs.stages.experiment import default_network, experiment_of, network_named
 from pomescope.arguments import checked
 from pomescope.tables.building import record_table
 from pomescope.tables.networks import networks
@@ -63,12 +63,12 @@ class Networks(Topic):
         return self._listing(table, table[list(HEADINGS)].rename(columns=HEADINGS).round(2))
 
     @checked
-    def learning_curve(self, *, network: str = "ct-detection") -> Exhibit:
+    def learning_curve(self, *, network: str | None = None) -> Exhibit:
         """Returns the error of a `network` against its steps of training, also while it trains.
 
         Of several folds it is the first, unless the name says which.
         """
-        chosen = network_named(self._plan, network)
+        chosen = network_named(self._plan, network or default_network(self._plan))
         steps, step, curve = chosen.recipe.steps, self._plan.steps(train.STAGE)[chosen.name], None
         if step.result:
             curve = read_curve(self._plan.folder(step.result))

@@ -7,6 +7,7 @@ from core.learning.grading.cost_ratio import CostRatio
 from core.learning.grading.verdicts import SortingRule
 from jobs.actions.grading.grades import Grades
 from jobs.actions.grading.models import model_named
+from jobs.stages.experiment import default_network
 from pomescope.arguments import checked
 from pomescope.tables.grades import sorting_rules
 from pomescope.tables.thresholds import benchmarked, curve_table, rule_of
@@ -27,15 +28,16 @@ class Thresholds(Topic):
     @property
     def models(self) -> list[str]:
         """The ensembles that have been benchmarked, whether or not they earned a threshold."""
-        return [model.name for model in benchmarked(self._plan)]
+        default = default_network(self._plan)
+        return sorted((model.name for model in benchmarked(self._plan)), key=lambda name: name != default)
 
     @checked
-    def curve(self, *, network: str = "ct-detection", cost_ratio: CostRatio | None = None) -> Exhibit:
-        """Returns the brown fruit passed and sound fruit lost by a `network`, against where the line lies.
+    def curve(self, *, network: str | None = None, cost_ratio: CostRatio | None = None) -> Exhibit:
+        """Returns the disordered fruit passed and sound fruit lost by a `network`, at each line.
 
         It marks the threshold for a `cost_ratio`, or for the study's.
         """
-        model = model_named(self._plan, network)
+        model = model_named(self._plan, network or default_network(self._plan))
         if model.kind == "thermal":
             raise NothingToShow(f"{network} is a thermal grader, and has no threshold.")
         return _exhibit(model.name, rule_of(self._plan, model, cost_ratio), self._snapshot.simulated)
@@ -51,7 +53,7 @@ class Thresholds(Topic):
 def _exhibit(name: str, rule: SortingRule, simulated: bool) -> Exhibit:
     if rule.threshold is None or rule.curve is None:
         raise NothingToShow(rule.obstacle)
-    figure = threshold_figure(rule.curve, rule.outcome.name)
+    figure = threshold_figure(rule.curve, rule.outcome)
     table = curve_table(name, rule.curve).assign(simulated=simulated)
-    caption = f"{name}. {rule.threshold.in_words} {BANDS_EXPLAINED}"
+    caption = f"{name}. {rule.in_words} {BANDS_EXPLAINED}"
     return Exhibit(marked_simulated(figure) if simulated else figure, table, caption, ())

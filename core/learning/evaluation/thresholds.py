@@ -32,18 +32,6 @@ class Threshold:
     n_brown: int
     n_sound: int
 
-    @property
-    def in_words(self) -> str:
-        passed, lost = (
-            f"{rate.value:.0%} ({rate.low:.0%} to {rate.high:.0%})"
-            for rate in (self.brown_passed, self.sound_lost)
-        )
-        return (
-            f"At a cost ratio of {self.cost_ratio:g}, fruit are discarded from an output of {self.output:g}. "
-            f"That passes {passed} of brown fruit and loses {lost} of sound ones, with 95% intervals from "
-            f"{self.n_brown} brown and {self.n_sound} sound held-out fruit."
-        )
-
 
 def too_few(scores: ArrayLike, outcome: Outcome) -> str | None:
     """Says so if these fruit cannot support a threshold."""
@@ -51,8 +39,8 @@ def too_few(scores: ArrayLike, outcome: Outcome) -> str | None:
     if min(brown.sum(), (~brown).sum()) >= FEWEST_OF_A_KIND:
         return None
     return (
-        f"was tested on {brown.sum()} brown and {(~brown).sum()} sound fruit, and a threshold needs "
-        f"{FEWEST_OF_A_KIND} of each"
+        f"was tested on {brown.sum()} {outcome.disordered_word} and {(~brown).sum()} sound fruit, and a "
+        f"threshold needs {FEWEST_OF_A_KIND} of each"
     )
 
 

@@ -34,6 +34,22 @@ class SortingRule:
     is_unfit: bool = False
     """Whether it was tested and failed, as against not being tested enough."""
 
+    @property
+    def in_words(self) -> str:
+        """The threshold with its rates, or why there is none."""
+        line, disordered = self.threshold, self.outcome.disordered_word
+        if line is None:
+            return self.obstacle
+        passed, lost = (
+            f"{rate.value:.0%} ({rate.low:.0%} to {rate.high:.0%})"
+            for rate in (line.brown_passed, line.sound_lost)
+        )
+        return (
+            f"At a cost ratio of {line.cost_ratio:g}, fruit are discarded from an output of {line.output:g}. "
+            f"That passes {passed} of {disordered} fruit and loses {lost} of sound ones, with 95% intervals "
+            f"from {line.n_brown} {disordered} and {line.n_sound} sound held-out fruit."
+        )
+
     def discards(self, output: float) -> bool:
         """Without a threshold, whether the output rounds to a disordered score."""
         line = self.threshold.output if self.threshold else self.outcome.disordered_output
@@ -56,7 +72,8 @@ def sorting_rule(name: str, card: EnsembleCard, cost_ratio: float, *, lone: bool
         return SortingRule(outcome, obstacle=f"{name} {lack}. Score more fruit, and cross-validate.")
     outputs = held_out.lone_outputs if lone else held_out.outputs
     if not tells_apart(held_out.scores, outputs, outcome):
-        obstacle = f"{name} has not shown on held-out fruit that it can tell brown from sound ones."
+        disordered = outcome.disordered_word
+        obstacle = f"{name} has not shown on held-out fruit that it can tell {disordered} from sound ones."
         return SortingRule(outcome, obstacle=obstacle, is_unfit=True)
     curve = threshold_curve(held_out.scores, outputs, outcome, cost_ratio)
     return SortingRule(outcome, chosen_threshold(curve), curve)

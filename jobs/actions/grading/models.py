@@ -84,11 +84,13 @@ def model_named(plan: Plan, name: str) -> ChosenModel:
         return models[name]
     if reason := incomplete_ensembles(plan).get(name):
         raise InputError(f"{reason} A trained fold can be chosen by its own name.")
-    if any(name in (network.name, network.ensemble) for network in experiment_of(plan).networks):
+    names = ", ".join(model.name for model in models.values() if not model.is_one_fold)
+    choices = f"The study's models are {names}." if names else "The study has no up-to-date models."
+    if folds := [each for each in experiment_of(plan).networks if name in (each.name, each.ensemble)]:
+        if obstacle := next((fold.obstacle for fold in folds if fold.obstacle), None):
+            raise InputError(f"The network {name} cannot be trained. {obstacle} {choices}")
         raise InputError(f"The network {name} is stale or not trained. Use `pomescope run train` first.")
     if not file.is_file():
-        names = ", ".join(model.name for model in models.values() if not model.is_one_fold)
-        choices = f"The study's are {names}." if names else "The study has no up-to-date models."
         raise InputError(f"There is no model or model file called {name}. {choices}")
     if file.suffix.lower() == ".json":
         return ChosenModel(file.name, "thermal", (file.resolve(),))

@@ -166,6 +166,11 @@ def test_every_moment_with_scans_gets_a_task_unless_the_papers_cover_it():
 def test_a_trial_unlike_the_papers_is_covered_from_end_to_end():
     pears = [apple(n, weeks=8, shelf=5, score=n % 4 + 1) for n in range(12)]
     assert set(moments_of(pears)) == {"before-storage", "week-3", "week-6", "at-removal", "at-cutting"}
+    assert [name for name, each in moments_of(pears).items() if not each.task.is_extra] == [
+        "at-removal",
+        "at-cutting",
+    ]
+    assert all(each.task.is_extra for each in moments_of(trial(60)).values())
 
 
 def test_batches_scanned_over_a_few_days_are_one_moment_and_daily_scans_make_few():

@@ -1,5 +1,7 @@
 """Thresholds, the way from a scan's stage to its models, and verdicts. No network is run."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -133,6 +135,14 @@ def test_a_model_that_is_not_tested_enough_scores_and_gives_no_verdict(held_out,
     models = {"prediction": model("at removal", ("at removal",), held_out=held_out)}
     fruit = sorted_fruit(Timing("at removal", 84, 0, False), {}, models=models)
     assert fruit.verdict is None and fruit.warning.startswith("No verdict.") and words in fruit.warning
+
+
+@pytest.mark.parametrize("held_out", [CLEAN, BLIND, HeldOut((1, 3), (1, 3), (1, 3))])
+def test_a_threshold_calls_fruit_brown_only_for_browning(held_out):
+    card = model("at removal", ("at removal",), held_out=held_out)
+    cavities = replace(card, folds=(replace(card.folds[0], outcome=Outcome("cavities")),))
+    browning, other = (sorting_rule("network", each, 2).in_words for each in (card, cavities))
+    assert "brown" in browning and other == browning.replace("brown", "disordered")
 
 
 def test_folds_on_both_sides_of_the_line_are_counted():
