@@ -9,8 +9,8 @@ from core.learning.tasks import SLACK_DAYS, Moment, Selection, Task, select
 from core.outcomes import Outcome
 from core.trial import Apple, Timing, weeks_of
 
-FEWEST_APPLES = 10
-"""With fewer, a fold has too few to learn from, and no lead could be clear."""
+FEWEST_APPLES = 8
+"""With fewer, one of five folds may have too few to learn from."""
 MOST_DAYS = {"in storage": 6, "shelf life": 3}
 """Of a study that scans more often, this many days are taken, evenly spread. Each costs a set of networks."""
 

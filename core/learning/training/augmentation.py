@@ -113,15 +113,16 @@ def warp_with_albumentations(
     return warped
 
 
+def with_gain(images: torch.Tensor, rng: np.random.Generator) -> torch.Tensor:
+    """Changes each image's level slightly, so that a network cannot know its few apples by their density."""
+    return images * _like(images, rng.uniform(1 - GAIN, 1 + GAIN, (len(images), 1, 1, 1)))
+
+
 def blended(
     images: torch.Tensor, scores: torch.Tensor, rng: np.random.Generator
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """Changes each image's level slightly, and mixes it and its score with its neighbour's (mixup).
-
-    Both keep a network from knowing its few apples by their own density and texture.
-    """
+    """Mixes each image and its score with its neighbour's (mixup), which hides an apple's own texture."""
     share = _like(images, rng.beta(BLEND_ALPHA, BLEND_ALPHA, len(images)))
-    images = images * _like(images, rng.uniform(1 - GAIN, 1 + GAIN, (len(images), 1, 1, 1)))
     return images.lerp(images.roll(1, 0), share.view(-1, 1, 1, 1)), scores.lerp(scores.roll(1), share)
 
 

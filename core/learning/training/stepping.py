@@ -13,11 +13,14 @@ from core.learning.training.augmentation import (
     variation_for,
     warp_batch,
     warp_with_albumentations,
+    with_gain,
     with_noise,
 )
 
 WARM_UP = 0.1
 """The share of a cycle in which the rate rises."""
+BLENDED_SHARE = 0.6
+"""Of the steps. Blends are smoother than real images, so a network that ended on them scores too high."""
 MEMORY_ADVICE = "Lower batch or image_size in the training settings, or use the quick preset."
 
 
@@ -51,7 +54,9 @@ class Stepper:
         if recipe.augmenter == "batched":
             images = warp_batch(images, self._variation, rng)
         if recipe.blend:
-            images, targets = blended(images, targets, rng)
+            images = with_gain(images, rng)
+            if number < BLENDED_SHARE * recipe.steps:
+                images, targets = blended(images, targets, rng)
         with self.autocast():
             outputs = self.network(with_noise(images, self._variation, rng))
         error = (outputs - targets).abs().mean()

@@ -160,7 +160,7 @@ def test_every_moment_with_scans_gets_a_task_unless_the_papers_cover_it():
     found = moments_of([apple(n, score=n % 4 + 1) for n in range(12)])
     assert list(found) == ["before-storage", "week-3", "week-6"]
     assert set(found["week-3"].scans.values()) == {(21,)} and found["week-3"].task.automatic
-    assert moments_of(trial(9)) == {}
+    assert moments_of(trial(7)) == {}
 
 
 def test_a_trial_unlike_the_papers_is_covered_from_end_to_end():
