@@ -8,5 +8,6 @@ from db.settings.section import Section
 
 class GradingSettings(Section):
     cost_ratio: CostRatio = Field(
-        default=USUAL_COST_RATIO, description="sound fruit lost that are as bad as one disordered fruit passed"
+        default=USUAL_COST_RATIO,
+        description="sound fruit lost that are as bad as one disordered fruit passed",
     )

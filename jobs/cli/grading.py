@@ -40,7 +40,9 @@ def grade(
     ] = None,
     cost_ratio: Annotated[
         float | None,
-        typer.Option(metavar="X", help="How many sound fruit lost are as bad as one disordered fruit passed."),
+        typer.Option(
+            metavar="X", help="How many sound fruit lost are as bad as one disordered fruit passed."
+        ),
     ] = None,
     weeks: Annotated[
         float | None,

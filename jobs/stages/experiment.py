@@ -135,7 +135,8 @@ def _experiment(plan: Plan) -> Experiment:
         folds, refusal = [], str(error)
     networks = [
         Network(
-            f"{modality}-{selection.task.name}" + (f"-fold-{fold.name}" if len(folds) > 1 and selection.scans else ""),
+            f"{modality}-{selection.task.name}"
+            + (f"-fold-{fold.name}" if len(folds) > 1 and selection.scans else ""),
             modality,
             recipe,
             selection,

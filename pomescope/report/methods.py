@@ -125,8 +125,9 @@ def _networks(plan: Plan) -> Iterator[str]:
         yield (
             "An apple's score is the median of its images' outputs, put on the outcome's scale. Intervals "
             "count apples: Clopper and Pearson's for accuracy, and Gaffke's for the mean absolute error. "
-            "Networks were compared with simple predictors by one-sided paired sign-flip tests, with Holm's "
-            "correction over all comparisons; a lead counted as clear only beside one over a constant score."
+            "Networks were compared with simple predictors by one-sided paired sign-flip tests, corrected "
+            "by Bonferroni's method over networks and moments, and within a network by testing against a "
+            "constant, then storage time, and then the rest with Holm's correction."
         )
     if _has_results(plan, explain.STAGE):
         from core.explain.result import MAP_TOLERANCE, RELATIVE_TOLERANCE, tolerance

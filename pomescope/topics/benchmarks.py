@@ -134,8 +134,6 @@ class Benchmarks(Topic):
     def how_early(self, modality: Modality = "ct", *, outcome: str | None = None) -> str:
         """Returns the earliest moment at which a scan told the `outcome`, in words, for a `modality`."""
         signs = self._rows(comparison("signs", self._plan), modality=modality)
-        if modality == "radiograph":  # The simple predictors measure CT volumes.
-            signs = signs[signs.predictor == "network"]
         return earliest_in_words(self._moments(modality, self._outcome(modality, outcome)), signs)
 
     @checked

@@ -98,6 +98,8 @@ def _contest(exams: Sequence[Examination]) -> Contest:
         if all(name in fold for fold in simple) and (name != "darkened" or uncompared < len(tested)):
             outputs[name] = np.concatenate([fold[name] for fold in simple])
     return Contest(
+        exams[0].modality,
+        exams[0].trained_on,
         outcome,
         np.array([scan.score for scan in tested]),
         {name: outcome.as_score(values) for name, values in outputs.items()},

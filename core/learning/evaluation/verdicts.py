@@ -1,14 +1,18 @@
 """Whether a network beats the simple predictors, and whether a scan tells anything, allowing for luck.
 
-A benchmark makes dozens of comparisons, so all their p-values are corrected together.
+A benchmark makes dozens of comparisons. The chance of a false claim is shared equally among its networks and
+the measurements at each moment (Bonferroni), and a network spends its share on one question after another.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
 from core.learning.evaluation.simple_predictors import BLIND_PREDICTORS, SIMPLE_PREDICTORS
+from core.learning.recipe import Modality
 from core.outcomes import Outcome
 from core.statistics.score_errors import sign_flip_p
 
@@ -20,6 +24,8 @@ CLEARLY = 0.05
 class Contest:
     """The scores that the network and each simple predictor gave the same held-out apples."""
 
+    modality: Modality
+    trained_on: str
     outcome: Outcome
     scores: np.ndarray
     given: Mapping[str, np.ndarray]
@@ -28,6 +34,10 @@ class Contest:
 
     def errors(self, predictor: str) -> np.ndarray:
         return np.abs(self.given[predictor] - self.scores)
+
+    def chance(self, challenger: str, rival: str) -> float:
+        """That luck alone gives the challenger such a lead, by an exact paired test."""
+        return sign_flip_p(self.errors(rival) - self.errors(challenger))
 
     def right(self, predictor: str) -> int:
         """How many apples it puts on the right side of the cut-off."""
@@ -58,48 +68,63 @@ class Sign:
 
 
 def judge(contests: Sequence[Contest]) -> list[tuple[list[Lead], list[Sign]]]:
-    """Judges each contest by exact paired tests, with Holm's correction over all of them."""
-    from statsmodels.stats.multitest import multipletests
+    """Judges each contest, with p-values that are corrected for all of them."""
+    networks = defaultdict(list)
+    for contest in contests:
+        networks[contest.modality, contest.trained_on].append(contest)
+    chances = {pair: chance for own in networks.values() for pair, chance in _in_turn(own).items()}
+    shares = len(networks) + sum(len(_measurements(contest)) for contest in contests)
 
-    chances = {
-        (contest, challenger, rival): sign_flip_p(contest.errors(rival) - contest.errors(challenger))
-        for contest in contests
-        for challenger in _challengers(contest)
-        for rival in (_rivals(contest) if challenger == "network" else BLIND_PREDICTORS)
-    }
-    holm = multipletests(list(chances.values()), method="holm")[1].tolist() if chances else []
-    corrected = dict(zip(chances, holm, strict=True))
-
-    def verdict(contest: Contest, rival: str) -> Lead:
-        # A network that knows nothing can beat a misled predictor, so it must beat the constant too.
-        chance = max(corrected[contest, "network", name] for name in (rival, "constant"))
-        gain, alone = (
+    def lead(contest: Contest, rival: str) -> Lead:
+        chance, gain = (
+            min(shares * chances[contest, rival], 1.0),
             (contest.errors(rival) - contest.errors("network")).mean(),
-            chances[contest, "network", rival],
         )
-        return Lead(rival, gain, alone, chance, chance < CLEARLY, _in_words(contest, rival, gain, chance))
+        words = _in_words(contest, rival, gain, chance)
+        return Lead(rival, gain, contest.chance("network", rival), chance, chance < CLEARLY, words)
 
     def sign(contest: Contest, name: str) -> Sign:
-        chance = max(corrected[contest, name, blind] for blind in BLIND_PREDICTORS)
+        chance = min(shares * max(contest.chance(name, blind) for blind in BLIND_PREDICTORS), 1.0)
         mae, apples = contest.errors(name).mean(), len(contest.scores)
         return Sign(name, mae, contest.right(name), apples, chance, chance < CLEARLY)
 
     return [
         (
-            [verdict(contest, rival) for rival in _rivals(contest)],
-            [sign(contest, name) for name in _challengers(contest) if contest.on_own_task],
+            [lead(contest, rival) for rival in _rivals(contest)],
+            [sign(contest, name) for name in ("network", *_measurements(contest)) if contest.on_own_task],
         )
         for contest in contests
     ]
+
+
+def _in_turn(contests: Sequence[Contest]) -> dict[tuple[Contest, str], float]:
+    """One network's p-values. No lead counts until those before it do.
+
+    First come the constant and storage time on its own task, and then all others with Holm's correction.
+    """
+    from statsmodels.stats.multitest import multipletests
+
+    chances, passed = {}, 0.0
+    for contest, rival in product((each for each in contests if each.on_own_task), BLIND_PREDICTORS):
+        chances[contest, rival] = passed = max(passed, contest.chance("network", rival))
+    others = [(each, rival) for each in contests for rival in _rivals(each) if (each, rival) not in chances]
+    holm = multipletests([contest.chance("network", rival) for contest, rival in others], method="holm")[1]
+    chances |= {pair: max(passed, chance) for pair, chance in zip(others, holm.tolist(), strict=True)}
+    # A network that knows nothing can beat a misled predictor, so it must beat the constant too.
+    return {
+        (contest, rival): max(chance, chances[contest, "constant"])
+        for (contest, rival), chance in chances.items()
+    }
 
 
 def _rivals(contest: Contest) -> list[str]:
     return [name for name in SIMPLE_PREDICTORS if name in contest.given]
 
 
-def _challengers(contest: Contest) -> list[str]:
-    seeing = [name for name in contest.given if name not in BLIND_PREDICTORS]
-    return seeing if contest.on_own_task else ["network"]
+def _measurements(contest: Contest) -> list[str]:
+    """The simple predictors that look at a CT scan, where they can show that its moment tells something."""
+    seeing = [name for name in _rivals(contest) if name not in BLIND_PREDICTORS]
+    return seeing if contest.on_own_task and contest.modality == "ct" else []
 
 
 def _in_words(contest: Contest, rival: str, gain: float, chance: float) -> str:
