@@ -16,6 +16,8 @@ from core.outcomes import Outcome
 Metric = Literal["mae", "accuracy"]
 METRIC_TITLES = {"mae": "Mean absolute error", "accuracy": "Sound or disordered, share right"}
 PREDICTOR_NAMES = {"network": "network"} | SIMPLE_PREDICTORS
+IN_STORAGE, SHELF_LIFE = "Weeks in storage", "Days of shelf life"
+STARTS = {IN_STORAGE: "before storage", SHELF_LIFE: "at removal"}
 
 
 def matrix_figure(
@@ -80,13 +82,13 @@ def stage_figure(
     Fruit leave storage at different times, so the two periods have an axis each. `moments` run early to late.
     """
     periods = {
-        "Weeks in storage": {m.task: m.storage_weeks for m in moments if m.shelf_days is None},
-        "Days of shelf life, from removal": {
-            m.task: m.shelf_days for m in moments if m.shelf_days is not None
-        },
+        IN_STORAGE: {m.task: m.storage_weeks for m in moments if m.shelf_days is None},
+        SHELF_LIFE: {m.task: m.shelf_days for m in moments if m.shelf_days is not None},
     }
     periods = {title: places for title, places in periods.items() if places}
-    figure, named = make_subplots(1, len(periods), shared_yaxes=True, horizontal_spacing=0.03), set()
+    widths = [len(places) for places in periods.values()]
+    figure = make_subplots(1, len(periods), shared_yaxes=True, horizontal_spacing=0.03, column_widths=widths)
+    named = set()
     for column, (title, places) in enumerate(periods.items(), 1):
         rows, width = _own_task(benchmark, modality, level, list(places)), max(*places.values(), 4)
         for number, (predictor, name) in enumerate(PREDICTOR_NAMES.items()):
@@ -127,7 +129,10 @@ def stage_figure(
                 col=column,
             )
         apples = rows.groupby(rows["tested_on"].map(places))["n_apples"].max()
-        ticks = [f"{place:.0f}<br>{count} apples" for place, count in apples.items()]
+        ticks = [
+            f"{place:.0f}{'' if place else f' ({STARTS[title]})'}<br>{count} apples"
+            for place, count in apples.items()
+        ]
         span = [min(places.values()) - 0.12 * width, max(places.values()) + 0.12 * width]
         figure.update_xaxes(
             title=title, tickvals=apples.index, ticktext=ticks, range=span, zeroline=False, col=column

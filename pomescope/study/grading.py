@@ -118,11 +118,12 @@ class Grading(Exporting, Running, Forecasting):
 
     def list_grades(self, grades: Grades, *, cost_ratio: float | None = None) -> "Listing":
         """Returns the `grades` that `start("grade")` gave as a table, with verdicts at any `cost_ratio`."""
-        from pomescope.tables.grades import HEADINGS, grade_table
+        from pomescope.tables.grades import HEADINGS, VERDICTS_EXPLAINED, grade_table
         from pomescope.topics.topic import Listing
 
         table = grade_table(grades, cost_ratio)
-        return Listing(table, table.filter(list(HEADINGS)).rename(columns=HEADINGS), "")
+        caption = VERDICTS_EXPLAINED if grades.cards else ""
+        return Listing(table, table.filter(list(HEADINGS)).rename(columns=HEADINGS), caption)
 
     def explain_grade(self, grades: Grades, file: str) -> "GradeReasons":
         """Returns the picture, with its mask, and the fired rules of one `file` among thermal `grades`."""

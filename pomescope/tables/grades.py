@@ -23,6 +23,10 @@ HEADINGS = {
     "quality_percent": "Quality (%)",
     "warning": "Warning",
 }
+VERDICTS_EXPLAINED = (
+    "A verdict compares the output before rounding with the model's threshold, so fruit with the same score "
+    "can get different verdicts."
+)
 RATES = [f"{rate}{end}" for rate in ("brown_passed", "sound_lost") for end in ("", "_low", "_high")]
 COLUMNS = {
     "file": "str",

@@ -98,7 +98,7 @@ class Benchmarks(Topic):
         scale = self._outcome(modality, outcome)
         rows = self._crossed(self._rows(self._scores, modality=modality, outcome=scale.name))
         figure = matrix_figure(rows, scale, modality=modality, level=level, metric=metric)
-        caption = f"{METRIC_NAMES[metric]} per {level}, for {scale.name} on {MODALITY_NAMES[modality]}."
+        caption = f"{METRIC_NAMES[metric]} per {level}, for {scale.title} on {MODALITY_NAMES[modality]}."
         return self._exhibit(figure, rows, caption, self._flag_notes(modality))
 
     @checked
@@ -124,7 +124,7 @@ class Benchmarks(Topic):
         figure = stage_figure(rows, moments, modality=modality, level=level, metric=metric, paper=theirs)
         places = pd.DataFrame(map(asdict, moments)).rename(columns={"task": "tested_on"})
         caption = (
-            f"{METRIC_NAMES[metric]} of {scale.name} against when the fruit was scanned, on "
+            f"{METRIC_NAMES[metric]} of {scale.title} against when the fruit was scanned, on "
             f"{MODALITY_NAMES[modality]}. Each moment has a network of its own, and its own apples. "
             f"Bars are 95% intervals over fruit. {self.how_early(modality, outcome=outcome)}"
         )

@@ -19,6 +19,9 @@ from tests.studies import TINY_NETWORKS, Cli
 
 LONG_MS = 600_000
 
+FIRST_TICK = {"x": 16, "y": 53}
+"""In pixels from a table's corner, as its cells are drawn on a canvas."""
+
 
 def test_from_an_empty_folder_to_the_report(page, serve, tmp_path):
     raw, cli = tmp_path / "raw", Cli(tmp_path / "trial")
@@ -71,6 +74,10 @@ def test_from_an_empty_folder_to_the_report(page, serve, tmp_path):
     click_text_in_figure(page, "matrix", 2)
     expect(page).to_have_url(re.compile("trained=prediction"))
     expect(page.get_by_text(f"on {cell['n_apples']} apples").first).to_be_visible()
+    worst_first = page.get_by_test_id("stDataFrame").last
+    worst_first.hover(position=FIRST_TICK)
+    worst_first.click(position=FIRST_TICK, delay=100)
+    expect(page).to_have_url(re.compile(r"/apple\?apple="))
 
     go_to(page, "Explanations")
     expect(page.get_by_text("Heatmap, longitudinal baseline")).to_be_visible()

@@ -12,6 +12,8 @@ from core.trial import DAYS_PER_WEEK, Timing
 
 FEW_APPLES = 20
 """With fewer, even a faultless predictor seldom has a clear lead."""
+WORTH_A_MENTION = 0.5
+"""A corrected p under which most benchmarks of unrelated scores would have no such lead anywhere."""
 
 
 @dataclass(frozen=True)
@@ -49,16 +51,27 @@ def earliest_in_words(moments: Sequence[ScanMoment], signs: pd.DataFrame) -> str
     rows = [(moment, best[best.tested_on == moment.task].iloc[0]) for moment in moments]
     first = next((number for number, (_, row) in enumerate(rows) if row.tells), None)
     unclear = [(moment, row) for moment, row in rows if not row.tells]
-    listed = ", ".join(f"{moment.when} ({row.n_apples} apples)" for moment, row in unclear)
+    listed = " or ".join(f"{moment.when} ({row.n_apples} apples)" for moment, row in unclear)
     few = (
         " So few apples can hide a real lead." if any(row.n_apples < FEW_APPLES for _, row in unclear) else ""
     )
+    # The figure shows such a lead, so the answer must not pass over it.
+    near = "".join(
+        f" {moment.when.capitalize()}, {_record(row)}, but among so many comparisons luck could give that "
+        f"(corrected p = {row.p_corrected:.2g})."
+        for moment, row in unclear[:first]
+        if row.p_corrected < WORTH_A_MENTION
+    )
     if first is None:
-        return f"No scan clearly told more than the time in storage does: {listed}.{few}"
+        return f"No scan clearly told more than the time in storage does, {listed}.{near}{few}"
     moment, row = rows[first]
-    by = SIMPLE_PREDICTORS.get(row.predictor, "the network")
     answer = (
         f"The earliest scan that clearly told more than the time in storage does was {moment.when}, where "
-        f"{by} called {row.n_right} of {row.n_apples} held-out apples rightly sound or disordered."
+        f"{_record(row)}."
     )
-    return f"{answer} There was no clear lead {listed}.{few}" if unclear else answer
+    return f"{answer} There was no clear lead {listed}.{near}{few}" if unclear else answer
+
+
+def _record(sign: pd.Series) -> str:
+    by = SIMPLE_PREDICTORS.get(sign.predictor, "the network")
+    return f"{by} called {sign.n_right} of {sign.n_apples} held-out apples rightly sound or disordered"

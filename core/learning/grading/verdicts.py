@@ -92,7 +92,7 @@ def sort_fruit(
     if route.unknown:
         unknown = f"{route.unknown.capitalize()} is not known"
         if len({rules[name].discards(scores[name].output) for name in heard}) > 1:
-            outputs = ", ".join(f"{name} gives {scores[name].output:.2f}" for name in heard)
+            outputs = "; ".join(_against_line(name, scores[name].output, rules[name]) for name in heard)
             doubts.append(f"{unknown}, and the models for it disagree: {outputs}. {route.advice}")
         elif rule.threshold and (unable := [rules[name].obstacle for name in others if rules[name].obstacle]):
             reasons.append(f"{unknown}, and {unable[0]} {route.advice}")
@@ -105,3 +105,7 @@ def sort_fruit(
     opening = [DO_NOT_RELY] if doubts else ["No verdict."] if reasons else []
     warning = " ".join([*opening, *doubts, *reasons, *notes, *score.flags])
     return SortedFruit(None if opening else "discard" if rule.discards(score.output) else "pass", warning)
+
+
+def _against_line(name: str, output: float, rule: SortingRule) -> str:
+    return f"{name} gives {output:.2f}, which is {'over' if rule.discards(output) else 'under'} its line"

@@ -14,7 +14,8 @@ CURVE_SECONDS = 3
 def show(study: Study) -> None:
     show_table(study.networks.listing(), name="networks")
     states = study.networks.states
-    name = st.selectbox("Learning curve of", list(states), key="network", bind="query-params")
+    names = sorted(states, key=lambda name: states[name] == "skipped")
+    name = st.selectbox("Learning curve of", names, key="network", bind="query-params")
     is_live = states[name] in ("queued", "running", "waiting")
     st.fragment(_curve, run_every=CURVE_SECONDS if is_live else None)(study, name)
 

@@ -90,9 +90,12 @@ def _show_cell(benchmarks: Benchmarks, cell: BenchmarkCell) -> None:
     with right:
         st.subheader("The apples, worst first")
         apples = benchmarks.predictions(cell)
-        chosen = st.dataframe(apples.worded, hide_index=True, on_select="rerun", selection_mode="single-row")
+        chosen = st.dataframe(
+            apples.worded, hide_index=True, placeholder="", on_select="rerun", selection_mode="single-row"
+        )
         for row in chosen.selection.rows:
             apple = apples.data.apple_id.iloc[row]
-            st.switch_page(page("apple"), query_params={"apple": apple, "tab": "Through time"})
+            # No tab can be named, since this page's own tabs hold that part of the address.
+            st.switch_page(page("apple"), query_params={"apple": apple})
         show_caption("Tick an apple to open it.", apples.caption)
         offer_data(apples.data, name="predictions")

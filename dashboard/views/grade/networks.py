@@ -5,7 +5,7 @@ import streamlit as st
 from core.formats.sheets.export import csv_bytes
 from core.wording import listed
 from dashboard.widgets.advice import for_a_page
-from dashboard.widgets.exhibits import offer_file, show_figure
+from dashboard.widgets.exhibits import offer_file, show_caption, show_figure
 from dashboard.widgets.messages import as_list
 from dashboard.widgets.thresholds import cost_ratio_input
 from pomescope import Grades, Study
@@ -17,6 +17,7 @@ def show(study: Study, grades: Grades) -> None:
     table = listing.data
     worded = listing.worded.assign(Warning=listing.worded.Warning.map(for_a_page))
     st.dataframe(worded, hide_index=True, placeholder="")
+    show_caption(listing.caption)
     offer_file("Grades (CSV)", lambda: csv_bytes(table), "grades.csv")
     withheld = table[table.output.notna() & table.verdict.isna()].groupby("warning", sort=False).file
     if len(withheld):  # A table's cell cuts a long warning short.

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from core.ct.anatomy.measurements import Measurements
+from core.figures.benchmark import stage_figure
 from core.learning.evaluation.benchmark import COLUMNS, Examination, evaluate
 from core.learning.evaluation.earliness import ScanMoment, earliest_in_words
 from core.learning.evaluation.paper_results import paper_benchmark
@@ -99,17 +100,23 @@ def test_the_earliest_moment_is_the_first_with_a_clear_lead_by_any_predictor():
     training = [darkening(f"training {n}", n % 4 + 1) for n in range(12)]
     tested, guesses = [darkening(str(n), n % 4 + 1) for n in range(40)], [np.array([2.5])] * 40
     unseen = [[replace(scan, darkened_share=None) for scan in side] for side in (training, tested)]
-    signs = evaluate(
+    benchmark = evaluate(
         [
             Examination("ct", "early", "early", "1", *unseen, guesses),
             Examination("ct", "late", "late", "1", training, tested, guesses),
         ]
-    ).signs
+    )
+    signs = benchmark.signs
     moments = [ScanMoment("early", 0, None, "before storage"), ScanMoment("late", 12, 0, "at removal")]
     answer = earliest_in_words(moments, signs)
     assert "was at removal, where the darkened volume called 40 of 40" in answer
     assert "no clear lead before storage (40 apples)" in answer
     assert earliest_in_words(moments[:1], signs).startswith("No scan")
+    unsure = signs.assign(tells=False, p_corrected=np.where(signs.predictor == "darkened", 0.09, 1))
+    assert "At removal, the darkened volume called 40 of 40" in earliest_in_words(moments, unsure)
+    assert "Before storage," not in earliest_in_words(moments, unsure)
+    figure = stage_figure(benchmark.benchmark, moments, modality="ct")
+    assert [len(trace.x) for trace in figure.data if trace.name == "the darkened volume"] == [0, 1]
 
 
 @pytest.mark.parametrize(

@@ -100,6 +100,7 @@ def test_an_unknown_stage_gets_a_verdict_only_where_the_models_agree():
     )
     early = sorted_fruit(None, {"detection": 1.1, "prediction": 2.6})
     assert early.verdict is None and early.warning.startswith(DO_NOT_RELY) and "--stage" in early.warning
+    assert "1.10, which is under its line; prediction gives 2.60, which is over" in early.warning
     only = {"detection": MODELS["detection"]}
     assert sorted_fruit(None, {}, models=only).verdict is None
     blind = only | {"prediction": model("at removal", ("at removal",), held_out=BLIND)}
