@@ -120,7 +120,10 @@ def _experiment(plan: Plan) -> Experiment:
     ]
     # The paper's preset takes days for each network.
     if learning.every_moment and learning.preset != "paper":
-        selections += automatic_selections(apples, timings, snapshot.outcome, selections)
+        # The paper's split is of its own tasks' apples, so a study that has one keeps it as it is.
+        in_tasks = [apple for apple in apples if any(apple.apple_id in each.scans for each in selections)]
+        among = in_tasks if in_tasks and snapshot.settings.split.kind == "holdout" else apples
+        selections += automatic_selections(among, timings, snapshot.outcome, selections)
     used = {scan_id for selection in selections for own in selection.scans.values() for scan_id in own}
     with_baseline = [
         apple
