@@ -45,6 +45,16 @@ def test_a_corrected_score_makes_networks_stale_but_not_scans_or_the_split(finis
     assert finished("run", "--dry-run").out == "Nothing to do.\n"
 
 
+def test_automatic_tasks_leave_a_holdout_alone_and_stand_in_for_one_that_no_apple_fits(finished, tmp_path):
+    split, study = sides(finished), finished.library
+    study.configure("learning", every_moment=True)
+    assert sides(finished) == split
+    study.configure("learning.tasks", detection={"min_storage_days": 999})
+    study.configure("learning.tasks", prediction={"min_storage_days": 999})
+    assert study.heatmaps.networks[0] == "ct-at-cutting" and "radiograph-at-cutting" in study.networks.states
+    assert "stored for less than 999" in finished.refusal("grade", tmp_path, "--model", "ct-detection")
+
+
 def test_no_network_warms_up_on_an_apple_that_is_held_out(finished):
     planned = {job.subject: job.work for job in train.planned_jobs(finished.plan())}
     warmed, split = {scan.apple_id for scan in planned["ct-prediction"].at_cutting}, sides(finished)
