@@ -105,3 +105,5 @@ def main() -> None:
     except MENDABLE as error:
         message(*problems_of(error))
         sys.exit(1)
+    finally:
+        gc.freeze()  # Otherwise Python searches every library's objects for garbage as it ends.
