@@ -52,6 +52,19 @@ def test_every_layout_gives_the_same_readings(layout, tmp_path):
     assert {(each.name, each.unit) for each in sheet.readings} == {("Weight", "g")}
 
 
+def test_different_things_in_one_column_are_never_taken_for_replicates(tmp_path):
+    rows = ",value\n001,2023-01-13,weight,180\n001,2023-01-13,firmness,70\n"
+
+    def names(header, **options):
+        sheet = read_observation_sheet(written(tmp_path, f"id,date,{header}{rows}"), **options)
+        return {each.name for each in sheet.readings}
+
+    assert names("Measurement") == names("What", mapping={"What": "variable"}) == {"weight", "firmness"}
+    assert len(names("Side")) == len(names("What", mapping={"What": "ignore"})) == 1
+    with pytest.raises(InputError, match="What=variable"):
+        names("What")
+
+
 def test_bare_dates_are_called_after_their_worksheet_unless_named(tmp_path):
     book = Workbook()
     book.active.title = "Firmness (N)"

@@ -13,7 +13,11 @@ _TAKEN = "measure(ment|d)?|observ(ation|ed)|sampl(e|ing|ed)|assess(ment|ed)|weig
 OBSERVATION_COLUMNS: dict[str, tuple[str, ...]] = {
     "apple_id": KNOWN_COLUMNS["apple_id"],
     "date": (f"({_TAKEN}) (date|on)|date( of)? ({_TAKEN})", "(meet|mess)?datum|fecha|date time|timestamp"),
-    "variable": ("(variable|observation) name", "name|parameter|trait|quantity|attribute|property"),
+    "variable": (
+        "(variable|observation) name",
+        "name|parameter|trait|quantity|attribute|property",
+        "measure(ment)?|observation|metric",
+    ),
     "value": ("waarde|wert|valeur", "result|reading"),
     "unit": ("units|eenheid|einheit|unite",),
     "simulated": (),

@@ -152,9 +152,24 @@ def _series_of(
             'column of numbers, such as "Weight (g)", or name one: --map "HEADER=NAME".'
         )
     taken = {each.column for each in wanted}
-    others = [f'"{each.column.header}"' for each in candidates if each.column not in taken]
-    note = f"Columns that are no observations, and are left out: {listed(others, most=10)}."
-    return wanted, [note] if others else []
+    others = [each.column.header for each in candidates if each.column not in taken]
+    if "value" in names and "variable" not in names:
+        _refuse_mixed_values(sheet, others)
+    quoted = listed([f'"{header}"' for header in others], most=10)
+    return wanted, [f"Columns that are no observations, and are left out: {quoted}."] if others else []
+
+
+def _refuse_mixed_values(sheet: Sheet, left_out: list[str]) -> None:
+    """Weight and firmness in one column would be averaged as replicates, if what names them were left out."""
+    occasions = [(row.cells.get("apple_id"), row.cells.get("date")) for row in sheet.rows]
+    for header in left_out:
+        cells = [row.by_header.get(header) for row in sheet.rows]
+        if not is_bookkeeping(header) and len(set(zip(occasions, cells, strict=True))) > len(set(occasions)):
+            raise InputError(
+                f'{sheet.source}: rows of one apple and day differ in "{header}". If that says what was '
+                f'observed, give --map "{header}=variable". If they are replicates, give --map '
+                f'"{header}={IGNORE}".'
+            )
 
 
 def _holds_readings(sheet: Sheet, column: Column) -> bool:
