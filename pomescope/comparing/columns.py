@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from datetime import date
 from functools import cached_property
 
 import pandas as pd
@@ -54,6 +55,23 @@ class Columns:
     def scored(self) -> list[str]:
         return [name for name in self.snapshot.outcomes if len(self.scores(name))]
 
+    @cached_property
+    def assumed_start(self) -> date | None:
+        """If no apple has a start of storage: the first date of any scan or observation."""
+        if any(apple.storage_start for apple in self.apples.values()):
+            return None
+        scanned = (scan.scan_date for scan in self.snapshot.counted_scans if scan.apple_id in self.apples)
+        observed = (each.date for each in self.snapshot.observations if each.apple_id in self.apples)
+        return min((*scanned, *observed), default=None)
+
+    def timing_notes(self) -> list[str]:
+        if not self.assumed_start:
+            return []
+        return [
+            f"No apple has a storage_start, so storage is taken to begin on the first date, "
+            f"{self.assumed_start}. If it did not, add that column to the sheet."
+        ]
+
     def find(self, given: str, *, also: Iterable[str] = ()) -> str:
         """Gives the name that is meant, in any case. `also` has further names."""
         names = [*also, *self.sheet, *self.snapshot.outcomes, *self.observed, *ct.MEASURES, "apple_id"]
@@ -99,10 +117,7 @@ class Columns:
         return self.sheet[name]
 
     def dated(self, name: str) -> pd.DataFrame:
-        """The values in order of date, with `apple_id`, `scan_date`, `flag`, `reliable` and their timing.
-
-        If no apple has a start of storage, time counts from the first date.
-        """
+        """The values in order of date, with `apple_id`, `scan_date`, `flag`, `reliable` and their timing."""
         if name in self.observed:
             found = [each for each in self.snapshot.observations if each.name == name]
             cells = [(each.apple_id, each.date, each.value) for each in found if each.apple_id in self.apples]
@@ -113,12 +128,17 @@ class Columns:
             if name.endswith("_mean") and len(rows):  # Means in different units cannot be compared.
                 rows = rows.assign(value=rows.value.where(rows.units == rows.units.mode()[0]))
         apples, days = self.apples, self.snapshot.settings.trial.tolerance_days
-        if len(rows) and "storage_start" not in self.sheet:
-            first = rows.scan_date.min()
-            apples = {key: replace(apple, storage_start=first) for key, apple in apples.items()}
+        if start := self.assumed_start:
+            apples = {key: replace(apple, storage_start=start) for key, apple in apples.items()}
         occasions = zip(rows.apple_id.tolist(), rows.scan_date, strict=True)
-        timings = [vars(timing_of(apples[key], day, tolerance_days=days)) for key, day in occasions]
-        timed = pd.DataFrame(timings, rows.index, list(ct.TIMING)).astype(ct.TIMING)
+        timings = [
+            # A fruit that goes straight to the shelf is both before storage and at removal.
+            vars(timing_of(apples[key], day, tolerance_days=days))
+            | {"removed": day == apples[key].storage_end}
+            for key, day in occasions
+        ]
+        types = ct.TIMING | {"removed": "bool"}
+        timed = pd.DataFrame(timings, rows.index, list(types)).astype(types)
         return rows.assign(**timed).sort_values("scan_date", kind="stable")
 
 

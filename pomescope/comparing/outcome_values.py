@@ -91,9 +91,9 @@ def _dated(columns: Columns, name: str, question: Question) -> OutcomeValues:
         subset="week"
     )
     shelved = rows.assign(week=rows.shelf_days.where(on_shelf, 0).astype(float) / DAYS_PER_WEEK)
-    shelved = shelved[on_shelf | (rows.stage == "at removal")]
+    shelved = shelved[on_shelf | (rows.stage == "at removal") | rows.removed]
     phase = question.phase or ("shelf" if _telling(shelved) > _telling(stored) else "storage")
-    notes = []
+    notes = columns.timing_notes()
     if phase == "storage" and (count := rows.value[on_shelf].count()):
         notes.append(f"Values from shelf life are left out: {count}. --phase shelf compares those.")
     if undated := sorted(set(rows.apple_id[rows.stage.isna()])):

@@ -124,9 +124,10 @@ def _before_storage(selection: CountedFruit, names: list[str]) -> pd.DataFrame:
         raise NothingToShow(
             "No scored fruit has a measurement or observation from before storage: that is, from no "
             f"later than {BATCH_DAYS} days after its storage_start. Import and measure those scans, or check "
-            "the dates."
+            "the dates. For a column of the sheet, such as the diameter, give --measure."
         )
     if scans:
+        selection.notes += columns.timing_notes()
         seen = pd.concat(scans)
         selection.notes += flag_notes(seen[seen.reliable], left_out=seen[~seen.reliable])
     selection.keep(set(values.dropna(how="all").index), "for want of a value from before storage")

@@ -215,6 +215,25 @@ def test_risk_finds_the_planted_measure_and_corrects_for_the_others(study):
         study.risk(measure="browning_score")
 
 
+def test_without_storage_dates_all_values_count_from_the_first_date_of_any(cli, tmp_path):
+    cli.sheet(SCORED[["apple_id", "treatment", "browning_score"]].to_csv(index=False))
+    seen = TRIAL.weights.merge(SCORED[["apple_id", "firmness"]])
+    seen = seen.assign(
+        date=START + pd.to_timedelta(7 * seen.week, "D"), firmness=seen.firmness[seen.week == 16]
+    )
+    seen.to_csv(tmp_path / "seen.csv", index=False)
+    cli("import", "observations", tmp_path / "seen.csv")
+
+    (row,) = cli.library.compare("firmness", by="treatment").itertuples()
+
+    assert "at week 16 of storage" in row.sentence
+    assert f"taken to begin on the first date, {START.date()}" in row.note
+    assert list(cli.library.risk().measure) == ["weight", "all together"]
+
+    cli.sheet(SCORED[["apple_id"]].assign(storage_start=START, storage_end=START).to_csv(index=False))
+    assert cli.library.compare("weight", by="treatment").week[0] == 0  # Straight to the shelf.
+
+
 def test_next_season_needs_the_textbook_number_and_more_in_containers(study):
     def needed(outcome, **options):
         return study.power(outcome, by="treatment", **options).query("needed").iloc[0]
