@@ -92,7 +92,7 @@ def stage_figure(
         for number, (predictor, name) in enumerate(PREDICTOR_NAMES.items()):
             own = rows[rows["predictor"] == predictor]
             figure.add_scatter(
-                x=own["tested_on"].map(places) + 0.015 * width * (number - 2),
+                x=own["tested_on"].map(places).astype(float) + 0.015 * width * (number - 2),
                 y=own[metric],
                 error_y={
                     "array": own[f"{metric}_high"] - own[metric],
