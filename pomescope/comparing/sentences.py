@@ -106,6 +106,8 @@ def _context(found: TrialComparison, effect: Effect) -> str:
     if found.outcome.name == INCIDENCE:
         shares = (f"{response.values[group].sum():.0f} of {group.sum()}" for group in groups)
         return f" The counts were {' against '.join(shares)} fruit."
+    if effect.kind == "difference" and (found.outcome.phase, found.week) == ("storage", 0):
+        return " That is how the fruit began, before storage could act."
     if effect.at_the_end is None or response.weeks is None or found.week is None:
         return ""
     rate = _mean_rate(found.trial)

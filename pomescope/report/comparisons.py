@@ -15,6 +15,7 @@ def comparisons(page: Markup, plan: Plan) -> list[str]:
     groupings = list(topic.groupings()) if topic.outcomes() else []
     if topic.saved or groupings:
         page.heading("Comparisons")
+        page.table(topic.group_counts())
     if groupings and not topic.saved:
         page.notice(
             f"The fruit differ in {listed(groupings)}, but no comparison has been chosen for this report. "

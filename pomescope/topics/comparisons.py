@@ -87,6 +87,18 @@ class Comparisons(Topic):
                 found[name] = groups
         return dict(sorted(found.items(), key=lambda item: (item[0] not in self._columns.own, len(item[1]))))
 
+    def group_counts(self) -> pd.DataFrame:
+        """Returns the fruit, and how many were disordered, in each group of the columns that have few."""
+        columns, scale = self._columns, self._snapshot.outcome
+        scores, rows = columns.scores(scale.name), []
+        for name, groups in self.groupings().items():
+            cells = columns.sheet[name]
+            for group in in_order(set(cells)) if len(groups) <= MOST_SETTINGS else []:
+                own = scores.reindex(cells.index[cells == group])
+                share = f"{scale.is_disordered(own.dropna()).sum()} of {own.count()}" if own.count() else None
+                rows.append((name, group, len(own), share))
+        return pd.DataFrame(rows, columns=["Column", "Group", "Fruit", f"Scored {scale.disordered_word}"])
+
     def columns(self) -> list[str]:
         """Returns the columns of the sheet that vary, which can be adjusted for or name the treated unit."""
         return [name for name, cells in self._columns.sheet.items() if cells.nunique() > 1]

@@ -131,8 +131,8 @@ class Trends(Topic):
         if found.without_intervals:
             notes.append(
                 f"No intervals are given for {listed(found.without_intervals)}, as the model could not be "
-                f"fitted, mostly for lack of fruit{' or of replicated units' if within else ''}. The line "
-                "there joins the mean steps that fruit took."
+                f"fitted, mostly for lack of fruit{', of replicated units' if within else ''} or of scatter. "
+                "The line there joins the mean steps that fruit took."
             )
         label = _as_shown(followed.label, show)
         figure = trajectory_figure(

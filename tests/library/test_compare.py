@@ -91,6 +91,7 @@ def test_storage_and_shelf_life_have_their_own_rates(study):
     level, rate = stored[stored.term == "treatment"].itertuples()
     assert (level.kind, rate.kind, level.week, rate.unit) == ("difference", "weekly_difference", 0, "g")
     assert 0 < rate.low < TRUTH.weekly_weight < rate.high
+    assert ["before storage could act" in each.sentence[0] for each in (stored, later)] == [True, False]
     assert shelved.estimate[1] == pytest.approx(SHELF_LOSS["CA"] - SHELF_LOSS["air"], abs=0.3)
     assert later.estimate[0] == pytest.approx(level.estimate + 10 * rate.estimate, abs=1e-3)
 
@@ -186,7 +187,9 @@ def test_a_saved_comparison_enters_the_report_and_follows_the_study(original, tm
         cli("report", tmp_path / "report.html")
         return (tmp_path / "report.html").read_text(encoding="utf-8").rpartition("</head>")[2]
 
-    assert "no comparison has been chosen" in report()
+    text = report()
+    assert "no comparison has been chosen" in text
+    assert f"{(SCORED.browning_score[IS_CA] > 1).sum()} of {IS_CA.sum()}" in text
     cli("compare", "incidence", "--by", "treatment", "--within", "container", "--save", "<b>Main</b>")
     cli("apples", "exclude", SCORED.apple_id.iloc[0], "dropped")
     sentence = cli.library.compare("incidence", by="treatment", within="container").sentence[0]
