@@ -9,23 +9,18 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from core.thermal.bruises import DISH_SHARES, PLAIN_SHARE, STRONGEST_BRUISE_C, is_bruise, levels
 from core.thermal.edges import FAINTEST_EDGE
-from core.thermal.mask_doubts import DISH, TOUCHING
+from core.thermal.mask_doubts import BRUISE, DISH, TOUCHING
 from core.thermal.outlines import along, disc, elongation, is_slender, on_frame, outline_of
 from core.thermal.regions import AS_SHARP, FAINTEST_CONTENT, GAP, ROUND, Region, cells_of, enclosed_regions
 
 SMALLEST_CONTENT_SHARE = 0.015
 """Of the image. Within another region, anything smaller is taken for a stalk, a calyx or a spot."""
-STRONGEST_BRUISE_C = 3.0
-"""Bruises differ from sound tissue by 1 to 2 °C (Varith et al. 2003)."""
 LEVEL_STEP = 1.6
 """From one steepness that is tried to the next."""
 SAME_SHARE = 0.97
 """Of a region's area. What keeps more of it is the same region."""
-DISH_SHARES = (0.2, 0.75)
-"""Of its dish, which a fruit covers. Less is likelier a bruise, and more the fruit without its rim."""
-PLAIN_SHARE = 0.03
-"""Of the image. A sharp thing on a fruit, such as a label, is smaller."""
 ALIKE = 0.7
 """Of another region's sharpness or depth, from which one counts as its like."""
 
@@ -49,13 +44,20 @@ def fruit_within(outer: Region, image: np.ndarray) -> Contents:
         if along(inner.outline, body).mean() < 0.9:
             if _only_adjoins(outer, inner, image):
                 return Contents(regions, _doubt_about_the_rest(outer, inner))
+        elif _could_be_fruit(outer, image) and is_bruise(inner, outer, image):
+            continue
         elif _only_surrounds(outer, inner, image):
-            return Contents(regions)
+            is_spot = inner.area < DISH_SHARES[0] * outer.area and inner.edge() < outer.edge()
+            return Contents(regions, BRUISE if is_spot and _could_be_fruit(outer, image) else None)
         elif _may_surround(outer, inner, image):
             doubt = DISH
     if cell:
         return Contents([cell], _doubt_about_the_rest(outer, cell))
     return Contents([], doubt)
+
+
+def _could_be_fruit(outer: Region, image: np.ndarray) -> bool:
+    return outer.roundness > ROUND and not _is_rectangular(outer.outline, image.shape)
 
 
 def _round_cell(outer: Region) -> Region | None:
@@ -135,8 +137,8 @@ def _may_surround(outer: Region, inner: Region, image: np.ndarray) -> bool:
     is_clear = inner.edge() > outer.edge() / 5
     if is_clear and image.ndim == 2:
         # A dish is nearer to the room's temperature than its fruit. The bruise of a heated fruit is too.
-        inner_c, ring_c, ground_c = _levels(inner, outer, image)
-        is_clear = abs(inner_c - ground_c) > abs(ring_c - ground_c)
+        inner_c, ring_c, ground_c = levels(inner, outer, image)
+        is_clear = bool(abs(inner_c - ground_c) > abs(ring_c - ground_c))
     return is_clear or _stands_out(inner, outer, image)
 
 
@@ -145,14 +147,9 @@ def _stands_out(inner: Region, outer: Region, image: np.ndarray) -> bool:
     if image.ndim == 3:
         is_plain = inner.area > PLAIN_SHARE * inner.mask.size and inner.is_round
         return inner.sharpness > (ALIKE if is_plain else AS_SHARP) * outer.sharpness
-    inner_c, ring_c, ground_c = _levels(inner, outer, image)
+    inner_c, ring_c, ground_c = levels(inner, outer, image)
     # A bruise may be as cold as the ground.
-    return min(abs(inner_c - ring_c), abs(inner_c - ground_c)) > STRONGEST_BRUISE_C
-
-
-def _levels(inner: Region, outer: Region, image: np.ndarray) -> list[float]:
-    """The mean temperatures of `inner`, of the rest of `outer`, and of the ground."""
-    return [cv2.mean(image, part)[0] for part in (inner.mask, outer.mask & (1 - inner.mask), 1 - outer.mask)]
+    return all(abs(inner_c - other_c) > STRONGEST_BRUISE_C for other_c in (ring_c, ground_c))
 
 
 def _is_rectangular(outline: np.ndarray, shape: tuple[int, ...]) -> bool:

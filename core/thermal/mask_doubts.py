@@ -5,10 +5,12 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from core.thermal.bruises import is_bruise
 from core.thermal.edges import FAINTEST_EDGE
 from core.thermal.outlines import THIN, depth_of, is_slender, on_frame, outline_of
 from core.thermal.regions import AS_SHARP, FAINTEST_CONTENT, GAP, Region
 
+BRUISE = "it may be a bruise on a larger fruit"
 DISH = "it may be a dish with the fruit inside"
 FAINT = "the outline is faint"
 TOUCHING = "two fruit may be touching"
@@ -25,7 +27,7 @@ REGULAR = 0.88
 
 
 def doubts_about(
-    mask: np.ndarray, *, found: np.ndarray, fruit: Region, others: list[Region]
+    mask: np.ndarray, image: np.ndarray, *, found: np.ndarray, fruit: Region, others: list[Region]
 ) -> Iterator[str]:
     """`found` is the mask before its bites were filled, and `fruit` the region that it was made from."""
     final = Region(outline_of(mask), fruit.edges)
@@ -47,7 +49,7 @@ def doubts_about(
             yield TOUCHING
         elif final.roundness < REGULAR:
             yield "the outline is irregular"
-        if _holds_a_sharp_edge(final, fruit, depth):
+        if _holds_a_sharp_edge(final, fruit, depth, image):
             yield DISH
     if depth.max() <= THIN and _goes_on(final, fruit):
         yield "part of the fruit may be missing"
@@ -64,15 +66,17 @@ def _has_a_waist(region: Region) -> bool:
     return bool(np.count_nonzero(depths > max(0.1 * radius, 1.5)) >= 2)
 
 
-def _holds_a_sharp_edge(final: Region, fruit: Region, depth: np.ndarray) -> bool:
-    """Heat blurs the edge of a bruise. A long edge as sharp as the outline is that of another object."""
+def _holds_a_sharp_edge(final: Region, fruit: Region, depth: np.ndarray, image: np.ndarray) -> bool:
+    """A long edge as sharp as the outline is that of another object, unless all else speaks for a bruise."""
     edges, shortest = fruit.edges, len(final.outline) / 5
     lines = (edges.lines(max(FAINTEST_CONTENT * fruit.edge(), 2 * FAINTEST_EDGE)) > 0) & (depth > GAP + 1)
     if np.count_nonzero(lines) < shortest:
         return False
     count, labels = cv2.connectedComponents(lines.view(np.uint8))
     sharp = lines & (edges.sharpness > AS_SHARP * fruit.sharpness)
-    return bool(np.bincount(labels[sharp], minlength=count).max() > shortest)
+    long = np.flatnonzero(np.bincount(labels[sharp], minlength=count) > shortest)
+    hulls = (cv2.convexHull(cv2.findNonZero((labels == label).view(np.uint8))) for label in long)
+    return not all(is_bruise(Region(hull, edges), final, image) for hull in hulls)
 
 
 def _goes_on(final: Region, fruit: Region) -> bool:

@@ -110,7 +110,7 @@ def segment(image: np.ndarray, *, within: np.ndarray | None = None) -> ThermalOu
             doubts.append(mask_doubts.TOUCHING)
         found = without_attachments(found)
         mask = with_rim_bruises(found)
-    doubts += mask_doubts.doubts_about(mask, found=found, fruit=fruit, others=others)
+    doubts += mask_doubts.doubts_about(mask, image, found=found, fruit=fruit, others=others)
     return ThermalOutline(mask.view(bool), tuple(f"{DOUBTFUL}: {doubt}" for doubt in dict.fromkeys(doubts)))
 
 
