@@ -52,8 +52,6 @@ def risk_factors(
     within: str | None,
     score: str | None,
 ) -> RiskFactors:
-    from statsmodels.stats.multitest import multipletests
-
     outcome = incidence_values(columns, score)
     _, adjust, within = named_columns(columns, outcome.source, None, adjust, within)
     selection = fruit_with(columns, outcome)
@@ -75,6 +73,9 @@ def risk_factors(
             selection.notes.append(f"{name} is left out. {error}")
     if not rows:
         raise InputError(*selection.notes[-len(values.columns) :])
+    # Only now, as the report of a study without scans would wait seconds for it.
+    from statsmodels.stats.multitest import multipletests
+
     table = typed_table(rows, COLUMNS)
     tested = table.p_value.notna()
     table.loc[tested, "p_corrected"] = multipletests(table.p_value[tested], method="holm")[1]

@@ -27,6 +27,7 @@ WORKER_ENVIRONMENT = {
     ),
     "PYTHONSAFEPATH": "1",  # Nothing in the current folder, which may be anybody's study, is imported.
     "OPENBLAS_NUM_THREADS": "1",  # Our own threads spread the work, and a pool beside them would only spin.
+    "OPENCV_FOR_THREADS_NUM": "1",
 }
 
 
