@@ -119,7 +119,9 @@ def grade_timeline_figure(images: pd.DataFrame, names: Mapping[int, str]) -> go.
         )
         for (column, (name, symbol, size)), colour in zip(styles.items(), CATEGORY_COLOURS, strict=False)
     ]
-    xaxis = {"title": "Date", "tickformat": "%Y-%m-%d"}
+    # Over a few days, Plotly would tick each of them twice.
+    is_short = images["date"].max() - images["date"].min() < pd.Timedelta(weeks=1)
+    xaxis = {"title": "Date", "tickformat": "%Y-%m-%d", "dtick": "D1" if is_short else None}
     return go.Figure(
         points,
         {"xaxis": xaxis, "yaxis": _grade_axis("Thermal grade", names), "margin": _MARGIN, "height": 280},

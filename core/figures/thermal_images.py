@@ -43,7 +43,9 @@ def thumbnail_png(
     picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
     if mask.any():
         outline = ((outline_of(mask) + 0.5) * scale).astype(np.int32)
-        cv2.polylines(picture, [outline], True, OUTLINE_RGB[::-1], lineType=cv2.LINE_AA)
+        # A dark casing, since the ground of a cold fruit is as pale as the line.
+        cv2.polylines(picture, [outline], True, (0, 0, 0), 2, cv2.LINE_AA)
+        cv2.polylines(picture, [outline], True, OUTLINE_RGB[::-1])
     if patches is not None:
         shown = cv2.resize(patches.astype(np.float32), size, interpolation=cv2.INTER_LINEAR) > 0.5
         edges = cv2.findContours(shown.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
