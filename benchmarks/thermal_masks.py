@@ -18,7 +18,7 @@ from benchmarks.thermal_scenes import KINDS, Scene
 from core.figures.thermal_images import thumbnail_png
 from core.formats.thermal.reader import read_thermal, reason_to_skip
 from core.thermal.analysis import analyse
-from core.thermal.segmentation import segment, working_image
+from core.thermal.segmentation import scene_of, segment
 from core.thermal.settings import ImageSettings
 
 RIGHT_OVERLAP = 0.85
@@ -32,7 +32,7 @@ def verdict(kind: Callable[[Scene], None], seed: int, *, in_colours: bool) -> st
     scene = Scene(np.random.default_rng([seed, *kind.__name__.encode()]))
     kind(scene)
     image = scene.photographed(PALETTES[seed % 2] if in_colours else None)
-    found = segment(working_image(image.still if image.colours is None else image.colours))
+    found = segment(scene_of(image))
     overlap = max((found.mask & fruit).sum() / (found.mask | fruit).sum() for fruit in scene.fruit)
     return ("right" if overlap > RIGHT_OVERLAP else "wrong") + (", flagged" if found.flags else "")
 

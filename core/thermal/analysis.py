@@ -7,15 +7,13 @@ import numpy as np
 
 from core.thermal import features as measure
 from core.thermal.pulsed import FEWEST_FRAMES, pulsed_features
-from core.thermal.segmentation import ThermalOutline, enlarged, reduced, segment, working_image
+from core.thermal.segmentation import ThermalOutline, enlarged, reduced, scene_of, segment, working_image
 from core.thermal.settings import ImageSettings
 from core.thermal.thermogram import Thermogram
 
 LIKELY_C = (-5.0, 60.0)
 """Fruit freezes below this range and cooks above it."""
 GREY_LEVEL = 2.0
-USUAL_SPAN_C = 12.0
-"""From the ground to a heated or chilled fruit."""
 NO_TEMPERATURES = "false colour: no temperatures"
 
 
@@ -33,7 +31,7 @@ def analyse(thermogram: Thermogram, settings: ImageSettings, *, drawn: np.ndarra
     values = working_image(thermogram.still)
     colours = None if thermogram.colours is None else working_image(thermogram.colours)
     if drawn is None:
-        found = segment(_to_segment(thermogram, values) if colours is None else colours)
+        found = segment(scene_of(thermogram))
         mask = enlarged(found.mask, thermogram.still.shape)
     else:
         found, mask = ThermalOutline(reduced(drawn), ()), drawn
@@ -72,11 +70,6 @@ def pixel_mm(thermogram: Thermogram, settings: ImageSettings) -> float | None:
     if not distance_m or not field_of_view_deg:
         return None
     return 2000 * distance_m * math.tan(math.radians(field_of_view_deg) / 2) / max(thermogram.still.shape)
-
-
-def _to_segment(thermogram: Thermogram, values: np.ndarray) -> np.ndarray:
-    """Bruises are told from fruit in degrees, so grey levels are given the span of a usual scene."""
-    return values if thermogram.has_temperatures else values * (USUAL_SPAN_C / (float(np.ptp(values)) or 1))
 
 
 def _content_flags(thermogram: Thermogram, values: np.ndarray) -> list[str]:

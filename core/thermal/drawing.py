@@ -8,7 +8,7 @@ import numpy as np
 
 from core.errors import InputError
 from core.thermal.outlines import mask_within, outline_of
-from core.thermal.segmentation import enlarged, reduced, segment, working_image
+from core.thermal.segmentation import enlarged, reduced, scene_of, segment
 from core.thermal.thermogram import Thermogram
 
 Stroke = Literal["outline", "find", "add", "cut"]
@@ -33,8 +33,7 @@ def after_stroke(thermogram: Thermogram, mask: np.ndarray, loop: np.ndarray, str
     """Returns what a loop of [point, (column, row)] makes of a mask."""
     inside = within_loop(loop, mask.shape)
     if stroke == "find":
-        image = working_image(thermogram.still if thermogram.colours is None else thermogram.colours)
-        found = segment(image, within=reduced(inside)).mask
+        found = segment(scene_of(thermogram), within=reduced(inside)).mask
         if not found.any():
             raise InputError("No fruit was found within the loop. Draw it wider, or draw the outline itself.")
         return whole(enlarged(found, mask.shape))

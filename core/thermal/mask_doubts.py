@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from core.thermal.bruises import is_bruise
+from core.thermal.bruises import DISH_SHARES, SLIGHT, is_bruise
 from core.thermal.edges import FAINTEST_EDGE
 from core.thermal.outlines import THIN, depth_of, is_slender, on_frame, outline_of
-from core.thermal.regions import AS_SHARP, FAINTEST_CONTENT, GAP, Region
+from core.thermal.regions import AS_SHARP, FAINTEST_CONTENT, GAP, ROUND, Region
 
 BRUISE = "it may be a bruise on a larger fruit"
 DISH = "it may be a dish with the fruit inside"
@@ -24,6 +24,8 @@ RIVAL_SHARE = 0.35
 """Of the fruit's evidence."""
 REGULAR = 0.88
 """The least `roundness` of a plump fruit. Half a disc has 0.86."""
+EVEN = 0.1
+"""Of the step to a fruit, by which its dish varies. The outer half of a smooth dome varies by 0.25."""
 
 
 def doubts_about(
@@ -49,7 +51,7 @@ def doubts_about(
             yield TOUCHING
         elif final.roundness < REGULAR:
             yield "the outline is irregular"
-        if _holds_a_sharp_edge(final, fruit, depth, image):
+        if _holds_a_sharp_edge(final, fruit, depth, image) or _holds_a_rounded_step(final, depth, image):
             yield DISH
     if depth.max() <= THIN and _goes_on(final, fruit):
         yield "part of the fruit may be missing"
@@ -77,6 +79,26 @@ def _holds_a_sharp_edge(final: Region, fruit: Region, depth: np.ndarray, image: 
     long = np.flatnonzero(np.bincount(labels[sharp], minlength=count) > shortest)
     hulls = (cv2.convexHull(cv2.findNonZero((labels == label).view(np.uint8))) for label in long)
     return not all(is_bruise(Region(hull, edges), final, image) for hull in hulls)
+
+
+def _holds_a_rounded_step(final: Region, depth: np.ndarray, image: np.ndarray) -> bool:
+    """True of an even dish with a round part further from the ground's temperature, however soft its edge."""
+    inside = depth > GAP
+    if not inside.any():
+        return False
+    pixels = np.atleast_3d(image)
+    away = np.linalg.norm(pixels[inside] - cv2.mean(image, 1 - final.mask)[: pixels.shape[2]], axis=1)
+    is_far = away > away.mean()
+    if not 0 < is_far.mean() < 0.6:
+        return False
+    near = np.median(away[~is_far])
+    step = np.median(away[is_far]) - near
+    if step < SLIGHT / 2 * near or np.median(abs(away[~is_far] - near)) > EVEN * step:
+        return False
+    inside[inside] = is_far
+    inner = Region(outline_of(inside), final.edges)
+    fits = DISH_SHARES[0] < inner.area / final.area < DISH_SHARES[1]
+    return fits and inner.roundness > ROUND and not is_bruise(inner, final, image)
 
 
 def _goes_on(final: Region, fruit: Region) -> bool:

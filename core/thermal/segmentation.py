@@ -22,9 +22,12 @@ from core.thermal.mask_repair import (
 )
 from core.thermal.outlines import disc, is_slender, length_of, mask_within, outline_of
 from core.thermal.regions import GAP, Region, enclosed_regions
+from core.thermal.thermogram import Thermogram
 
 WORKING_SIDE = 160
 """The longer side of the thermal paper's sensor. Texture is comparable only at one size."""
+USUAL_SPAN_C = 12.0
+"""From the ground to a heated or chilled fruit."""
 SMALLEST_SHARE = 0.003
 """Of the image. Nothing smaller is a fruit."""
 MOST_PIECES = 6
@@ -59,6 +62,14 @@ def working_image(image: np.ndarray) -> np.ndarray:
     if max(image.shape[:2]) < WORKING_SIDE:
         return cv2.resize(cv2.medianBlur(image, 3), size, interpolation=cv2.INTER_LINEAR)
     return cv2.medianBlur(cv2.resize(image, size, interpolation=cv2.INTER_AREA), 3)
+
+
+def scene_of(thermogram: Thermogram) -> np.ndarray:
+    """The working image to segment. Bruises are told in degrees, so grey levels get a usual scene's span."""
+    if thermogram.colours is not None:
+        return working_image(thermogram.colours)
+    values = working_image(thermogram.still)
+    return values if thermogram.has_temperatures else values * (USUAL_SPAN_C / (float(np.ptp(values)) or 1))
 
 
 def reduced(mask: np.ndarray) -> np.ndarray:

@@ -37,7 +37,7 @@ class Analyse(Work[Analysed]):
     outlines: dict[int, str] = {}
     """By image, of the masks that were drawn."""
 
-    version: ClassVar[int] = 2
+    version: ClassVar[int] = 3
     not_in_key: ClassVar[dict[str, Any]] = {"images": {"__all__": {"path"}}}
 
     def demand(self) -> Demand:

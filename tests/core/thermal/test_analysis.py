@@ -98,6 +98,29 @@ def test_a_round_bruise_does_not_make_a_heated_fruit_doubtful():
     assert analysed(np.where(FRUIT, 35 - 2 * bruise, 31)).flags == ()
 
 
+@pytest.mark.parametrize("width", [32, 64, 160])
+@pytest.mark.parametrize(
+    ("fruit_c", "bruise_c", "radius"), [(34, 32, 8), (34, 32, 20), (34, 30, 15), (4, 2, 14)]
+)
+def test_a_crisp_bruise_is_neither_the_fruit_nor_a_doubt(width, fruit_c, bruise_c, radius):
+    scene = np.where(disc(90, 55, radius), bruise_c, np.where(FRUIT, fruit_c, 22.0))
+    size = width, width * 3 // 4
+    result = analysed(cv2.resize(scene, size, interpolation=cv2.INTER_NEAREST), noise=0)
+    assert result.mask.mean() == pytest.approx(FRUIT.mean(), rel=0.1)
+    assert result.flags == ()
+
+
+def test_a_bruise_in_grey_levels_is_not_taken_for_the_fruit():
+    result = analysed(np.where(FRUIT, 200.0 - 40 * disc(90, 55, 18), 30), noise=1, has_temperatures=False)
+    assert overlap(result.mask) > 0.95
+    assert result.flags == ("false colour: no temperatures",)
+
+
+@pytest.mark.parametrize("seed", [2001, 2008])
+def test_a_dish_nearly_as_cold_as_its_fruit_is_flagged(seed):
+    assert verdict(scenes.cold_fruit_on_a_cold_dish, seed, in_colours=False) != "wrong"
+
+
 def test_a_warm_stand_is_cut_off():
     stand = (abs(COLUMNS - 85) < 8) & (ROWS > 58)
     assert overlap(analysed(np.where(FRUIT | stand, 34.0, 22.0)).mask) > 0.96
