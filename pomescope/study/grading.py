@@ -153,7 +153,7 @@ class Grading(Exporting, Running, Forecasting):
     ) -> "Explanation":
         """Makes the heatmaps that show why `network` scored `apple` as it did, and returns them.
 
-        Without a name, it is the CT network at cutting. Of its folds, the one that held the apple out is used.
+        Without a name, it is the CT network at cutting. The fold that held the apple out is used.
 
         `image` counts slices or views from 0; without it, the one that decides. `baseline` is the date of an
         earlier scan; without it, the one before storage. `averaged` maps, over flips and turns, have less

@@ -40,7 +40,7 @@ class Heatmaps(Topic):
 
     @property
     def networks(self) -> list[str]:
-        """The networks that can be trained, and so explained, the default first. A name stands for all folds."""
+        """The networks that can be trained and explained, the default first. A name stands for all folds."""
         networks, default = experiment_of(self._plan).networks, default_network(self._plan)
         names = dict.fromkeys(network.ensemble for network in networks if not network.obstacle)
         return sorted(names, key=lambda name: name != default)
