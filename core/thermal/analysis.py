@@ -7,7 +7,7 @@ import numpy as np
 
 from core.thermal import features as measure
 from core.thermal.pulsed import FEWEST_FRAMES, pulsed_features
-from core.thermal.segmentation import ThermalOutline, enlarged, reduced, segment, working_image
+from core.thermal.segmentation import ThermalOutline, enlarged, reduced, scene_of, segment, working_image
 from core.thermal.settings import ImageSettings
 from core.thermal.thermogram import Thermogram
 
@@ -31,7 +31,7 @@ def analyse(thermogram: Thermogram, settings: ImageSettings, *, drawn: np.ndarra
     values = working_image(thermogram.still)
     colours = None if thermogram.colours is None else working_image(thermogram.colours)
     if drawn is None:
-        found = segment(values if colours is None else colours)
+        found = segment(scene_of(thermogram))
         mask = enlarged(found.mask, thermogram.still.shape)
     else:
         found, mask = ThermalOutline(reduced(drawn), ()), drawn

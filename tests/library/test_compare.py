@@ -91,6 +91,7 @@ def test_storage_and_shelf_life_have_their_own_rates(study):
     level, rate = stored[stored.term == "treatment"].itertuples()
     assert (level.kind, rate.kind, level.week, rate.unit) == ("difference", "weekly_difference", 0, "g")
     assert 0 < rate.low < TRUTH.weekly_weight < rate.high
+    assert ["before storage could act" in each.sentence[0] for each in (stored, later)] == [True, False]
     assert shelved.estimate[1] == pytest.approx(SHELF_LOSS["CA"] - SHELF_LOSS["air"], abs=0.3)
     assert later.estimate[0] == pytest.approx(level.estimate + 10 * rate.estimate, abs=1e-3)
 
@@ -186,7 +187,9 @@ def test_a_saved_comparison_enters_the_report_and_follows_the_study(original, tm
         cli("report", tmp_path / "report.html")
         return (tmp_path / "report.html").read_text(encoding="utf-8").rpartition("</head>")[2]
 
-    assert "no comparison has been chosen" in report()
+    text = report()
+    assert "no comparison has been chosen" in text
+    assert f"{(SCORED.browning_score[IS_CA] > 1).sum()} of {IS_CA.sum()}" in text
     cli("compare", "incidence", "--by", "treatment", "--within", "container", "--save", "<b>Main</b>")
     cli("apples", "exclude", SCORED.apple_id.iloc[0], "dropped")
     sentence = cli.library.compare("incidence", by="treatment", within="container").sentence[0]
@@ -213,6 +216,25 @@ def test_risk_finds_the_planted_measure_and_corrects_for_the_others(study):
     assert "beyond chance: diameter." in table.sentence["all together"]
     with pytest.raises(InputError, match="scored after cutting"):
         study.risk(measure="browning_score")
+
+
+def test_without_storage_dates_all_values_count_from_the_first_date_of_any(cli, tmp_path):
+    cli.sheet(SCORED[["apple_id", "treatment", "browning_score"]].to_csv(index=False))
+    seen = TRIAL.weights.merge(SCORED[["apple_id", "firmness"]])
+    seen = seen.assign(
+        date=START + pd.to_timedelta(7 * seen.week, "D"), firmness=seen.firmness[seen.week == 16]
+    )
+    seen.to_csv(tmp_path / "seen.csv", index=False)
+    cli("import", "observations", tmp_path / "seen.csv")
+
+    (row,) = cli.library.compare("firmness", by="treatment").itertuples()
+
+    assert "at week 16 of storage" in row.sentence
+    assert f"taken to begin on the first date, {START.date()}" in row.note
+    assert list(cli.library.risk().measure) == ["weight", "all together"]
+
+    cli.sheet(SCORED[["apple_id"]].assign(storage_start=START, storage_end=START).to_csv(index=False))
+    assert cli.library.compare("weight", by="treatment").week[0] == 0  # Straight to the shelf.
 
 
 def test_next_season_needs_the_textbook_number_and_more_in_containers(study):
