@@ -73,7 +73,7 @@ class ImportThermal(Action[ThermalSurvey, ImportReport]):
             if maker
         ]
         unused = [
-            f"--{option} does not apply to {len(files)} file(s), which {_UNUSED[option]}: {listed(files)}."
+            f"The {option} does not apply to {len(files)} file(s), which {_UNUSED[option]}: {listed(files)}."
             for option, value in given.items()
             if value is not None
             and (

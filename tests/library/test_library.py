@@ -74,7 +74,9 @@ def test_every_figure_is_drawn_and_marked_as_simulated(finished):
     options = {name: {"apple": apple} for name in one_apple.split()} | {"slice": scan, "radiograph": scan}
     options |= {name: {"image": "cooling sequence"} for name in ("thermogram", "cooling", "pulsed_phase")}
     options["earliest_difference"] = {"measure": "fruit_ml", "by": "treatment"}
-    for name in set(study.figure_names) - {"best_before", "best_before_check"}:  # These need more fruit.
+    options["forest"] = {"by": "treatment"}
+    need_more_fruit = {"best_before", "best_before_check", "thresholds"}
+    for name in set(study.figure_names) - need_more_fruit:
         figure = study.figure(name, **options.get(name, {}))
         assert figure.data, name
         assert figure.layout.title.text == "simulated data", name
@@ -121,7 +123,7 @@ def test_with_mixed_units_the_figure_and_the_report_keep_the_majority(cli, tmp_p
         (lambda study: study.configure("split", folds=np.int64(1)), "split.folds is 1"),
         (lambda study: study.configure("learning.preset", a=1), "no section"),
         (lambda study: study.figure("heatmaps"), "figure heatmaps needs apple"),
-        (lambda study: study.set_score("001", 7), "no browning score"),
+        (lambda study: study.set_score("001", 7), "not a browning score"),
         (lambda study: study.configure("split", kind="random"), "split.kind is 'random'"),
         (lambda study: study.start("import scans", path="scans", colour="red"), "has no option colour"),
     ],

@@ -98,7 +98,7 @@ def test_importing_again_with_another_conversion_takes_effect(tmp_path):
     assert imported(scale=0.01, offset=-200)[0] == pytest.approx(TRUE_C + 73.15, abs=1e-3)
     values, notes = imported(unit="K", scale=0.01)
     assert values == pytest.approx(TRUE_C, abs=1e-3)
-    assert "--unit does not apply to 1 file(s), which state their own: degrees.tif" in notes
+    assert "The unit does not apply to 1 file(s), which state their own: degrees.tif" in notes
     values, notes = imported()
     assert values == pytest.approx(TRUE_C, abs=1e-3)
     assert "whole numbers" not in notes
