@@ -34,7 +34,11 @@ def test_from_an_empty_folder_to_the_report(page, serve, tmp_path):
         expect(page.get_by_role("link", name=re.compile("^Go to")).first).to_be_visible()
 
     go_to(page, "Study")
-    fill(page, "study.toml", '[learning]\npreset = "quick"\nmodalities = ["ct"]\n' + TINY_NETWORKS)
+    fill(
+        page,
+        "study.toml",
+        TINY_NETWORKS.replace("[learning]", '[learning]\npreset = "quick"\nmodalities = ["ct"]'),
+    )
     press(page, "Save settings")
     go_to(page, "Import")
     fill(page, "Scan or tree of scans", raw / "scans")
