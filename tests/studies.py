@@ -33,6 +33,7 @@ steps = 20
 batch = 4
 validate_every = 5
 """
+TINY_CT_NETWORKS = TINY_NETWORKS.replace("[learning]", '[learning]\npreset = "quick"\nmodalities = ["ct"]')
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from tests.studies import TINY_NETWORKS
+from tests.studies import TINY_CT_NETWORKS
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = {
@@ -31,7 +31,7 @@ def test_the_python_page_goes_from_files_to_grades(finished_original, tmp_path):
     for name in ("apples.csv", "scans", "juice", "new fruit"):
         (tmp_path / name).symlink_to(finished_original.folder / "simulated" / name)
     (tmp_path / "braeburn").mkdir()
-    (tmp_path / "braeburn" / "study.toml").write_text(f'[learning]\nmodalities = ["ct"]\n{TINY_NETWORKS}')
+    (tmp_path / "braeburn" / "study.toml").write_text(TINY_CT_NETWORKS)
     printed = run(f"{EXAMPLES[FROM_PYTHON]}\nprint(grades.predicted_score.count(), 'graded')", tmp_path)
     assert "density" in printed
     assert "The study has no apple no such apple" in printed

@@ -15,7 +15,7 @@ from tests.dashboard.browsing import (
     press,
     settled,
 )
-from tests.studies import TINY_NETWORKS, Cli
+from tests.studies import TINY_CT_NETWORKS, Cli
 
 LONG_MS = 600_000
 
@@ -34,11 +34,7 @@ def test_from_an_empty_folder_to_the_report(page, serve, tmp_path):
         expect(page.get_by_role("link", name=re.compile("^Go to")).first).to_be_visible()
 
     go_to(page, "Study")
-    fill(
-        page,
-        "study.toml",
-        TINY_NETWORKS.replace("[learning]", '[learning]\npreset = "quick"\nmodalities = ["ct"]'),
-    )
+    fill(page, "study.toml", TINY_CT_NETWORKS)
     press(page, "Save settings")
     go_to(page, "Import")
     fill(page, "Scan or tree of scans", raw / "scans")
