@@ -186,7 +186,7 @@ def _everyday(study: StudyStore, folder: Path) -> None:
 def peers(folder: Path, options: argparse.Namespace) -> None:
     runs: list[list[object]] = [
         ["registration", "peer"],
-        ["training"],
+        ["presets", folder],
         ["grading"],
         ["attribution_speed", folder],
         ["fdk_gpu"],

@@ -131,7 +131,7 @@ QUICK = Recipe(
     validation_images=6,
 )
 STANDARD = replace(QUICK, backbone="resnet18_half", steps=700, rate=2e-3)
-"""Without a GPU. `benchmarks.presets` compares it with other backbones that are given the same time."""
+"""Without a GPU. `benchmarks.presets` sets it beside other backbones and a plain recipe."""
 PAPER = Recipe(
     image_size=690,
     field_mm=91.0,
