@@ -55,7 +55,7 @@ def test_the_verdict_needs_enough_apples_and_folds_are_pooled():
 
 def test_a_lead_that_is_clear_alone_is_not_among_many_comparisons():
     scores = [1, 3, 4] * 3
-    others = [exam(scores, [2] * 9, trained_on=f"task {n}", tested_on=f"task {n}") for n in range(10)]
+    others = [exam(scores, [2] * 9, trained_on=f"task {n}", tested_on=f"task {n}") for n in range(20)]
     alone, among = (evaluate([exam(scores, scores), *rest]).verdicts.iloc[0] for rest in ([], others))
     assert alone.p_value == among.p_value < 0.01
     assert alone.clearly_beats and not among.clearly_beats and among.p_corrected > 0.05
