@@ -172,7 +172,8 @@ def test_a_real_pepper_is_not_taken_for_an_apple(radiograph_model, real_data):
     scan, grader = read_projection_scan(real_data / "ct" / "flexray-pepper"), NetworkGrader(radiograph_model)
     as_if_upright = find_anatomy(volume_of(1, 4))
     assert "unlike the training" in " ".join(grader.grade_views(scan, scan.geometry, as_if_upright).doubts)
-    assert grader.grade_radiograph(read_radiograph(scan.images.views[0].path)).doubts
+    lone = grader.grade_radiograph(read_radiograph(scan.images.views[0].path))
+    assert "usual size and density" in " ".join(lone.flags)
 
 
 NOISE = np.random.default_rng(0).normal(1000, 10, (64, 64)).astype(np.uint16)
