@@ -7,12 +7,14 @@ from core.formats.thermal.collection import find_thermal_images
 from core.formats.thermal.reader import read_thermal
 from core.simulation.thermal import warming
 from core.simulation.thermal_trial import thermal_trial, write_thermal_trial
+from core.thermal.grades import GRADE_NAMES
 
 
 def test_a_written_trial_reads_back_in_the_papers_proportions(tmp_path):
     options = {"seed": 3, "images": 113, "apple_ids": [f"{number:03}" for number in range(12)]}
     found = find_thermal_images(tmp_path, labels=write_thermal_trial(tmp_path, **options))
-    assert Counter(file.grade for file in found.files) == {1: 32, 2: 21, 3: 25, 4: 17, 5: 18}
+    sizes = Counter(file.name.partition("/")[0] for file in found.files)
+    assert [sizes[name] for name in GRADE_NAMES.values()] == [32, 21, 25, 17, 18]
     assert {file.apple_id for file in found.files} == set(options["apple_ids"])
     assert not found.notes
     planted = next(thermal_trial(**options))
