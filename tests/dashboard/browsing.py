@@ -49,7 +49,11 @@ def pictures(page, count):
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label).first.click()
+    box = page.get_by_role("combobox", name=label).first
+    settled(page)
+    box.scroll_into_view_if_needed()
+    settled(page)  # The list closes if the page is still scrolling or redrawing.
+    box.click()
     page.get_by_role("option", name=option).first.click()
     settled(page)
 
