@@ -37,7 +37,7 @@ def test_from_a_failed_run_to_the_rules_behind_a_grade(page, serve, cli, tmp_pat
     expect(page.get_by_text('The class "Average" has')).to_be_visible()
     fill(page, CLASSES, "*Extra*\nfirst\nsecond\njuice\nwaste")
     press(page, "Save classes")
-    expect(page.get_by_text("The classes were saved.")).to_be_visible()
+    expect(page.get_by_text("The classes were saved.").first).to_be_visible()
     press(page, "Measure the images and train the graders")
     open_tab(page, "Results")
 
