@@ -7,6 +7,7 @@ import io
 import numpy as np
 import psutil
 from PIL import Image
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect
 
 
@@ -49,12 +50,18 @@ def pictures(page, count):
 
 
 def choose(page, label, option):
-    box = page.get_by_role("combobox", name=label).first
-    settled(page)
-    box.scroll_into_view_if_needed()
-    settled(page)  # The list closes if the page is still scrolling or redrawing.
-    box.click()
-    page.get_by_role("option", name=option).first.click()
+    box, entry = page.get_by_role("combobox", name=label).first, page.get_by_role("option", name=option).first
+    # The list closes if the page is still scrolling or redrawing, and a person would then open it again.
+    for tries_left in reversed(range(5)):
+        settled(page)
+        if not entry.is_visible():
+            box.click()
+        try:
+            entry.click(timeout=5000)
+            break
+        except BrowserTimeout:
+            if not tries_left:
+                raise
     settled(page)
 
 
