@@ -89,6 +89,13 @@ def find_date(name: str) -> tuple[WrittenDate, str, str] | None:
     return None
 
 
+def certain_date(text: str) -> date | None:
+    """Finds the date within a text, unless it could be read as more than one day."""
+    found = find_date(text)
+    days = set(found[0].readings.values()) if found else set()
+    return days.pop() if len(days) == 1 else None
+
+
 def parse_date(text: str, epoch: date = EXCEL_EPOCH) -> WrittenDate | None:
     """Parses a cell with one date, perhaps with a weekday and a time, or a count of days from `epoch`."""
     if serial := re.fullmatch(r"(\d{5})(?:[.,]\d+)?", text):

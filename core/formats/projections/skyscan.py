@@ -7,13 +7,12 @@ what that leaves open or other readers dispute is passed on as `Alternatives`, f
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
 from pathlib import Path
 
 from core.ct.geometry import ConeGeometry
 from core.ct.projection_scan import Alternatives, ProjectionScan
 from core.errors import InputError
-from core.formats.dates import find_date
+from core.formats.dates import certain_date
 from core.formats.ini import IniFile, read_ini
 from core.formats.projections.checks import check_geometry
 from core.formats.projections.corrected_views import checked_views, first_index, not_supported, stepped_angles
@@ -54,7 +53,7 @@ def read_scan(folder: Path, files: Sequence[Path], profile: str | None) -> Proje
         geometry,
         images,
         (log.path,),
-        _scan_date(log),
+        certain_date(log.text(SECTION, "Study Date and Time")),
         notes=_notes(log, views),
         axis_stated=False,
         correct_cone=True,
@@ -169,12 +168,6 @@ def _angles(log: IniFile, images: RawImages) -> tuple[float, ...]:
             f"{count * step_deg:g} degrees. Correct 'Rotation Step (deg)' or 'Use 360 Rotation'."
         )
     return stepped_angles(log.path, count, first_deg=0, step_deg=sign * step_deg)
-
-
-def _scan_date(log: IniFile) -> date | None:
-    written = find_date(log.text(SECTION, "Study Date and Time"))
-    days = set(written[0].readings.values()) if written else set()
-    return days.pop() if len(days) == 1 else None
 
 
 def _notes(log: IniFile, views: Sequence[Path]) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from core.errors import InputError
-from core.formats.dates import find_date
+from core.formats.dates import certain_date
 from core.formats.hidden_files import is_hidden
 from core.formats.ini import read_ini
 from core.formats.sheets.reader import parse_number
@@ -138,11 +138,9 @@ def _read_log(path: Path) -> ReconstructionLog | None:
     step = int(number("reconstruction", "section to section step")) or 1
     # The step counts detector rows, and undersampling has already widened the pixel by its factor.
     pitch_mm = pixel_mm * max(step / (number("reconstruction", "undersampling factor") or 1), 1)
-    written = find_date(ini.text("acquisition", "study date and time"))
     black, white = (
         number("reconstruction", f"{end} for cs to image conversion") for end in ("minimum", "maximum")
     )
-    days = set(written[0].readings.values()) if written else set()
     return ReconstructionLog(
         path,
         (pixel_mm, pixel_mm, pitch_mm) if pixel_mm > 0 else NO_SPACING,
@@ -150,6 +148,6 @@ def _read_log(path: Path) -> ReconstructionLog | None:
         shape("acquisition", "number of rows", "number of columns"),
         int(number("acquisition", "number of files")),
         step,
-        days.pop() if len(days) == 1 else None,
+        certain_date(ini.text("acquisition", "study date and time")),
         (black, white) if white > black else None,
     )
