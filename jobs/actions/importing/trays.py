@@ -23,11 +23,12 @@ def add_trays(db: Connection, survey: TraySurvey, options: TrayImport) -> TrayRe
     contents, paths = (
         {getattr(tray.scan.raw, part) for tray in survey.trays} for part in ("fingerprint", "path")
     )
-    outdated = {
-        scan.fingerprint if scan.place else str(scan.scan_id): scan
-        for scan in held.values()
-        if scan.files_fingerprint in contents or scan.path in paths
-    }
+    outdated, other_days = {}, set()
+    for scan in held.values():
+        if scan.files_fingerprint in contents or scan.path in paths:
+            outdated[scan.fingerprint if scan.place else str(scan.scan_id)] = scan
+        else:
+            other_days.add((scan.apple_id, scan.scan_date))
     filed, problems = [], []
     for tray in survey.trays:
         for position, found in tray.apples.items():
@@ -56,15 +57,10 @@ def add_trays(db: Connection, survey: TraySurvey, options: TrayImport) -> TrayRe
     report.notes += [
         f"The scan of {old.title}, from {old.origin}, is taken out." for old in outdated.values()
     ]
-    days = {
-        (old.apple_id, old.scan_date)
-        for old in held.values()
-        if old.files_fingerprint not in contents and old.path not in paths
-    }
     report.notes += [
         f"{scan.origin}: {scan.title} has another scan. The one imported later counts."
         for scan in changed
-        if (scan.apple_id, scan.scan_date) in days
+        if (scan.apple_id, scan.scan_date) in other_days
     ]
     unknown = list(dict.fromkeys(scan.apple_id for scan in changed if scan.apple_id not in earlier.apples))
     report.notes += [*earlier.notes(), *_new_apples(unknown, KnownIds(earlier.apples))]
