@@ -1,7 +1,7 @@
 """A CT scan as the scanner took it: views, and the geometry in which they were taken."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Protocol
@@ -90,3 +90,7 @@ class ProjectionScan:
     def files(self) -> tuple[Path, ...]:
         """Every raw file that a reconstruction depends on."""
         return (*self.settings_files, *self.images.files)
+
+    def unshifted(self) -> "ProjectionScan":
+        """Returns the scan with its views left where the detector took them."""
+        return replace(self, shifts_up=(), shifts_right=())

@@ -13,13 +13,13 @@ from scipy.ndimage import gaussian_filter, maximum_filter1d
 
 from core.ct.geometry import ConeGeometry
 from core.ct.projection_scan import Alternatives, ProjectionScan, Shifts
+from core.ct.reconstruction.binning import block_reader
 from core.ct.reconstruction.coarse_look import take_coarse_look
 from core.ct.reconstruction.cpu_projector import cpu_project
 from core.ct.reconstruction.fdk import fdk
 from core.ct.reconstruction.preprocessing import array_reader, gathered, view_reader
 from core.ct.reconstruction.rotation_axis import estimate_axis
 from core.ct.reconstruction.shifting import shifted_reader
-from core.ct.reduction import add_blocks
 
 COLUMNS, VIEWS = 90, 90
 """About this many of each are kept, where the scan has them."""
@@ -123,15 +123,10 @@ class _Trial:
 
     def __init__(self, scan: ProjectionScan, sampling: _Sampling) -> None:
         self._sampling, coarse = sampling, sampling.geometry(scan)
-
-        def binned(integrals: np.ndarray) -> np.ndarray:
-            sums = np.zeros((len(integrals), coarse.rows, coarse.columns), np.float32)
-            for view, total in zip(integrals, sums, strict=True):
-                add_blocks(view[None], sampling.factor, total)
-            return sums / sampling.factor**2
-
-        read = view_reader(replace(scan, shifts_up=Shifts(), shifts_right=Shifts()))
-        self._read = array_reader(gathered(read, sampling.views, slice(None), reduce=binned))
+        read = block_reader(
+            view_reader(scan.unshifted()), list(sampling.views[:, None]), sampling.factor, coarse
+        )
+        self._read = array_reader(gathered(read, np.arange(coarse.views), slice(None)))
         self.seen = take_coarse_look(self._read, coarse)
         self._grid = self.seen.object_grid(coarse, MARGIN_PIXELS * coarse.voxel_mm)
         # Whatever runs off the detector, such as a stand or a plate, is not all in the volume.

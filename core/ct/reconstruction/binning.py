@@ -1,5 +1,6 @@
 """Coarser views of a scan: means over blocks of pixels, and over neighbouring views."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -31,6 +32,14 @@ def binned_views(read: ViewReader, geometry: ConeGeometry, factor: int) -> tuple
     coarse = geometry.binned(factor)
     groups = _neighbouring_views(coarse)
     angles_deg = np.array(geometry.angles_deg)
+    coarse = replace(coarse, angles_deg=tuple(_mean_deg(angles_deg[group]) for group in groups))
+    return block_reader(read, groups, factor, coarse), coarse
+
+
+def block_reader(
+    read: ViewReader, groups: Sequence[np.ndarray], factor: int, coarse: ConeGeometry
+) -> ViewReader:
+    """Makes a reader whose view `n` is the mean of the views `groups[n]`, in blocks `factor` pixels wide."""
 
     def read_binned(views: np.ndarray, rows: slice) -> np.ndarray:
         first, stop, _ = rows.indices(coarse.rows)
@@ -41,7 +50,7 @@ def binned_views(read: ViewReader, geometry: ConeGeometry, factor: int) -> tuple
             mean /= len(groups[view]) * factor**2
         return means
 
-    return read_binned, replace(coarse, angles_deg=tuple(_mean_deg(angles_deg[group]) for group in groups))
+    return read_binned
 
 
 def _neighbouring_views(geometry: ConeGeometry) -> list[np.ndarray]:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import ndimage
 
 from core.ct.geometry import ConeGeometry
-from core.ct.projection_scan import ProjectionScan, RawView, ScanImages, Shifts
+from core.ct.projection_scan import ProjectionScan, RawView, ScanImages
 from core.ct.reconstruction.preprocessing import view_reader
 from core.parallel import in_threads
 
@@ -58,7 +58,7 @@ def gain_errors(sectors: np.ndarray, geometry: ConeGeometry) -> np.ndarray:
 
 
 def _sector_means(scan: ProjectionScan) -> np.ndarray:
-    read = view_reader(replace(scan, shifts_up=Shifts(), shifts_right=Shifts()))
+    read = view_reader(scan.unshifted())
     each = min(VIEWS_A_SECTOR, scan.geometry.views // SECTORS)
     views = np.linspace(0, scan.geometry.views, SECTORS * each, endpoint=False).astype(int)
 
