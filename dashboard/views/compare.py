@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 import streamlit as st
 
+from core.headings import heading
 from dashboard.navigation import link_to
 from dashboard.widgets.asking import confirmed
 from dashboard.widgets.choices import column_input, columns_input, optional_column_input
@@ -11,7 +12,6 @@ from dashboard.widgets.exhibits import show_caption, show_figure, show_written_o
 from dashboard.widgets.messages import as_list, as_text, mistakes_shown
 from dashboard.widgets.saved import saving, say
 from dashboard.widgets.tabs import show_tabs
-from dashboard.widgets.words import heading
 from dashboard.widgets.work import offer_to_measure
 from pomescope import Study
 from pomescope.topics.comparisons import INCIDENCE, Answer, Comparisons, Question, TrialAim, TrialPhase

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
+from core.headings import heading
 from core.outcomes import Outcome
 from dashboard.widgets.asking import confirmed
 from dashboard.widgets.messages import as_list, mistakes_shown
 from dashboard.widgets.saved import say
-from dashboard.widgets.words import heading
 from pomescope import Study
 
 NEW = "Another outcome…"

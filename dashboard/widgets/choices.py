@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from dashboard.widgets.words import headings
+from core.headings import headings
 
 Choice = TypeVar("Choice", bound=str)
 

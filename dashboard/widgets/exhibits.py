@@ -7,10 +7,10 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from core.headings import headings
 from dashboard.widgets.advice import for_a_page
 from dashboard.widgets.downloads import offer_data
 from dashboard.widgets.messages import as_text
-from dashboard.widgets.words import headings
 from pomescope.topics.topic import Exhibit, Listing
 
 ROWS_UNSCROLLED, COLUMNS_UNSCROLLED = 20, 8

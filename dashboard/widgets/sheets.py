@@ -6,9 +6,9 @@ import pandas as pd
 import streamlit as st
 
 from core.formats.sheets.reader import Sheet
+from core.headings import heading
 from dashboard.widgets.imports import import_at_once, show_report
 from dashboard.widgets.messages import as_list, as_text
-from dashboard.widgets.words import heading
 from pomescope import SheetReport
 
 PREVIEW_ROWS = 8

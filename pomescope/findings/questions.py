@@ -6,6 +6,7 @@ from dataclasses import asdict
 import pandas as pd
 
 from core.errors import InputError
+from core.headings import in_words
 from core.learning.evaluation.simple_predictors import SIMPLE_PREDICTORS
 from core.statistics.intervals import proportion
 from core.statistics.trends import SIGNIFICANCE
@@ -24,7 +25,7 @@ from pomescope.tables import ct, thermal
 from pomescope.tables.groups import ALL_FRUIT, grouped_apples
 from pomescope.tables.networks import comparison
 from pomescope.tables.thresholds import benchmarked, rule_of
-from pomescope.tables.wording import MODALITY_NAMES, in_words
+from pomescope.tables.wording import MODALITY_NAMES
 from pomescope.topics.benchmarks import Benchmarks
 from pomescope.topics.best_before import BestBefore
 from pomescope.topics.comparisons import Comparisons

@@ -9,6 +9,7 @@ from importlib.metadata import PackageNotFoundError, version
 import pandas as pd
 
 from core.errors import InputError
+from core.headings import heading
 from jobs.planning.plan import Plan
 from jobs.stages.catalogue import STAGES, stages_for
 from pomescope.citation import CITATION
@@ -37,22 +38,7 @@ LIBRARIES = (
     "scikit-learn",
     "scikit-fuzzy",
 )
-CONDITIONS = {
-    "cultivar": "Cultivar",
-    "temperature_c": "Temperature (°C)",
-    "o2_kpa": "O₂ (kPa)",
-    "co2_kpa": "CO₂ (kPa)",
-    "storage_start": "Stored from",
-    "storage_end": "Removed",
-    "cut_date": "Cut",
-}
-HEADINGS = CONDITIONS | {
-    "apple_id": "Apple",
-    "scan_date": "Scan",
-    "exclusion_reason": "Excluded for",
-    "flag": "Flag",
-    "corrected": "Correction",
-}
+CONDITIONS = ("cultivar", "temperature_c", "o2_kpa", "co2_kpa", "storage_start", "storage_end", "cut_date")
 
 
 def report_html(plan: Plan, *, without_stale: bool = False) -> str:
@@ -119,7 +105,7 @@ def _design(page: Markup, plan: Plan, status: Status) -> None:
     apples = study.apples(plan)
     if conditions := [column for column in CONDITIONS if apples[column].notna().any()]:
         counts = apples.groupby(conditions, dropna=False).size().reset_index(name="Fruit")
-        page.table(counts.rename(columns=HEADINGS))
+        page.table(counts.rename(columns=heading))
     for outcome in plan.snapshot.scored_outcomes:
         given = (each.score(outcome.name) for each in plan.snapshot.apples.values() if not each.excluded)
         if scores := Counter(map(outcome.class_label, sorted(score for score in given if score is not None))):
@@ -130,17 +116,17 @@ def _design(page: Markup, plan: Plan, status: Status) -> None:
     page.listing(Apples(plan).agreement())
     page.heading("Exclusions and flags", 3)
     excluded, noted = apples[apples.excluded.astype(bool)], status.notes
-    page.table(excluded[["apple_id", "exclusion_reason"]].rename(columns=HEADINGS))
+    page.table(excluded[["apple_id", "exclusion_reason"]].rename(columns=heading))
     rows = [(note.kind, note.stage, "; ".join(note.titles), note.reason) for note in noted]
     page.table(pd.DataFrame(rows, columns=["What", "Stage", "About", "Why"]))
     accepted = ct.registrations(plan).query("accepted")
     if len(accepted):
         page.paragraph("These scans were flagged, and then accepted into the results:")
-        page.table(accepted[["apple_id", "scan_date", "flag"]].rename(columns=HEADINGS))
+        page.table(accepted[["apple_id", "scan_date", "flag"]].rename(columns=heading))
     corrected = ct.measurements(plan).dropna(subset="corrected")
     if len(corrected):
         page.paragraph("These scans were corrected by hand:")
-        page.table(corrected[["apple_id", "scan_date", "corrected"]].rename(columns=HEADINGS))
+        page.table(corrected[["apple_id", "scan_date", "corrected"]].rename(columns=heading))
     if not (len(excluded) or noted or len(accepted) or len(corrected)):
         page.paragraph("Nothing was excluded or flagged.")
 

@@ -1,49 +1,11 @@
 """Tables as people read them, on pages and in the report."""
 
-import re
-
 import pandas as pd
 
 from core.figures.benchmark import PREDICTOR_NAMES
 from core.figures.thermal_grades import GRADER_NAMES
 from core.thermal.scoring import RATES
 
-MEASURES = {
-    "darkened_ml": "Darkened volume (mL)",
-    "brightened_ml": "Brightened volume (mL)",
-    "cavity_ml": "Cavity volume (mL)",
-    "fruit_ml": "Fruit volume (mL)",
-    "tissue_ml": "Tissue volume (mL)",
-    "whole_fruit_change": "Change of the whole fruit alike",
-    "core_ml": "Core volume (mL)",
-    "inner_ml": "Volume of the inner flesh (mL)",
-    "outer_ml": "Volume of the outer flesh (mL)",
-    "porosity": "Porosity of the fruit",
-    "core_porosity": "Porosity of the core",
-    "inner_porosity": "Porosity of the inner flesh",
-    "outer_porosity": "Porosity of the outer flesh",
-    "mean_density": "Density of the fruit",
-    "core_density": "Density of the core",
-    "inner_density": "Density of the inner flesh",
-    "outer_density": "Density of the outer flesh",
-    "fruit_mean": "Mean of the fruit ({})",
-    "core_mean": "Mean of the core ({})",
-    "inner_mean": "Mean of the inner flesh ({})",
-    "outer_mean": "Mean of the outer flesh ({})",
-}
-COLUMN_WORDS = {name: title.split(" (")[0].lower() for name, title in MEASURES.items() if "_" in name} | {
-    "storage_weeks": "weeks of storage",
-    "shelf_days": "days of shelf life",
-    "storage_start": "start of storage",
-    "storage_end": "day of removal",
-    "harvest_date": "day of harvest",
-    "cut_date": "day of cutting",
-    "temperature_c": "temperature (°C)",
-    "o2_kpa": "O₂ (kPa)",
-    "co2_kpa": "CO₂ (kPa)",
-    "browning_score": "browning score",
-}
-_COLUMN = re.compile(rf"(?<![\w-])(?:{'|'.join(COLUMN_WORDS)})\b")
 MEASUREMENTS_EXPLAINED = {
     "flag": "What to look at before using this row.",
     "reliable": "False when the flag says that the numbers may be wrong. Means and tests then leave them "
@@ -82,11 +44,6 @@ BASELINES_EXPLAINED = (
     "same fruit's earlier scan. A good baseline gets the best score, as sound fruit does. Black and zero "
     "images are no fruit, and can be given any number."
 )
-
-
-def in_words(text: str) -> str:
-    """Spells out our own columns in a result. Advice keeps their names, which a command needs."""
-    return _COLUMN.sub(lambda column: COLUMN_WORDS[column[0]], text)
 
 
 def with_interval(table: pd.DataFrame, column: str, style: str) -> list[str]:

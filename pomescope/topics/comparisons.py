@@ -10,6 +10,7 @@ import pandas as pd
 from pydantic import Field, FiniteFloat
 
 from core.figures.forest import forest_figure, power_figure
+from core.headings import MEASURES, in_words
 from core.statistics.intervals import TAIL
 from db.comparisons import Question, TrialPhase
 from pomescope.arguments import checked, several
@@ -23,7 +24,6 @@ from pomescope.comparing.sentences import comparison_table, figures, methods, p_
 from pomescope.tables.dictionary import entry_for
 from pomescope.tables.groups import in_order
 from pomescope.tables.observations import with_unit
-from pomescope.tables.wording import MEASURES, in_words
 from pomescope.topics.topic import Exhibit, Listing, Topic
 
 

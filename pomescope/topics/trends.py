@@ -11,6 +11,7 @@ from core.errors import InputError, NothingToShow
 from core.figures.style import UNIT_NAMES
 from core.figures.trajectories import trajectory_figure
 from core.figures.trends import difference_figure, incidence_figure, profile_figure
+from core.headings import MEASURES
 from core.statistics.trajectories import trajectories
 from core.statistics.trends import (
     Shown,
@@ -38,7 +39,6 @@ from pomescope.tables.groups import (
     with_groups,
 )
 from pomescope.tables.observations import observations, observed_name, observed_units, with_unit
-from pomescope.tables.wording import MEASURES
 from pomescope.topics.earliest import EarliestDifference, earliest_in_words, worded_differences
 from pomescope.topics.topic import Exhibit, Topic, one_of
 
@@ -370,7 +370,8 @@ class Trends(Topic):
 
 
 def _label(measure: str, scans: pd.DataFrame) -> str:
-    return MEASURES[measure].format(UNIT_NAMES[scans.units.mode()[0]])
+    unit = f" ({UNIT_NAMES[scans.units.mode()[0]]})" if measure.endswith("_mean") else ""
+    return MEASURES[measure] + unit
 
 
 def _as_shown(label: str, shown: Shown) -> str:

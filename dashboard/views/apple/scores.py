@@ -2,11 +2,11 @@
 
 import streamlit as st
 
+from core.headings import heading
 from core.outcomes import Outcome
 from core.trial import Apple
 from dashboard.widgets.messages import as_list, as_text, mistakes_shown
 from dashboard.widgets.saved import saving
-from dashboard.widgets.words import heading
 from pomescope import InputError, Study
 
 UNNAMED = "(no name)"

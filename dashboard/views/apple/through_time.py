@@ -6,11 +6,11 @@ from itertools import starmap
 
 import streamlit as st
 
+from core.headings import heading
 from core.trial import Apple
 from dashboard.views.apple.controls import window_input
 from dashboard.widgets.exhibits import show_figure, show_table
 from dashboard.widgets.messages import mistakes_shown
-from dashboard.widgets.words import heading
 from dashboard.widgets.work import run_button
 from pomescope import Study
 from pomescope.topics.scans import ScanState

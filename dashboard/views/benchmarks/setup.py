@@ -2,13 +2,13 @@
 
 import streamlit as st
 
+from core.headings import heading
 from core.learning.recipe import PRESETS
 from core.learning.splits import MOST_FOLDS
 from core.learning.tasks import MOMENTS, Task
 from dashboard.widgets.asking import confirmed
 from dashboard.widgets.messages import as_text
 from dashboard.widgets.saved import say
-from dashboard.widgets.words import heading
 from dashboard.widgets.work import action_outcome, forget_action, start_action
 from pomescope import Study, TrainingTime
 

@@ -5,6 +5,7 @@ from typing import Any, get_args
 import streamlit as st
 
 from core.errors import InputError
+from core.headings import heading
 from core.trial import StorageStage
 from dashboard.navigation import link_to
 from dashboard.views.grade import best_before, networks, thermal
@@ -12,7 +13,6 @@ from dashboard.widgets.choices import keeping
 from dashboard.widgets.imports import counts_input, read_options_input, unit_input
 from dashboard.widgets.messages import as_list, as_text, mistakes_shown
 from dashboard.widgets.paths import path_input
-from dashboard.widgets.words import heading
 from dashboard.widgets.work import action_outcome, forget_action, start_action, was_started_with
 from pomescope import Grades, Study
 from pomescope.status import SIMULATED_MODEL_NOTICE
