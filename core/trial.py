@@ -121,19 +121,18 @@ def timing_of(apple: Apple, day: date, *, tolerance_days: int) -> Timing:
 
 def scan_problem(apple: Apple, day: date) -> str | None:
     """Says why the apple cannot have been scanned on that day, or returns None if it can."""
-    if apple.cut_date and day > apple.cut_date:
-        return (
-            f"apple {apple.apple_id} has a scan on {day}, after it was cut on {apple.cut_date}. "
-            "Correct the scan's date or the cut_date."
-        )
-    return None
+    return _after_cutting(apple, day, "a", "scan")
 
 
 def observation_problem(apple: Apple, day: date) -> str | None:
     """Says why the apple cannot have been observed on that day, or returns None if it can."""
+    return _after_cutting(apple, day, "an", "observation")
+
+
+def _after_cutting(apple: Apple, day: date, article: str, what: str) -> str | None:
     if apple.cut_date and day > apple.cut_date:
         return (
-            f"apple {apple.apple_id} has an observation on {day}, after it was cut on {apple.cut_date}. "
-            "Correct the observation's date or the cut_date."
+            f"apple {apple.apple_id} has {article} {what} on {day}, after it was cut on {apple.cut_date}. "
+            f"Correct the {what}'s date or the cut_date."
         )
     return None
