@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from core.wording import counted_together
 
@@ -19,6 +20,12 @@ class InputError(Exception):
 
 class NothingToShow(InputError):
     """A figure or table was asked for that the study has no results for yet."""
+
+
+def require_path(path: Path) -> None:
+    """Refuses a file or folder that is not there."""
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder. Check the path, and that the drive is connected.")
 
 
 MENDABLE = (InputError, OSError)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from core.errors import InputError
+from core.errors import InputError, require_path
 from core.formats.dates import DateOrder
 from core.formats.hidden_files import is_hidden
 from core.formats.sheets.reader import NO_MAPPING
@@ -48,8 +48,7 @@ def find_thermal_images(
     worksheet: str | None = None,
 ) -> ThermalCollection:
     """Lists one image, or a tree of them, without decoding any. The other options are for the label sheet."""
-    if not path.exists():
-        raise InputError(f"{path}: there is no such file or folder. Check the path.")
+    require_path(path)
     path = Path(os.path.abspath(path))  # noqa: PTH100 (resolve() would rename a linked file)
     root = path.parent if _is_image(path) else path
     names, skipped = ([path.name], {}) if root != path else _search(root, labels)

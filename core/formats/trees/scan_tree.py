@@ -11,7 +11,7 @@ from datetime import date
 from pathlib import Path
 from typing import Literal
 
-from core.errors import InputError
+from core.errors import InputError, require_path
 from core.formats.dates import DateOrder, decide_order, find_date
 from core.formats.projections.reader import is_projection_folder
 from core.formats.trees.apple_ids import KnownIds
@@ -107,8 +107,7 @@ def find_scans(
     """
     known, given = KnownIds(known_ids), Layout.parse(layout) if layout else None
     root = Path(os.path.abspath(path))  # noqa: PTH100 (resolving links would lose the names the user sees)
-    if not root.exists():
-        raise InputError(f"{path}: no such file or folder. Check the path, and that the drive is connected.")
+    require_path(root)
     if root.suffix.lower() in (".xtekct", ".log") and root.is_file():
         raise InputError(f"{path}: is a scanner's settings file. Give the folder that holds the scan.")
     walk = _Walk(root, known, time.monotonic() + seconds)

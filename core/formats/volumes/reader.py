@@ -9,7 +9,7 @@ import numpy as np
 import psutil
 
 from core.ct.volume import Units, Volume
-from core.errors import InputError
+from core.errors import InputError, require_path
 from core.formats.volumes.axes import cubic_side_mm, is_cubic, nearest_axes, resampled, turned
 from core.formats.volumes.file_formats import DICOM, FILE_FORMATS, format_by_name
 from core.formats.volumes.folder import folder_contents, is_dicom
@@ -113,8 +113,7 @@ def read_ready_volume(
 
 def volume_source(path: Path) -> VolumeSource:
     """Describes a file or folder in its own axes, and refuses what is no volume or too large."""
-    if not path.exists():
-        raise InputError(f"{path}: no such file or folder. Check the path, and that the drive is connected.")
+    require_path(path)
     source = _folder_source(path) if path.is_dir() else _file_source(path)
     size = " × ".join(map(str, source.shape[::-1]))
     if min(source.shape) < MIN_SLICES:

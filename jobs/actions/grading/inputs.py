@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from core.errors import MENDABLE, InputError
+from core.errors import MENDABLE, InputError, require_path
 from core.formats.hidden_files import is_hidden
 from core.formats.pictures.radiograph import read_radiograph
 from core.formats.projections.reader import are_bare_views
@@ -50,8 +50,7 @@ def find_inputs(options: GradeOptions, *, usable: Collection[Kind], known_ids: C
     could be either.
     """
     path, stated = options.path, options.kind or ("thermal" if options.conversion else None)
-    if not path.exists():
-        raise InputError(f"{path}: there is no such file or folder. Check the path.")
+    require_path(path)
     tree = _scan_tree(path, known_ids)
     intact = [scan for scan in tree.scans if scan.path.is_dir() or _is_volume_file(scan.path)]
     unsure = {scan: pictures for scan in intact if (pictures := _bare_pictures(scan))}

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
-from core.errors import MENDABLE, InputError, problems_of
+from core.errors import MENDABLE, InputError, problems_of, require_path
 from core.files import written_whole
 from core.formats.hidden_files import is_hidden
 from core.formats.pictures.photo import PHOTO_ENDINGS, check_photo
@@ -87,8 +87,7 @@ def keep_copies(study: StudyStore, photos: Mapping[Photo, Path]) -> None:
 
 
 def _pictures_in(path: Path, notes: list[str]) -> list[Path]:
-    if not path.exists():
-        raise InputError(f"{path}: there is no such file or folder. Check the path.")
+    require_path(path)
     if path.is_file():
         return [path]
     visible = (file for file in path.rglob("*") if not any(map(is_hidden, file.relative_to(path).parts)))
