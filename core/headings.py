@@ -48,7 +48,10 @@ HEADINGS = {
     "image_id": "Image number",
     "job_id": "Job",
     "change_id": "Change",
+    "changed_at": "When",
     "field": "What",
+    "voxel_mm": "Voxel size (mm)",
+    "native_voxel_mm": "Native voxel size (mm)",
     "split": "Used for",
     "grade_name": "Class",
     "output": "Score before rounding",
@@ -86,10 +89,10 @@ def headings(columns: Iterable[str]) -> dict[str, str]:
 
 def in_words(text: str) -> str:
     """Spells out our own columns in a result. Advice keeps their names, which a command needs."""
-    return _IN_SENTENCES.sub(lambda column: _within_a_sentence(column[0]), text)
+    return _IN_SENTENCES.sub(lambda column: within_a_sentence(column[0]), text)
 
 
-def _within_a_sentence(column: str) -> str:
-    """A sentence gives a volume's unit with its number. A formula keeps its capitals."""
-    text = HEADINGS[column].removesuffix(" (mL)")
+def within_a_sentence(column: str) -> str:
+    """The heading in lower case, but for a formula. A sentence gives a volume's unit with its number."""
+    text = heading(column).removesuffix(" (mL)")
     return text[0].lower() + text[1:] if text[1].islower() else text

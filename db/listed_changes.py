@@ -1,18 +1,25 @@
 """The study's changes as people see them listed."""
 
+import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import PurePath
 
+from core.headings import within_a_sentence
 from core.wording import listed
+from db.apples import PLAIN_FIELDS
 from db.changes import Change, read_changes
 from db.history import Event, read_events
 from db.records import Connection
 
 SHOWN = 2
 """Of a change's values, or else of its apples."""
-LONGEST = 30
+LONGEST = 45
 """Characters of a value. It is the end of a path that tells."""
+STATUS = {"True": "excluded", "False": "included"}
+_KEPT_MASK = re.compile(r" [0-9a-f]{32}\.npz$")
+"""The study's own name for a correction's file, which tells a person nothing."""
 
 
 @dataclass(frozen=True)
@@ -64,13 +71,33 @@ def _described(event: Event, entries: list[Change]) -> str:
     if ":" in event.action:  # It names its subject itself.
         return event.action
     apples = list(dict.fromkeys(entry.apple_id for entry in entries if entry.apple_id))
-    values = list(dict.fromkeys(map(_in_words, entries)))
+    distinct = {(entry.field, entry.old_value, entry.new_value): entry for entry in entries}.values()
     whose = [f"apple{'s' if len(apples) > 1 else ''} {listed(apples, most=SHOWN)}"] if apples else []
-    details = whose + (values if len(values) <= SHOWN else [f"{len(entries)} values"])
+    values = map(_in_words, map(plainly, distinct)) if len(distinct) <= SHOWN else [f"{len(entries)} values"]
+    details = [*whose, *values]
     return f"{event.action}: {', '.join(details)}" if details else event.action
 
 
+def plainly(entry: Change) -> Change:
+    """The entry without the names that only the database needs. A sheet's own columns stay as typed."""
+    field, values = entry.field, [entry.old_value, entry.new_value]
+    column = field.partition(" ")[0]
+    if field == "excluded":
+        field, values = "status", [value and STATUS[value] for value in values]
+    elif field in PLAIN_FIELDS or column == "voxel_mm":
+        field = field.replace(column, within_a_sentence(column), 1)
+    old, new = (value and _KEPT_MASK.sub("", value) for value in values)
+    return replace(entry, field=field, old_value=old, new_value=new)
+
+
 def _in_words(entry: Change) -> str:
-    values = (value for value in (entry.old_value, entry.new_value) if value is not None)
-    short = (value if len(value) <= LONGEST else f"…{value[-LONGEST:]}" for value in values)
-    return f"{entry.field} {' to '.join(short)}"
+    old, new = (value and _short(value) for value in (entry.old_value, entry.new_value))
+    if old is None:
+        return f"{entry.field} ({new})"
+    return f"{entry.field} removed ({old})" if new is None else f"{entry.field} changed from {old} to {new}"
+
+
+def _short(value: str) -> str:
+    if len(value) <= LONGEST:
+        return value
+    return f"…{value[-LONGEST:]}" if PurePath(value).is_absolute() else f"{value[:LONGEST]}…"

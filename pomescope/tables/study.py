@@ -7,6 +7,7 @@ from core.formats.sheets.score_columns import rater_header
 from core.statistics.agreement import Agreement, rater_agreement
 from db.apples import PLAIN_FIELDS
 from db.changes import Change, read_changes
+from db.listed_changes import plainly
 from jobs.planning.plan import Plan
 from jobs.stages import reconstruct
 from pomescope.tables.building import record_table, typed_table
@@ -95,9 +96,14 @@ def scans(plan: Plan) -> pd.DataFrame:
     return typed_table(rows, SCAN_COLUMNS)
 
 
-def changes(plan: Plan, apple_id: str | None = None) -> pd.DataFrame:
+def changes(plan: Plan) -> pd.DataFrame:
     with plan.snapshot.study.reading() as db:
-        return record_table(read_changes(db, apple_id), Change)
+        return record_table(read_changes(db), Change)
+
+
+def worded_changes(plan: Plan, apple_id: str) -> pd.DataFrame:
+    with plan.snapshot.study.reading() as db:
+        return record_table(map(plainly, read_changes(db, apple_id)), Change)
 
 
 def jobs(plan: Plan) -> pd.DataFrame:

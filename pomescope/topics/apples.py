@@ -54,8 +54,8 @@ class Apples(Topic):
 
     @checked
     def changes(self, apple: str) -> pd.DataFrame:
-        """Returns the changes to what is recorded of `apple`, the latest first."""
-        return study.changes(self._plan, apple).iloc[::-1].drop(columns="apple_id")
+        """Returns the changes to what is recorded of `apple`, in plain words, the latest first."""
+        return study.worded_changes(self._plan, apple).iloc[::-1].drop(columns="apple_id")
 
     @checked
     def photos(self, apple: str) -> list[Photo]:

@@ -338,3 +338,20 @@ def test_changes_of_format_1_are_undone_where_they_say_enough(tmp_path):
     with cli.study.writing() as db:
         db.execute("UPDATE changes SET field = 'thermal image' WHERE change_id = ?", [sheet])
     assert "kept too little" in cli.refusal("undo", sheet)
+
+
+def test_changes_are_listed_in_plain_words_and_exported_by_their_fields(cli):
+    cli.sheet("apple_id,o2_kpa,field,score_Ann\nA1,2,north,1\n")
+    cli.sheet("apple_id,o2_kpa,field,score_Ann\nA1,3,south,1\n")
+    cli.library.set_score("A1", 3, rater="Ann")
+    cli.library.exclude("A1", "rot at the stem, which was seen when it left the store")
+    cli.library.include("A1")
+    reason = "(rot at the stem, which was seen when it left …)"
+    assert [each.what for each in cli.library.list_changes()[1:]] == [
+        "import sheet: apple A1, field changed from north to south, O₂ (kPa) changed from 2.0 to 3.0",
+        "score: apple A1, score by Ann changed from 1 to 3",
+        f"exclude: apple A1, status changed from included to excluded, exclusion reason {reason}",
+        f"include: apple A1, status changed from excluded to included, exclusion reason removed {reason}",
+    ]
+    assert {"O₂ (kPa)", "status"} <= set(cli.library.apples.changes("A1").field)
+    assert {"o2_kpa", "excluded", "exclusion_reason"} <= {row["field"] for row in cli.table("changes")}
