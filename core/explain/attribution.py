@@ -7,17 +7,16 @@ its midpoints, so no gradient is computed twice, and a part need hold only their
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
 
 import numpy as np
 import torch
-from captum.attr import IntegratedGradients
 
 from core.errors import InputError
 from core.explain.result import MAP_TOLERANCE, Heatmap
 from core.learning.devices import batch_pixels, sent_to
 from core.learning.network import Forward
 from core.learning.precision import HalfPrecision
+from core.learning.prediction import batches_on
 from core.outcomes import BROWNING
 
 PARTS = 8
@@ -44,13 +43,7 @@ class Scorer:
 
     def scores(self, images: Iterable[np.ndarray]) -> np.ndarray:
         """Scores `[row, column]` images that lie on the host."""
-        waiting = iter(images)
-        return self.batch_scores(
-            sent_to(np.stack([first, *islice(waiting, self.batch_size(first.size) - 1)]), self.device)[
-                :, None
-            ]
-            for first in waiting
-        )
+        return self.batch_scores(batches_on(self.device, images))
 
     @torch.no_grad()
     def batch_scores(self, batches: Iterable[torch.Tensor]) -> np.ndarray:
@@ -65,21 +58,19 @@ class Scorer:
         """Says how many images of so many pixels to take at once."""
         return 1 + batch_pixels(self.device) // BACKWARD_COST // pixels
 
-    def gradients(self, starts: torch.Tensor, ends: torch.Tensor) -> torch.Tensor:
-        """Takes one step of Integrated Gradients from each start to its end, not yet times their gap."""
-        step = partial(self._step, starts, ends)
-        return self.half.run(step, _gradients_agree) if self.half else step(self.network)
+    def gradients(self, images: torch.Tensor) -> torch.Tensor:
+        """Computes the gradient of each image's score, as `[image, row, column]`."""
+        work = partial(self._gradients, images)
+        return self.half.run(work, _gradients_agree) if self.half else work(self.network)
 
-    def _step(self, start: torch.Tensor, end: torch.Tensor, network: Forward) -> torch.Tensor:
-        gain = 1 if network is self.network else HALF_GAIN
-        method = IntegratedGradients(
-            lambda images, way: gain * network(_turned(images, way)), multiply_by_inputs=False
-        )
+    @torch.enable_grad()
+    def _gradients(self, images: torch.Tensor, network: Forward) -> torch.Tensor:
+        gain, images = 1 if network is self.network else HALF_GAIN, images.detach().requires_grad_()
         ways = [
-            method.attribute(end, start, additional_forward_args=way, n_steps=1, method="gausslegendre")
+            torch.autograd.grad(gain * network(_turned(images, way)).sum(), images)[0]
             for way in range(self.orientations)
         ]
-        return torch.stack(ways).mean(0)[:, 0].detach() / gain
+        return torch.stack(ways).mean(0)[:, 0] / gain
 
 
 def _turned(images: torch.Tensor, way: int) -> torch.Tensor:
@@ -160,11 +151,11 @@ class _Path:
     def _summed_maps(self, groups: Sequence[np.ndarray]) -> torch.Tensor:
         """One map for each group of steps, which are given as `[step, (start, end)]`."""
         steps, owners = np.concatenate(groups), np.repeat(np.arange(len(groups)), list(map(len, groups)))
-        table = sent_to(np.column_stack([steps, np.diff(steps), owners]), self._scorer.device)
+        table = sent_to(np.column_stack([steps.mean(1), np.diff(steps), owners]), self._scorer.device)
         sums = self._stride.new_zeros((len(groups), *self._stride.shape))
         for batch in table.split(self._batch):
-            starts, ends, lengths, owner = batch.T
-            gradients = self._scorer.gradients(self._images(starts), self._images(ends))
+            middles, lengths, owner = batch.T
+            gradients = self._scorer.gradients(self._images(middles))
             sums.index_add_(0, owner.long(), gradients * lengths[:, None, None])
         return sums.mul_(self._stride)
 

@@ -32,7 +32,6 @@ LIBRARIES = (
     "SimpleITK",
     "torch",
     "torchvision",
-    "captum",
     "statsmodels",
     "scikit-image",
     "scikit-learn",
