@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 import numpy as np
-from pydantic import PlainSerializer, PlainValidator, SerializationInfo, TypeAdapter
 
 from core.learning.recipe import Modality
 from core.outcomes import BROWNING, Outcome
+
+if TYPE_CHECKING:
+    from pydantic import SerializationInfo, TypeAdapter
+    from pydantic_core import CoreSchema
 
 Baseline = Literal["longitudinal", "black", "zero"]
 BASELINES: tuple[Baseline, ...] = get_args(Baseline)
@@ -21,15 +25,26 @@ RELATIVE_TOLERANCE, LEAST_TOLERANCE = 0.02, 0.01
 MAP_TOLERANCE = 0.05
 
 
-def _set_aside(array: np.ndarray, info: SerializationInfo) -> str:
+def _set_aside(array: np.ndarray, info: "SerializationInfo") -> str:
     assert info.context is not None
     info.context[name := f"array_{len(info.context)}"] = array
     return name
 
 
-Pixels = Annotated[
-    np.ndarray, PlainValidator(lambda name, info: info.context[name]), PlainSerializer(_set_aside)
-]
+class _KeptBesideTheFacts:
+    """In the file, the facts hold only an array's name."""
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: object) -> "CoreSchema":
+        from pydantic_core import core_schema
+
+        return core_schema.with_info_plain_validator_function(
+            lambda name, info: info.context[name],
+            serialization=core_schema.plain_serializer_function_ser_schema(_set_aside, info_arg=True),
+        )
+
+
+Pixels = Annotated[np.ndarray, _KeptBesideTheFacts]
 """`[row, column]` as the network takes it, with rows rising upwards."""
 
 
@@ -158,13 +173,17 @@ class Explanation:
         return f"Explanation of apple {self.apple_id}, {self.image_label}: maps {list(self.heatmaps)}"
 
 
-_EXPLANATION = TypeAdapter(Explanation)
+@cache
+def _facts_format() -> "TypeAdapter[Explanation]":
+    from pydantic import TypeAdapter  # Only the file needs it.
+
+    return TypeAdapter(Explanation)
 
 
 def write_explanation(explanation: Explanation, path: Path) -> None:
     """Writes an explanation as a compressed NumPy archive (`.npz`)."""
     arrays: dict[str, np.ndarray] = {}
-    facts = _EXPLANATION.dump_json(explanation, context=arrays)
+    facts = _facts_format().dump_json(explanation, context=arrays)
     with path.open("wb") as file:
         np.savez_compressed(file, allow_pickle=False, facts=facts, **arrays)
 
@@ -172,4 +191,4 @@ def write_explanation(explanation: Explanation, path: Path) -> None:
 def read_explanation(path: Path) -> Explanation:
     """Reads what `write_explanation` wrote."""
     with np.load(path) as saved:
-        return _EXPLANATION.validate_json(saved["facts"].item(), context=saved)
+        return _facts_format().validate_json(saved["facts"].item(), context=saved)

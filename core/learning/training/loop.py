@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
@@ -73,7 +73,7 @@ def train(
     def train_on(device: torch.device) -> Trained:
         seed_torch(recipe.seed, device)
         start = read_checkpoint(resume_folder, identity, recipe, outcome) or Checkpoint(
-            Run(identity), untrained_network(recipe, modality, scans.training, outcome)
+            Run(identity), _network_for(scans.training, recipe, modality, outcome)
         )
         run, stepper = start.run, Stepper(start.network, recipe, modality, device)
         if start.optimiser:
@@ -111,15 +111,28 @@ def _checked_modality(scans: TrainingScans, recipe: Recipe) -> Modality:
     return modality
 
 
+def _network_for(
+    training: Sequence[Example], recipe: Recipe, modality: Modality, outcome: Outcome
+) -> Regressor:
+    flesh = float(np.median([read_prepared(example.cache).origin.level for example in training]))
+    score = float(np.mean([example.score for example in training]))
+    images = spread_images(training, most=NORMALISING_IMAGES)
+    return untrained_network(recipe, modality, images, flesh=flesh, score=score, outcome=outcome)
+
+
 @torch.no_grad()
 def untrained_network(
-    recipe: Recipe, modality: Modality, training: Sequence[Example], outcome: Outcome = BROWNING
+    recipe: Recipe,
+    modality: Modality,
+    images: Iterable[np.ndarray],
+    *,
+    flesh: float,
+    score: float,
+    outcome: Outcome = BROWNING,
 ) -> Regressor:
-    """Builds the network to start from, which gives every image the training apples' mean score."""
-    network = pretrained(recipe, outcome)
-    flesh = float(np.median([read_prepared(example.cache).origin.level for example in training]))
-    sums = np.zeros(3)
-    for image in spread_images(training, most=NORMALISING_IMAGES):
+    """Builds the network to start from. It is normalised for these images, and gives any image `score`."""
+    network, sums = pretrained(recipe, outcome), np.zeros(3)
+    for image in images:
         # As in the CT paper, a slice counts without the air around the fruit, and a radiograph whole.
         values = image[ndimage.binary_fill_holes(image > flesh / 2)] if modality == "ct" else image
         sums += values.size, values.sum(dtype=float), np.square(values, dtype=float).sum()
@@ -130,7 +143,7 @@ def untrained_network(
         network.flesh.fill_(flesh)
         network.window_share.fill_(WINDOW_SHARE)
     network.head.weight.zero_()
-    network.head.bias.fill_((np.mean([example.score for example in training]) - outcome.low) / outcome.span)
+    network.head.bias.fill_((score - outcome.low) / outcome.span)
     return network
 
 
