@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
@@ -29,8 +29,10 @@ class GpuFailure(InputError):
 class _Choice:
     device: Device
     tell: Callable[[str], None]
+    tried: set[str] = field(default_factory=set)
+    """The kinds of work that the GPU has been given."""
     given_up: set[str] = field(default_factory=set)
-    """The kinds of work at which the GPU has failed."""
+    """Those at which it has failed."""
 
 
 _chosen: ContextVar[_Choice | None] = ContextVar("device", default=None)
@@ -42,11 +44,14 @@ def computing_on(device: Device, tell: Callable[[str], None]) -> Iterator[None]:
 
     Outside any such block the device is "auto", and fallbacks are told on standard error.
     """
-    token = _chosen.set(_Choice(device, tell))
+    choice = _Choice(device, tell)
+    token = _chosen.set(choice)
     try:
         yield
     finally:
         _chosen.reset(token)
+        if choice.tried:  # This process lives on, and the card's next job may run in another.
+            release_gpu_memory()
 
 
 def on_gpu_or_cpu(kind: str, on_gpu: Callable[[], Done], on_cpu: Callable[[], Done]) -> Done:
@@ -56,6 +61,7 @@ def on_gpu_or_cpu(kind: str, on_gpu: Callable[[], Done], on_cpu: Callable[[], Do
     """
     choice = _choice()
     if choice.device == "gpu" or (choice.device == "auto" and kind not in choice.given_up and _has_gpu()):
+        choice.tried.add(kind)
         try:
             with gpu_failures():
                 return on_gpu()
@@ -64,7 +70,15 @@ def on_gpu_or_cpu(kind: str, on_gpu: Callable[[], Done], on_cpu: Callable[[], Do
                 raise InputError(f'{failure} To use the CPU, set compute.device to "auto".') from failure
             choice.given_up.add(kind)
             choice.tell(f"{kind} went on with the CPU. {failure}")
-    return on_cpu()  # Outside the handler, whose traceback holds on to the card's memory.
+        release_gpu_memory()  # Outside the handler, whose traceback holds on to the card's memory.
+    return on_cpu()
+
+
+def release_gpu_memory() -> None:
+    """Gives other processes what torch keeps in reserve, if it has used a GPU."""
+    if torch := sys.modules.get("torch"):
+        with suppress(RuntimeError):  # A card that has failed may refuse every call.
+            torch.cuda.empty_cache()
 
 
 def tell_fallback(note: str) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -35,19 +35,8 @@ def on_chosen_device(kind: str, work: Callable[[torch.device], Done]) -> Done:
 
     `work` may be called again, for the CPU, after it has failed on the GPU.
     """
-
-    def on_cpu() -> Done:
-        release_gpu_memory()
-        return work(torch.device("cpu"))
-
     torch.set_num_threads(core_count())
-    return on_gpu_or_cpu(kind, lambda: work(checked_gpu()), on_cpu)
-
-
-def release_gpu_memory() -> None:
-    """Gives other processes what torch keeps in reserve, if it has used a GPU."""
-    with suppress(RuntimeError):  # A card that has failed may refuse every call.
-        torch.cuda.empty_cache()
+    return on_gpu_or_cpu(kind, lambda: work(checked_gpu()), lambda: work(torch.device("cpu")))
 
 
 def batch_pixels(device: torch.device) -> int:

@@ -1,4 +1,5 @@
 import os
+import weakref
 from pathlib import Path
 
 import pytest
@@ -34,6 +35,23 @@ def test_auto_gives_up_one_kind_of_work_and_says_so_once(monkeypatch):
         with pytest.raises(FileNotFoundError):  # It is no fault of the card.
             on_gpu_or_cpu("Other work", Path("absent").read_text, lambda: "cpu")
     assert notes == ["Work went on with the CPU. The GPU failed (CUDA error: launch failure)."]
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_the_cards_memory_is_given_back_before_the_cpu_takes_over_and_after_a_job(monkeypatch, fails):
+    events = []
+
+    def on_gpu():
+        held = torch.zeros(1)
+        weakref.finalize(held, events.append, "freed")
+        if fails:
+            failing()
+
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    monkeypatch.setattr(torch.cuda, "empty_cache", lambda: events.append("given back"))
+    with computing_on("auto", lambda _: None):
+        on_gpu_or_cpu("Work", on_gpu, lambda: events.append("cpu"))
+    assert events == ["freed", *(["given back", "cpu"] if fails else []), "given back"]
 
 
 def test_a_gpu_that_was_asked_for_by_name_is_not_replaced():

@@ -3,6 +3,7 @@
 They lie apart from the other tests of learning, whose fixtures need libraries that a GPU's computer may lack.
 """
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -98,6 +99,26 @@ def test_a_long_run_is_compiled_if_that_gives_the_same(plain, monkeypatch, is_so
     torch.testing.assert_close(found, plain, rtol=0, atol=0)
     assert len(calls) == (5 if is_sound else 1)
     assert ["without compiling" in note for note in notes] == ([] if is_sound else [True])
+
+
+@pytest.mark.parametrize("backbone", ["efficientnet_v2_s", "resnet18_slim"])
+def test_a_pass_never_waits_for_a_value(backbone):
+    """That would spoil a recording. The meta device has no values to give."""
+    with torch.device("meta"):
+        network = Regressor(replace(RECIPE, backbone=backbone), pads_as_tensorflow=True)
+        batch = torch.empty(4, 1, 32, 32), torch.empty(4)
+    assert stepping._plain_pass(network, nullcontext, network)(*batch).is_meta
+    assert all(weights.grad.is_meta for weights in network.parameters())
+
+
+def test_steps_on_the_cpu_ask_nothing_of_a_card_that_has_failed(monkeypatch):
+    def refusing(*_):
+        raise RuntimeError("CUDA error: an illegal memory access was encountered")
+
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: torch.device("cuda"))
+    monkeypatch.setattr(torch.accelerator, "current_stream", refusing)
+    (errors, _), _ = stepped()
+    assert torch.stack(errors).isfinite().all()
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

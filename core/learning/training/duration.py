@@ -6,7 +6,8 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
-from core.learning.devices import memory_advice, on_chosen_device, release_gpu_memory
+from core.device import release_gpu_memory
+from core.learning.devices import memory_advice, on_chosen_device
 from core.learning.inputs.prepared import STORED
 from core.learning.network import Regressor
 from core.learning.prediction import score_images

@@ -30,10 +30,18 @@ no gradient below it by which to check a replay."""
 MEMORY_ADVICE = "Lower batch or image_size in the training settings, or use the quick preset."
 
 
+class _AdamW(torch.optim.AdamW):
+    def _accelerator_graph_capture_health_check(self) -> None:
+        """Torch asks the card whether a graph is being recorded, even for weights on the CPU.
+
+        A card that has failed answers with its error, and no step of ours is ever recorded.
+        """
+
+
 class Stepper:
     def __init__(self, network: Regressor, recipe: Recipe, modality: Modality, device: torch.device) -> None:
         self.network = on_device(network, device).train()
-        self.optimiser = torch.optim.AdamW(
+        self.optimiser = _AdamW(
             network.parameters(), recipe.rate, weight_decay=recipe.weight_decay, fused=True
         )
         self._recipe, self._device = recipe, device
