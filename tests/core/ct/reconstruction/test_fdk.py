@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks import fdk_roll
 from benchmarks.fdk_reference import (
     PHANTOM,
     exact_fdk,
@@ -15,6 +16,7 @@ from benchmarks.fdk_reference import (
 from core.ct.geometry import even_angles
 from core.ct.reconstruction import backprojection, cpu_fdk
 from core.ct.reconstruction.fdk import fdk
+from core.ct.reconstruction.filtering import FINE_FROM_ROLL_DEG
 from core.ct.reconstruction.scanner_grid import default_grid
 from core.ct.transform import Grid
 from tests.core.ct.scans import ASKEW, CENTRED, assert_is_the_phantom
@@ -58,6 +60,16 @@ def test_equals_the_textbook(geometry, grid, tolerance, monkeypatch):
     inside = voxels_inside(PHANTOM[0], grid, draws=4000)
     exact = exact_fdk(views, geometry, voxel_centres_mm(grid, inside))
     assert relative_rms(fdk(views, geometry, grid).stored[*inside.T], exact) < tolerance
+
+
+def test_undoing_roll_costs_little_sharpness_adds_no_ripples_and_lowers_noise():
+    """At the largest roll that is undone at one sample a pixel, where rows move by every fraction."""
+    found = fdk_roll.measure(fdk_roll.PHANTOMS["fine parts"], FINE_FROM_ROLL_DEG, shrink=4)
+    ours, textbook = found["exact", "Pomescope"], found["exact", "textbook"]
+    assert ours.at_edges < 1.03 * textbook.at_edges
+    assert ours.away_from_edges < 1.03 * textbook.away_from_edges
+    assert found["noisy", "Pomescope"].away_from_edges < 0.92 * found["noisy", "textbook"].away_from_edges
+    assert found["exact", "two samples a pixel"].from_textbook < 0.0015
 
 
 def test_is_linear_in_the_views():
