@@ -20,6 +20,7 @@ from statistics import median
 import numpy as np
 
 from benchmarks import fdk_paper_size
+from benchmarks.command_times import time_commands
 from benchmarks.commands import Timed, pomescope
 from benchmarks.page_times import time_pages
 from benchmarks.pages import dashboard_of
@@ -31,7 +32,7 @@ from core.simulation.pose import random_pose
 from core.simulation.rendering import Scene
 from core.simulation.scanner import with_noise
 from core.simulation.thermal_trial import write_thermal_trial
-from core.simulation.trial import JUICE, PHOTOS, SCANS, SHEET, STORAGE_START, write_trial
+from core.simulation.trial import JUICE, OBSERVATIONS, PHOTOS, SCANS, SHEET, STORAGE_START, write_trial
 from db.queue import JobRecord
 from db.settings import save_settings
 from db.snapshot import take_snapshot
@@ -66,6 +67,7 @@ def small(folder: Path, seed: int) -> None:
     step(study, "--help")
     step(study, "import", "sheet", raw / SHEET)
     step(study, "import", "scans", raw / SCANS)
+    step(study, "import", "observations", raw / OBSERVATIONS)
     step(study, "import", "photos", raw / PHOTOS)
     step(study, "calibrate", raw / JUICE)
     stages = [
@@ -74,7 +76,6 @@ def small(folder: Path, seed: int) -> None:
     ]
     show(f"those five, on {len(trial.scans)} scans", _total(stages))
     step(study, "run", "explain")
-    step(study, "grade", trial.scans[-1].path(raw))
     thermal = create_study(folder / "thermal study")
     commands = [
         ("import", "thermal", raw / "thermal", "--labels", labels),
@@ -84,7 +85,7 @@ def small(folder: Path, seed: int) -> None:
     show("those three, on 1,130 thermal images", _total([step(thermal, *words) for words in commands]))
     for words in commands[:2]:
         pomescope(study, *words)
-    _everyday(study, folder)
+    _everyday(study, raw)
 
 
 def paper(folder: Path, seed: int) -> None:
@@ -135,26 +136,19 @@ def tenfold(folder: Path, seed: int) -> None:
     save_settings(study.settings_file, "learning", {"preset": "quick", "recipe": BARELY_TRAINED})
     step(study, "import", "sheet", raw / SHEET)
     step(study, "import", "scans", raw / SCANS, "--units", "density")
+    step(study, "import", "observations", raw / OBSERVATIONS)
     step(study, "import", "thermal", raw / "thermal", "--labels", labels)
     wall = step(study, "run", "reconstruct")
     jobs: list[JobRecord] = list(take_snapshot(study).jobs.values())
     print(f"| a job, all told: {1000 * wall.seconds / len(jobs):.1f} ms of the clock | | |")
     for stage in ("register", "measure", "train", "benchmark", "explain", "thermal"):
         step(study, "run", stage)
-    _everyday(study, folder)
+    _everyday(study, raw)
 
 
-def _everyday(study: StudyStore, folder: Path) -> None:
+def _everyday(study: StudyStore, raw: Path) -> None:
     """On a study that is up to date."""
-    for words in (
-        ["run"],
-        ["status"],
-        ["check"],
-        ["backup", folder / "backup"],
-        ["report", folder / "report.html"],
-    ):
-        step(study, *words)
-    step(study, "export", "table", "measurements", folder / "measurements.csv")
+    time_commands(study.folder, raw)
     time_pages(study.folder)
 
 

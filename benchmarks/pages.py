@@ -24,6 +24,13 @@ from db.study import StudyStore
 
 
 @dataclass(frozen=True)
+class Drawn:
+    elements: list[Element]
+    tabs: list[str]
+    seconds: float
+
+
+@dataclass(frozen=True)
 class Dashboard:
     port: int
     token: str
@@ -45,11 +52,10 @@ class Dashboard:
 
     def load(self, page: str, query: str = "") -> Timed:
         """The whole page in a new session, which is more than moving a slider makes it do."""
-        return Timed(self.drawn(page, query)[1], self.process.memory_info().rss / 1e9)
+        return Timed(self.drawn(page, query).seconds, self.process.memory_info().rss / 1e9)
 
-    def drawn(self, page: str, query: str = "") -> tuple[list[Element], float]:
-        """What is on the page, and the seconds that it took."""
-        request, elements = BackMsg(), []
+    def drawn(self, page: str, query: str = "") -> Drawn:
+        request, elements, tabs = BackMsg(), [], []
         request.rerun_script.page_name, request.rerun_script.query_string = page, query
         stream = f"ws://127.0.0.1:{self.port}/_stcore/stream?{urlencode({'token': self.token})}"
         with connect(stream, max_size=None, proxy=None) as link:
@@ -62,10 +68,12 @@ class Dashboard:
                     break
                 if answer.delta.HasField("new_element"):
                     elements.append(answer.delta.new_element)
+                elif answer.delta.add_block.HasField("tab"):
+                    tabs.append(answer.delta.add_block.tab.label)
             seconds = time.perf_counter() - began
         if any(element.HasField("exception") for element in elements):
             raise RuntimeError(f"the page {page}?{query} failed")
-        return elements, seconds
+        return Drawn(elements, tabs, seconds)
 
 
 def dashboard_of(study: StudyStore) -> AbstractContextManager[Dashboard]:

@@ -62,7 +62,7 @@ def load_all(dashboard, cli, views=VIEWS):
     """None may fail, or show the library's words."""
     internal = {}
     for page, query in views:
-        elements, _ = dashboard.drawn(page, dashboard.query_for(cli.folder, query))
+        elements = dashboard.drawn(page, dashboard.query_for(cli.folder, query)).elements
         for text in (text for element in elements for text in texts_of(element)):
             if INTERNAL.search(text.replace("\\", "")):
                 internal[text] = page, query
