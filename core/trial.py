@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import lru_cache
 from statistics import median_low
 from typing import Literal, NamedTuple, get_args
 
@@ -97,8 +98,11 @@ class Timing:
 
 def timing_of(apple: Apple, day: date, *, tolerance_days: int) -> Timing:
     """Places a day in the apple's history. Removal and cutting count within `tolerance_days` of it."""
-    start, end = apple.storage_start, apple.storage_end
+    return _timing(day, apple.storage_start, apple.storage_end, apple.cut_date, tolerance_days)
 
+
+@lru_cache(maxsize=4096)  # A trial's apples share their dates.
+def _timing(day: date, start: date | None, end: date | None, cut: date | None, tolerance_days: int) -> Timing:
     def near(event: date | None) -> bool:
         return event is not None and abs((day - event).days) <= tolerance_days
 
@@ -115,7 +119,7 @@ def timing_of(apple: Apple, day: date, *, tolerance_days: int) -> Timing:
         stage=stage,
         storage_days=max((min(day, end or day) - start).days, 0) if start else None,
         shelf_days=max((day - (end or day)).days, 0) if stage else None,
-        at_cutting=near(apple.cut_date),
+        at_cutting=near(cut),
     )
 
 

@@ -23,12 +23,17 @@ def select(db: Connection, record: type[Record], source: str, values: Sequence[A
 def unless_unchanged(
     db: Connection, read: Callable[[Connection], list[Record]], *tables: str
 ) -> list[Record]:
-    """What `read` gives from those tables. A checksum of their rows costs a tenth of building the records."""
+    """What `read` gives from those tables. A checksum of their rows costs a tenth of building the records.
+
+    A record that is as it was stays the same object, so it compares at once and keeps what it has parsed.
+    """
     queries = (f"SELECT count(*), sum(hash(hash(*COLUMNS(*)))) FROM {table}" for table in tables)
     checksums = [db.execute(query).fetchall() for query in queries]
     last = _last_read.get(read)
     if last is None or last[0] != checksums:
-        last = _last_read[read] = checksums, read(db)
+        earlier = {record: record for record in last[1]} if last else {}
+        records = [earlier.get(record, record) for record in read(db)] if earlier else read(db)
+        last = _last_read[read] = checksums, records
     return list(last[1])
 
 

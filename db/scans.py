@@ -47,6 +47,9 @@ class Scan:
     in_tray: str | None = None
     """As `tray_columns` writes it."""
 
+    def __hash__(self) -> int:
+        return self.scan_id
+
     @cached_property
     def place(self) -> TrayPlace | None:
         """Where it lies in its files, if they hold several fruit."""

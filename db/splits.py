@@ -21,8 +21,10 @@ class Place:
 
 def read_folds(db: Connection, splitting: Splitting) -> list[Fold]:
     sides: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for place in _places(db, splitting):
-        sides[place.fold][place.side].append(place.apple_id)
+    query = """SELECT fold, side, list(apple_id) FROM splits WHERE splitting = ?
+        GROUP BY fold, side ORDER BY min(rowid)"""
+    for fold, side, apple_ids in db.execute(query, [_name(splitting)]).fetchall():
+        sides[fold][side] = apple_ids
     return [Fold(name, *(tuple(sorted(apples[side])) for side in SIDES)) for name, apples in sides.items()]
 
 

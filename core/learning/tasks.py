@@ -1,5 +1,6 @@
 """Which scans a network learns from or is tested on. The label is always the apple's final score."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ MOMENTS: tuple[Moment, ...] = get_args(Moment)
 
 SLACK_DAYS = 3
 """Weeks in a protocol are not kept to the day."""
+REACH_DAYS = {"in storage": 10, "shelf life": SLACK_DAYS}
+"""How far from a task's day its scan may be."""
 
 
 @dataclass(frozen=True)
@@ -128,11 +131,12 @@ def scans_for(task: Task, timings: Mapping[int, Timing]) -> tuple[int, ...]:
     """Picks a task's scans among one apple's, whether or not the apple qualifies for the task."""
     if task.is_pooled:
         return tuple(scan for scan, timing in timings.items() if timing.stage or timing.at_cutting)
-    days_off = {}
-    for scan, timing in reversed(list(timings.items())):
-        if timing.at_cutting if task.moment == "at cutting" else timing.stage == task.moment:
-            day = (timing.storage_days if task.moment == "in storage" else timing.shelf_days) or 0
-            wanted = 0 if task.moment == "at removal" else task.day
-            days_off[scan] = 0 if wanted is None else abs(day - wanted)
-    reach = {"in storage": 10, "shelf life": SLACK_DAYS}.get(task.moment, float("inf"))
-    return tuple(scan for scan in sorted(days_off, key=days_off.__getitem__)[:1] if days_off[scan] <= reach)
+    chosen: tuple[int, ...] = ()
+    moment, nearest = task.moment, REACH_DAYS.get(task.moment, math.inf)
+    wanted = 0 if moment == "at removal" else task.day
+    for scan, timing in timings.items():
+        if timing.at_cutting if moment == "at cutting" else timing.stage == moment:
+            day = (timing.storage_days if moment == "in storage" else timing.shelf_days) or 0
+            if (days_off := 0 if wanted is None else abs(day - wanted)) <= nearest:  # Of equals, the later.
+                chosen, nearest = (scan,), days_off
+    return chosen

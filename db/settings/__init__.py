@@ -1,6 +1,7 @@
 """`study.toml`: read and validated, and changed without losing the user's comments."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -60,7 +61,7 @@ class Settings(Section):
 
 
 def read_settings(path: Path) -> Settings:
-    return _validated(_parsed(settings_text(path), path), path)
+    return _validated(_parsed_for_reading(settings_text(path), path), path)
 
 
 def save_settings(path: Path, section: str, values: Mapping[str, Any]) -> None:
@@ -114,6 +115,9 @@ def _parsed(text: str, path: Path) -> tomlkit.TOMLDocument:
         return tomlkit.parse(text)
     except TOMLKitError as error:
         raise InputError(f"{path} is not valid TOML: {error}. Correct that line.") from error
+
+
+_parsed_for_reading = lru_cache(maxsize=1)(_parsed)
 
 
 def _validated(document: tomlkit.TOMLDocument, path: Path) -> Settings:

@@ -1,7 +1,7 @@
 """The planner: what each stage wants of a study, and how much of that is there and current."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -26,7 +26,7 @@ Given = TypeVarTuple("Given")
 class Stage:
     name: str
     works: tuple[type[Work[Any]], ...]
-    planned_jobs: Callable[["Plan"], Iterable[PlannedJob]]
+    planned_jobs: Callable[["Plan"], Iterable["PlannedJob | Step"]]
     """Says which jobs the study needs of it, whether or not they are done."""
     needs: tuple["Stage", ...] = ()
     scope: Scope | None = None
@@ -81,8 +81,11 @@ class Plan:
 
     _latest: ClassVar[dict[Scope, "Plan"]] = {}
 
-    def __init__(self, snapshot: Snapshot, scope: Scope | None = None) -> None:
+    def __init__(self, snapshot: Snapshot, scope: Scope | None = None, earlier: "Plan | None" = None) -> None:
         self.snapshot, self._scope = snapshot, scope
+        self._by_apple: dict[object, tuple[object, list[Step]]] = (
+            earlier._by_apple if earlier and earlier.snapshot.study == snapshot.study else {}
+        )
         self._steps: dict[str, dict[str, Step]] = {}
         self._derived: dict[object, Any] = {}
         self._parts: dict[Scope, Plan] = {}
@@ -92,11 +95,15 @@ class Plan:
         if scope is None or scope is self._scope:
             return self
         if scope not in self._parts:
-            part, plan = scope(self.snapshot), self._latest.get(scope)
-            if plan is None or not plan.snapshot.holds_the_same_as(part):
-                plan = Plan(part, scope)
-            self._parts[scope] = self._latest[scope] = plan
+            outer = self.within(scope.outer)
+            self._parts[scope] = self._narrowed(scope) if outer is self else outer.within(scope)
         return self._parts[scope]
+
+    def _narrowed(self, scope: Scope) -> "Plan":
+        part, plan = scope.narrowed(self.snapshot), self._latest.get(scope)
+        if plan is None or not plan.snapshot.holds_the_same_as(part):
+            plan = self._latest[scope] = Plan(part, scope, plan)
+        return plan
 
     def once(self, derive: "Callable[[Plan, *Given], Derived]", *given: *Given) -> Derived:
         """Remembers what several stages and tables work out from the same plan."""
@@ -104,6 +111,14 @@ class Plan:
             self._derived[key] = derive(self, *given)
         derived: Derived = self._derived[key]
         return derived
+
+    def once_each(
+        self, derive: "Callable[[Plan, int, *Given], Derived]", scan_ids: Collection[int], *given: *Given
+    ) -> dict[int, Derived]:
+        """Does as `once` for many scans, in a fraction of the time."""
+        known: dict[int, Derived] = self._derived.setdefault((derive, *given), {})
+        known |= {scan_id: derive(self, scan_id, *given) for scan_id in scan_ids if scan_id not in known}
+        return {scan_id: known[scan_id] for scan_id in scan_ids}
 
     def steps(self, stage: Stage) -> dict[str, Step]:
         """Plans the stage, and gives its steps by subject."""
@@ -115,6 +130,23 @@ class Plan:
                 else part.steps(stage)
             )
         return self._steps[stage.name]
+
+    def steps_of_apple(
+        self, planned_jobs: Callable[["Plan", str], Iterable[PlannedJob]], apple_id: str, *, basis: object
+    ) -> list[Step]:
+        """Takes an earlier plan's steps over, so that a change to one apple leaves the others planned.
+
+        `basis` must hold all that `planned_jobs` reads, besides how far its own jobs are.
+        """
+        earlier_basis, steps = self._by_apple.get((planned_jobs, apple_id), (None, []))
+        if earlier_basis != basis or not all(map(self._still_stands, steps)):
+            steps = [self.step_for(planned) for planned in planned_jobs(self, apple_id)]
+            self._by_apple[planned_jobs, apple_id] = basis, steps
+        return steps
+
+    def _still_stands(self, step: Step) -> bool:
+        key = step.job.key if step.job else ""
+        return (step.result, step.record) == (self.snapshot.results.get(key), self.snapshot.jobs.get(key))
 
     def result(self, stage: Stage, subject: object) -> Result | None:
         step = self.steps(stage).get(str(subject))
@@ -128,6 +160,9 @@ class Plan:
 
     def counts(self, stage: Stage) -> Counter[str]:
         """Steps by state. One that is not done yet, and has an outdated result, counts as "stale"."""
+        return self.within(stage.scope).once(Plan._counts, stage).copy()
+
+    def _counts(self, stage: Stage) -> Counter[str]:
         return Counter(
             "stale"
             if step.state in ("to do", "waiting") and (stage.name, step.subject) in self._once_computed
@@ -139,10 +174,12 @@ class Plan:
     def stale_count(self, stage: Stage) -> int:
         """Counts the outdated results, also those whose new job is under way or has failed."""
         steps = (step for step in self.steps(stage).values() if step.state not in ("current", "skipped"))
-        return sum((stage.name, step.subject) in self._once_computed for step in steps)
+        return sum((stage.name, step.subject) in self.within(stage.scope)._once_computed for step in steps)
 
-    def step_for(self, planned: PlannedJob) -> Step:
+    def step_for(self, planned: PlannedJob | Step) -> Step:
         """Also lets a stage see how far its own earlier jobs are, while it plans the later ones."""
+        if isinstance(planned, Step):
+            return planned
         if isinstance(planned, Waiting):
             return Step(planned.subject, planned.title, "waiting")
         if isinstance(planned, Skipped):

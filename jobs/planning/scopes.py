@@ -5,23 +5,37 @@ snapshot later counts until it is left out here.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 from core.trial import Apple
 from db.snapshot import Snapshot
 
-Scope = Callable[[Snapshot], Snapshot]
+Narrowing = Callable[[Snapshot], Snapshot]
 
 
+@dataclass(frozen=True, eq=False)
+class Scope:
+    outer: "Scope | None"
+    narrowed: Narrowing
+    """Takes the outer scope's snapshot."""
+
+
+def inside(outer: Scope | None) -> Callable[[Narrowing], Scope]:
+    return partial(Scope, outer)
+
+
+@inside(None)
 def whole_study(snapshot: Snapshot) -> Snapshot:
     """Nothing is left out. It serves to keep a plan through a write that changed nothing."""
     return snapshot
 
 
+@inside(whole_study)
 def ct_trial(snapshot: Snapshot) -> Snapshot:
     """All that networks rest on."""
     return replace(
-        _without_stages(snapshot, "thermal"),
+        _with_stages(snapshot, "reconstruct", "register", "measure", "train", "benchmark", "explain"),
         observations=[],
         comparisons={},
         photos=[],
@@ -36,10 +50,11 @@ def ct_trial(snapshot: Snapshot) -> Snapshot:
     )
 
 
+@inside(ct_trial)
 def scans_alone(snapshot: Snapshot) -> Snapshot:
     """All that measurements rest on, which no score is part of."""
     return replace(
-        _without_stages(ct_trial(snapshot), "train", "benchmark", "explain"),
+        _with_stages(snapshot, "reconstruct", "register", "measure"),
         apples={name: replace(apple, scores={}, other_scores={}) for name, apple in snapshot.apples.items()},
         score_flags=[],
         folds=[],
@@ -47,18 +62,46 @@ def scans_alone(snapshot: Snapshot) -> Snapshot:
     )
 
 
+@inside(scans_alone)
 def volumes_alone(snapshot: Snapshot) -> Snapshot:
     """All that reconstructions and registrations rest on. Of an apple, that is only its id."""
     return replace(
-        _without_stages(scans_alone(snapshot), "measure"),
+        _with_stages(snapshot, "reconstruct", "register"),
         apples={name: Apple(name) for name in snapshot.apples},
         corrections={},
     )
 
 
-def _without_stages(snapshot: Snapshot, *stages: str) -> Snapshot:
+@inside(whole_study)
+def thermal_trial(snapshot: Snapshot) -> Snapshot:
+    """All that thermal graders rest on. Of an apple, that is whether it is excluded."""
+    return replace(
+        _with_stages(snapshot, "thermal"),
+        apples={name: Apple(name, excluded=apple.excluded) for name, apple in snapshot.apples.items()},
+        score_flags=[],
+        scans=[],
+        corrections={},
+        accepted_checks=set(),
+        observations=[],
+        comparisons={},
+        photos=[],
+        sources=[],
+        folds=[],
+        heatmap_requests=[],
+        requests=set(),
+        requested_steps=set(),
+    )
+
+
+@inside(thermal_trial)
+def images_alone(snapshot: Snapshot) -> Snapshot:
+    """All that the masks and features of thermal images rest on."""
+    return replace(snapshot, apples={}, first_ids={}, former_ids={}, classes=())
+
+
+def _with_stages(snapshot: Snapshot, *stages: str) -> Snapshot:
     return replace(
         snapshot,
-        jobs={key: job for key, job in snapshot.jobs.items() if job.stage not in stages},
-        results={key: result for key, result in snapshot.results.items() if result.stage not in stages},
+        jobs={key: job for key, job in snapshot.jobs.items() if job.stage in stages},
+        results={key: result for key, result in snapshot.results.items() if result.stage in stages},
     )

@@ -9,7 +9,7 @@ from core.ct.volume import Volume
 from db.corrections import IMPORTED, Correction
 from db.scans import Scan
 from jobs.planning.plan import Plan, Stage, Step, held_up
-from jobs.planning.scopes import scans_alone
+from jobs.planning.scopes import scans_alone, volumes_alone
 from jobs.planning.work import Job, PlannedJob, Skipped, Waiting
 from jobs.stages import reconstruct, register
 from jobs.stages.measuring import Measure, Measured, labels_in
@@ -28,12 +28,29 @@ OUTDATED_CORRECTION = (
 )
 
 
-def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
-    for apple_id, scans in plan.snapshot.series.items():
-        obstacles = {scan: obstacle for scan in scans if (obstacle := _obstacle_to(plan, scan))}
-        yield from obstacles.values()
-        fits = register.fits_of(plan, apple_id)
-        yield from _jobs_of_apple(plan, [fits[scan.scan_id] for scan in scans if scan not in obstacles])
+def planned_jobs(plan: Plan) -> Iterator[Step]:
+    snapshot = plan.snapshot
+    for apple_id, scans in snapshot.series.items():
+        basis = (
+            snapshot.apples[apple_id],
+            snapshot.settings.trial.tolerance_days,
+            [snapshot.corrections.get(scan.scan_id) for scan in scans],
+            plan.within(volumes_alone).once(_volumes_of, apple_id),
+        )
+        yield from plan.steps_of_apple(_jobs_of_apple, apple_id, basis=basis)
+
+
+def _volumes_of(plan: Plan, apple_id: str) -> object:
+    """All that measuring reads of an apple's reconstructions and registration."""
+    scans = [(scan, plan.result(reconstruct.STAGE, scan.scan_id)) for scan in plan.snapshot.series[apple_id]]
+    return scans, register.step_of(plan, apple_id).pending, register.fits_of(plan, apple_id)
+
+
+def _jobs_of_apple(plan: Plan, apple_id: str) -> Iterator[PlannedJob]:
+    scans, fits = plan.snapshot.series[apple_id], register.fits_of(plan, apple_id)
+    obstacles = {scan: obstacle for scan in scans if (obstacle := _obstacle_to(plan, scan))}
+    yield from obstacles.values()
+    yield from _jobs_of_usable(plan, [fits[scan.scan_id] for scan in scans if scan not in obstacles])
 
 
 def _obstacle_to(plan: Plan, scan: Scan) -> Waiting | Skipped | None:
@@ -55,7 +72,7 @@ def _obstacle_to(plan: Plan, scan: Scan) -> Waiting | Skipped | None:
     return None
 
 
-def _jobs_of_apple(plan: Plan, fits: list[Fit]) -> Iterator[PlannedJob]:
+def _jobs_of_usable(plan: Plan, fits: list[Fit]) -> Iterator[PlannedJob]:
     jobs = {fit.scan: outlining(plan, fit.scan) for fit in fits}
     yield from jobs.values()
     outlines = {scan: plan.step_for(job) for scan, job in jobs.items()}
@@ -125,7 +142,9 @@ def _measuring(
 
 def corrections_of(plan: Plan, scan: Scan) -> list[Correction]:
     """The corrections that count. An imported mask says everything, so it replaces those before it."""
-    own = [each for each in plan.snapshot.corrections.get(scan.scan_id, ()) if each.suits(scan)]
+    if scan.scan_id not in plan.snapshot.corrections:
+        return []
+    own = [each for each in plan.snapshot.corrections[scan.scan_id] if each.suits(scan)]
     masks = [number for number, each in enumerate(own) if each.kind in IMPORTED]
     return own[masks[-1] :] if masks else own
 
@@ -165,15 +184,17 @@ def baseline_of(plan: Plan, apple_id: str) -> Scan | None:
 
 def _flags(plan: Plan, step: Step) -> list[str]:
     scan = plan.snapshot.scans_by_id.get(int(step.subject)) if step.subject.isdigit() else None
-    if scan is None or step.result is None:
-        return []
-    flags, series = step.flags, plan.snapshot.series[scan.apple_id]
+    return plan.within(scans_alone).once(_own_flags, scan) if scan and step.result else []
+
+
+def _own_flags(plan: Plan, scan: Scan) -> list[str]:
+    flags, series = step_of(plan, scan).flags, plan.snapshot.series[scan.apple_id]
     if len(series) > 1 and scan is _first_measured(plan, scan.apple_id):
         if not _is_before_storage(plan, scan):
             flags.append(NO_BASELINE)
         elif scan is not series[0] and plan.snapshot.timing(scan).stage is None:
             flags.append(LATE_BASELINE)
-    if not corrections_of(plan, scan) and scan.scan_id in plan.snapshot.corrections:
+    if scan.scan_id in plan.snapshot.corrections and not corrections_of(plan, scan):
         flags.append(OUTDATED_CORRECTION)
     if blurred := blurred_measurements(reconstruct.voxel_mm_of(plan, scan)):
         flags.append(blurred)

@@ -1,5 +1,6 @@
 """A scan's images at a network's size, cached so that training never holds more than a batch."""
 
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -12,7 +13,7 @@ from db.scans import Scan
 from jobs.planning.plan import Plan
 from jobs.planning.projector import Projector, projector_of
 from jobs.planning.raw_scan import RawScan
-from jobs.planning.scopes import scans_alone
+from jobs.planning.scopes import volumes_alone
 from jobs.planning.work import Demand, Job, Summary, Work, Workspace
 from jobs.stages import reconstruct
 from jobs.stages.outline import anatomy_in, outlining
@@ -70,7 +71,11 @@ class Prepare(Work[Cached]):
 
 def preparation(plan: Plan, scan: Scan, framing: Framing) -> Job:
     """The job that prepares a scan's images. The scan must have been measured."""
-    return plan.within(scans_alone).once(_preparation, scan.scan_id, framing)
+    return preparations(plan, [scan.scan_id], framing)[scan.scan_id]
+
+
+def preparations(plan: Plan, scan_ids: Collection[int], framing: Framing) -> dict[int, Job]:
+    return plan.within(volumes_alone).once_each(_preparation, scan_ids, framing)
 
 
 def _preparation(plan: Plan, scan_id: int, framing: Framing) -> Job:

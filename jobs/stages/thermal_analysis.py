@@ -12,6 +12,7 @@ from core.wording import listed
 from db.thermal import ThermalImage
 from jobs.planning.plan import Plan
 from jobs.planning.raw_image import RawImage
+from jobs.planning.scopes import images_alone
 from jobs.planning.work import Demand, Job, Summary, Work, Workspace
 
 if TYPE_CHECKING:
@@ -74,6 +75,10 @@ class Analyse(Work[Analysed]):
 
 def analysis_jobs(plan: Plan) -> list[Job]:
     """The redrawn masks come last, so that their features replace those of the masks that were found."""
+    return plan.within(images_alone).once(_analysis_jobs)
+
+
+def _analysis_jobs(plan: Plan) -> list[Job]:
     snapshot, settings = plan.snapshot, plan.snapshot.settings.thermal.for_images()
     batches, drawn, outlines = defaultdict(list), [], {}
     for image in snapshot.thermal_images:

@@ -14,6 +14,7 @@ from db.results import ResultKey
 from db.snapshot import Snapshot
 from db.thermal import ThermalImage
 from jobs.planning.plan import Plan, held_up
+from jobs.planning.scopes import images_alone
 from jobs.planning.work import Demand, Job, PlannedJob, Skipped, Summary, Work, Workspace
 from jobs.stages.thermal_analysis import features_by_image
 from jobs.stages.thermal_masks import WITHHELD, mask_standings
@@ -86,19 +87,10 @@ def graders_job(plan: Plan, jobs: list[Job]) -> PlannedJob:
     """`jobs` analyse the images."""
     snapshot, settings = plan.snapshot, plan.snapshot.settings.thermal
     excluded = {apple.apple_id for apple in snapshot.apples.values() if apple.excluded}
-    fruit, shots = lasting_names(snapshot), _shots(snapshot.thermal_images)
-    masks = mask_standings(plan)
+    renamed = {apple_id: name for apple_id, name in lasting_names(snapshot).items() if name != apple_id}
     images = [
-        Labelled.model_validate(
-            vars(image)
-            | {
-                "apple_id": fruit.get(image.apple_id, image.apple_id),
-                "contents": image.fingerprint,
-                "shot": shots[image.image_id],
-                "withheld": WITHHELD.get(masks[image.image_id].state),
-            }
-        )
-        for image in snapshot.thermal_images
+        image.model_copy(update={"apple_id": renamed[image.apple_id]}) if image.apple_id in renamed else image
+        for image in plan.within(images_alone).once(_labelled_images)
         if image.apple_id not in excluded
     ]
     grades = {image.grade for image in images if image.grade}
@@ -116,6 +108,21 @@ def graders_job(plan: Plan, jobs: list[Job]) -> PlannedJob:
         image_settings=settings.for_images(),
     )
     return held_up(GRADERS, map(plan.step_for, jobs)) or Job(GRADERS, GRADERS, work)
+
+
+def _labelled_images(plan: Plan) -> list[Labelled]:
+    shots, masks = _shots(plan.snapshot.thermal_images), mask_standings(plan)
+    return [
+        Labelled.model_validate(
+            vars(image)
+            | {
+                "contents": image.fingerprint,
+                "shot": shots[image.image_id],
+                "withheld": WITHHELD.get(masks[image.image_id].state),
+            }
+        )
+        for image in plan.snapshot.thermal_images
+    ]
 
 
 def grader_in(folder: Path, name: str, *, fold: int | None = None) -> Path:

@@ -7,6 +7,7 @@ from db.mask_reviews import MaskReview
 from db.results import Result
 from db.thermal import ThermalImage
 from jobs.planning.plan import Plan
+from jobs.planning.scopes import images_alone
 from jobs.stages.thermal_analysis import REDRAWN, Analyse, analysis_jobs, batch_of, features_in
 
 if TYPE_CHECKING:
@@ -32,12 +33,12 @@ class MaskStanding:
 
 def mask_standings(plan: Plan) -> dict[int, MaskStanding]:
     """By image. A review takes effect at once, without a job."""
-    return plan.once(_standings)
+    return plan.within(images_alone).once(_standings)
 
 
 def analyses(plan: Plan) -> dict[str, Result]:
     """The current ones, by subject."""
-    return plan.once(_analyses)
+    return plan.within(images_alone).once(_analyses)
 
 
 def measured_images(plan: Plan) -> "pd.DataFrame | None":
@@ -65,7 +66,7 @@ def measured_images(plan: Plan) -> "pd.DataFrame | None":
 
 def review_flags(plan: Plan, batch: str) -> list[str]:
     """Tells of all the masks that wait for a person, if this `batch` has any of them."""
-    waiting = plan.once(_batches_of_waiting)
+    waiting = plan.within(images_alone).once(_batches_of_waiting)
     if batch not in waiting:
         return []
     return [
@@ -83,7 +84,7 @@ def _batches_of_waiting(plan: Plan) -> list[str]:
 
 def _analyses(plan: Plan) -> dict[str, Result]:
     results = plan.snapshot.results
-    return {job.subject: results[job.key] for job in plan.once(analysis_jobs) if job.key in results}
+    return {job.subject: results[job.key] for job in analysis_jobs(plan) if job.key in results}
 
 
 def _standings(plan: Plan) -> dict[int, MaskStanding]:

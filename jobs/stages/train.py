@@ -1,14 +1,16 @@
 """Training the study's networks, after preparing the images that they learn from and are tested on."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
 from core.ct.resolution import lost_detail
-from core.learning.recipe import Modality, Recipe
+from core.learning.recipe import Framing, Modality, Recipe
 from core.outcomes import Outcome
 from core.trial import Timing
 from db.records import Connection
@@ -23,7 +25,7 @@ from jobs.planning.sizing import size_to_hardware
 from jobs.planning.work import Demand, Job, PlannedJob, Skipped, Summary, Waiting, Work, Workspace
 from jobs.stages import measure, reconstruct
 from jobs.stages.experiment import Network, experiment_of
-from jobs.stages.prepare import Prepare, cache_in, has_clear_views, preparation
+from jobs.stages.prepare import Prepare, cache_in, has_clear_views, preparations
 
 TRAINING_GB_PER_PIXEL = 4e-6
 """Of a batch on the CPU, for the largest backbone in float32."""
@@ -119,7 +121,7 @@ def expects_gpu(settings: Settings) -> bool:
     return settings.learning.sized_for_gpu_gb > 0 and settings.compute.device != "cpu"
 
 
-def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
+def planned_jobs(plan: Plan) -> Iterator[PlannedJob | Step]:
     experiment = experiment_of(plan)
     if not experiment.settled:
         yield from (Waiting(network.name, network.name) for network in experiment.networks)
@@ -130,30 +132,31 @@ def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
         if not network.obstacle
         for selection in (network.selection, *experiment.tested_on(network), *experiment.warm_up_for(network))
     }
-    needed = {
-        (framing, scan)
-        for framing, task in shown
-        for own in experiment.selection_for(task).scans.values()
-        for scan in own
-    }
-    prepared = {}
-    for framing, scan_id in sorted(needed, key=lambda pair: (pair[0].modality, pair[1])):
-        job = preparation(plan, experiment.scans[scan_id], framing)
-        prepared[framing.modality, scan_id] = plan.step_for(job)
-        yield job
+    needed: dict[Framing, set[int]] = defaultdict(set)
+    for framing, task in shown:
+        needed[framing].update(*experiment.selection_for(task).scans.values())
+    prepared: dict[Modality, dict[int, Step]] = defaultdict(dict)
+    for framing in sorted(needed, key=lambda framing: framing.modality):
+        jobs = preparations(plan, sorted(needed[framing]), framing)
+        prepared[framing.modality] = {scan_id: plan.step_for(job) for scan_id, job in jobs.items()}
+        yield from prepared[framing.modality].values()
+    scored = cache(lambda modality, outcome: _scored_scans(plan, prepared[modality], outcome))
     for network in experiment.networks:
-        yield _job_for(plan, network, prepared)
+        modality, outcome = network.modality, network.selection.outcome.name
+        yield _job_for(plan, network, prepared[modality], scored(modality, outcome))
 
 
-def _job_for(plan: Plan, network: Network, prepared: dict[tuple[Modality, int], Step]) -> PlannedJob:
+def _job_for(
+    plan: Plan, network: Network, prepared: dict[int, Step], scored: dict[int, ScoredScan]
+) -> PlannedJob:
     name, settings = network.name, plan.snapshot.settings
     if network.obstacle:
         return Skipped(name, name, network.obstacle)
     sides = [network.scan_ids(side) for side in ("training", "validation")]
     sides.append(experiment_of(plan).warm_up_scan_ids(network))
-    if hold := held_up(name, [prepared[network.modality, scan] for side in sides for scan in side]):
+    if hold := held_up(name, [prepared[scan] for side in sides for scan in side]):
         return hold
-    training, validation, at_cutting = (_scored_scans(plan, network, side, prepared) for side in sides)
+    training, validation, at_cutting = ([scored[scan] for scan in side] for side in sides)
     about = {
         "study": plan.snapshot.study.folder.name,
         "preset": settings.learning.preset,
@@ -175,25 +178,16 @@ def _job_for(plan: Plan, network: Network, prepared: dict[tuple[Modality, int], 
     return Job(name, name, work)
 
 
-def _scored_scans(
-    plan: Plan, network: Network, scan_ids: list[int], prepared: dict[tuple[Modality, int], Step]
-) -> list[ScoredScan]:
-    outcome, scans = network.selection.outcome.name, experiment_of(plan).scans
-    scores, of_scans = plan.once(_scores, outcome), plan.within(scans_alone)
-    return [
-        of_scans.once(_scored_scan, scan_id, score, prepared[network.modality, scan_id].key)
-        for scan_id in scan_ids
-        if (score := scores[scans[scan_id].apple_id]) is not None
-    ]
-
-
-def _scores(plan: Plan, outcome: str) -> dict[str, float | None]:
-    return {apple_id: apple.score(outcome) for apple_id, apple in plan.snapshot.apples.items()}
-
-
-def _scored_scan(plan: Plan, scan_id: int, score: float, images: ResultKey) -> ScoredScan:
-    scan = plan.snapshot.scans_by_id[scan_id]
-    return ScoredScan(apple_id=scan.apple_id, score=score, images=images, timing=plan.snapshot.timing(scan))
+def _scored_scans(plan: Plan, prepared: dict[int, Step], outcome: str) -> dict[int, ScoredScan]:
+    """Of the scans that are prepared, and whose apple has a score."""
+    snapshot, scored = plan.within(scans_alone).snapshot, {}
+    for scan_id, step in prepared.items():
+        scan = snapshot.scans_by_id[scan_id]
+        if step.result and (score := plan.snapshot.apples[scan.apple_id].score(outcome)) is not None:
+            scored[scan_id] = ScoredScan(
+                apple_id=scan.apple_id, score=score, images=step.key, timing=snapshot.timing(scan)
+            )
+    return scored
 
 
 def _weights_file(recipe: Recipe, study_folder: Path) -> Path | None:

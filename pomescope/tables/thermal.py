@@ -4,6 +4,7 @@ import pandas as pd
 
 from core.thermal import scoring
 from jobs.planning.plan import Plan
+from jobs.planning.scopes import thermal_trial
 from jobs.stages import thermal, thermal_graders
 from jobs.stages.thermal_masks import mask_standings, measured_images
 from pomescope.tables.building import typed_table
@@ -33,7 +34,7 @@ COLUMNS = {
 
 def images(plan: Plan) -> pd.DataFrame:
     """Every image, with its features and the default ANFIS's grade as far as those are current."""
-    return plan.once(_images)
+    return plan.within(thermal_trial).once(_images)
 
 
 def _images(plan: Plan) -> pd.DataFrame:

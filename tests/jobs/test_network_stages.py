@@ -56,7 +56,7 @@ def test_automatic_tasks_leave_a_holdout_alone_and_stand_in_for_one_that_no_appl
 
 
 def test_no_network_warms_up_on_an_apple_that_is_held_out(finished):
-    planned = {job.subject: job.work for job in train.planned_jobs(finished.plan())}
+    planned = {name: step.job.work for name, step in finished.plan().steps(train.STAGE).items()}
     warmed, split = {scan.apple_id for scan in planned["ct-prediction"].at_cutting}, sides(finished)
     assert {split["1", apple] for apple in warmed} == {"training"}
     assert not planned["ct-detection"].at_cutting

@@ -1,0 +1,95 @@
+"""A plan that takes steps over from earlier ones says what a first plan would."""
+
+import shutil
+from datetime import timedelta
+from unittest.mock import patch
+
+import pandas as pd
+
+from db import queue
+from db.results import delete_results
+from jobs.planning.plan import Plan
+from jobs.stages import measure, reconstruct, register
+from jobs.stages.catalogue import STAGES
+from jobs.stages.signs import scan_at_removal
+from pomescope.status import Status
+from pomescope.tables import ct, thermal
+
+
+def said_by(plan):
+    steps = {
+        name: [
+            (step.subject, step.title, step.state, step.reason, step.job and step.job.key, step.result)
+            for step in plan.steps(stage).values()
+        ]
+        for name, stage in STAGES.items()
+    }
+    status = Status(plan, list(STAGES.values()))
+    return (steps, status.notes, status.counts, status.stale), [ct.measurements(plan), thermal.images(plan)]
+
+
+def changes_to(cli):
+    """Each is of another apple, and alters what the plan says."""
+    study, plan = cli.library, cli.plan()
+    apples, images = plan.snapshot.apples, plan.snapshot.thermal_images
+    repeated = (scans for scans in plan.snapshot.series.values() if len(scans) > 2)
+
+    def lose(stage, subject):
+        shutil.rmtree(cli.study.results / plan.result(stage, subject).key)
+
+    def fail(step):
+        with cli.study.writing() as db:
+            delete_results(db, [step.key])
+            queue.update_jobs(db, [queue.JobRecord(**vars(step.record) | {"state": "failed", "error": "no"})])
+
+    def shift_dates():
+        """Its first scan is then in storage, and another is a day from its removal."""
+        apple = next(apples[name] for name in reversed(apples) if scan_at_removal(plan.snapshot, name))
+        start, end = apple.storage_start - timedelta(days=30), apple.storage_end - timedelta(days=1)
+        sheet = f"apple_id,harvest_date,storage_start,storage_end\n{apple.apple_id},{start},{start},{end}\n"
+        assert cli.sheet(sheet).code == 0
+
+    def of_a_scan(change, number=1):
+        scan = next(repeated)[number]
+        return lambda: change(scan)
+
+    return {
+        "dates": shift_dates,
+        "an exclusion": of_a_scan(lambda scan: study.exclude(scan.apple_id, "dropped")),
+        "an undo": study.undo,
+        "an outline": of_a_scan(lambda scan: study.reject_scan(scan.apple_id, scan.scan_date), 0),
+        "a thermal image": lambda: study.leave_out_images(images[0].image_id),
+        "the tolerance": lambda: study.configure("trial", tolerance_days=0),
+        "a name": of_a_scan(lambda scan: study.rename_apple(scan.apple_id, "renamed")),
+        "a failure": of_a_scan(lambda scan: fail(measure.step_of(plan, scan)), 0),
+        "a measurement": of_a_scan(lambda scan: lose(measure.STAGE, scan.scan_id)),
+        "a scan": of_a_scan(lambda scan: study.remove_scan(scan.apple_id, scan.scan_date)),
+        "a registration": of_a_scan(lambda scan: lose(register.STAGE, f"apple {scan.apple_id}")),
+        "a volume": of_a_scan(lambda scan: lose(reconstruct.STAGE, scan.scan_id), 0),
+    }
+
+
+def test_after_any_change_the_plan_is_that_of_a_new_process(finished):
+    before, _ = said_by(finished.plan())
+    for name, change in changes_to(finished).items():
+        change()
+        said, tables = said_by(finished.plan())
+        with patch.object(Plan, "_latest", {}):
+            afresh, fresh_tables = said_by(finished.plan())
+        assert said == afresh, name
+        assert said != before, name
+        for table, fresh in zip(tables, fresh_tables, strict=True):
+            pd.testing.assert_frame_equal(table, fresh)
+        before = said
+
+
+def test_a_change_to_one_apple_leaves_the_steps_of_the_others_in_place(measured):
+    before = measured.plan().steps(measure.STAGE)
+    measured.library.exclude("001", "dropped")
+    plan = measured.plan()
+    kept = {
+        scan.apple_id
+        for scan in plan.snapshot.counted_scans
+        if measure.step_of(plan, scan) is before[str(scan.scan_id)]
+    }
+    assert kept == set(plan.snapshot.series) - {"001"}
