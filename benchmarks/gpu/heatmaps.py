@@ -59,7 +59,7 @@ def _captums_best(
     """Its fastest batch, its map and its seconds, on the network in torchvision's own layout."""
     from captum.attr import IntegratedGradients
 
-    plain = trained.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    plain = trained.to(memory_format=torch.contiguous_format)
     tensors = [torch.tensor(image, device=bench.device)[None, None] for image in pair]
     captum, runs = partial(IntegratedGradients(plain).attribute, *tensors, n_steps=steps), {}
     for batch in sorted({min(batch, steps) for batch in CAPTUM_BATCHES}):
