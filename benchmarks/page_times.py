@@ -8,7 +8,6 @@ undoing, and the slower load counts.
 """
 
 import argparse
-import time
 from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
@@ -19,7 +18,6 @@ from benchmarks.commands import Timed
 from benchmarks.pages import dashboard_of
 from dashboard.navigation import PAGES
 from db.study import open_study
-from pomescope.study.handle import FILE_TIME_STEP_NS
 
 CHANGES = ("score", "exclusion", "outline", "scan", "image")
 LATER_LOADS = 3
@@ -38,7 +36,6 @@ def time_pages(folder: Path, only: Collection[str] = (), kinds: Collection[str] 
                 load = partial(dashboard.load, page, f"tab={tab}" if tab else "")
                 load()  # Its libraries are imported once in the server's life.
                 seconds = [_seconds_after(change, study, load) for change in changes.values()]
-                time.sleep(FILE_TIME_STEP_NS / 1e9)
                 seconds.insert(0, median(load().seconds for _ in range(LATER_LOADS)))
                 name = ", ".join(filter(None, (title, tab)))
                 print(f"| {name} |", *(f"{each:.2f} |" for each in seconds), flush=True)

@@ -26,8 +26,9 @@ from jobs.planning.scopes import whole_study
 from jobs.planning.work import Found
 from pomescope.terminal import message
 
-FILE_TIME_STEP_NS = 2 * 10**9
-"""The coarsest file systems keep times to two seconds, so a second change that soon may not show."""
+COARSE_TIME_STEP_NS, FINE_TIME_STEP_NS = 2 * 10**9, 50 * 10**6
+"""A second change within one step of a file's time may not show. Some file systems keep whole seconds, or
+every other. The rest follow a clock that ticks at least every 16 ms."""
 
 
 class Handle:
@@ -85,8 +86,9 @@ class Handle:
     def _revision(self) -> object:
         """Stays the same for as long as what was read of the study can be used again."""
         revision = self._store.revision()
-        is_recent = time.time_ns() - max(changed_ns for changed_ns, _ in revision) < FILE_TIME_STEP_NS
-        return object() if is_recent else revision
+        changed_ns = max(changed_ns for changed_ns, _ in revision)
+        step_ns = FINE_TIME_STEP_NS if changed_ns % 10**9 else COARSE_TIME_STEP_NS
+        return object() if time.time_ns() - changed_ns < step_ns else revision
 
     @contextmanager
     def _changing(self, action: str, *, scores: bool = False) -> Iterator[Connection]:
