@@ -4,8 +4,10 @@ import gc
 
 COLLECT_AFTER_OBJECTS = 200_000
 """A large study's plan is that many small objects. Python's default spends a quarter of the time on them."""
+SEARCHES_TO_A_FULL_ONE = 100
 
 
 def collect_garbage_seldom() -> None:
     """For our own programs. The library leaves a script's setting alone."""
-    gc.set_threshold(COLLECT_AFTER_OBJECTS)
+    # Survivors move on at once. Ten searches' worth of them would hold a page up for a second.
+    gc.set_threshold(COLLECT_AFTER_OBJECTS, 0, SEARCHES_TO_A_FULL_ONE)
