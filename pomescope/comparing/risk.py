@@ -116,7 +116,7 @@ def _before_storage(selection: CountedFruit, names: list[str]) -> pd.DataFrame:
             continue
         rows = columns.dated(name)
         early = (rows.storage_days + rows.shelf_days <= BATCH_DAYS).fillna(False)
-        rows = rows[early & rows.apple_id.isin(selection.apple_ids)]
+        rows = rows[early & rows.apple_id.astype(object).isin(selection.apple_ids)]
         scans.append(rows[["apple_id", "scan_date", "flag", "reliable"]])
         found[name] = rows[rows.reliable].groupby("apple_id").value.first()
     values = pd.DataFrame(found, index=selection.apple_ids, dtype=float)

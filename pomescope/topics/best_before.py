@@ -1,6 +1,6 @@
 """Best-before: what the study's own fruit say of the chance of a disorder by each day of shelf life."""
 
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, fields
 from functools import lru_cache
 
 import numpy as np
@@ -79,7 +79,7 @@ class BestBefore(Topic):
         """Returns the model of an `outcome`, or raises `NothingToShow` with the reason."""
         outcomes = self._snapshot.outcomes
         scale = outcomes[one_of(outcome, outcomes, "outcome")] if outcome else self._snapshot.outcome
-        rows, lacking = _cut_fruit(self._plan, scale)
+        rows, lacking = self._plan.once(_cut_fruit, scale.name)
         omissions = []
         if lacking:
             omissions.append(
@@ -123,9 +123,9 @@ class BestBefore(Topic):
 _Rows = tuple[tuple[float, ...], ...]
 
 
-def _cut_fruit(plan: Plan, outcome: Outcome) -> tuple[_Rows, list[str]]:
+def _cut_fruit(plan: Plan, name: str) -> tuple[_Rows, list[str]]:
     """Each fruit's weeks, shelf days, state and signs; and the fruit that lack only the signs."""
-    rows, lacking = [], []
+    rows, lacking, outcome = [], [], plan.snapshot.outcomes[name]
     for apple in plan.snapshot.apples.values():
         score, weeks = apple.score(outcome.name), apple.storage_weeks
         if apple.excluded or score is None or weeks is None or not (apple.cut_date and apple.storage_end):
@@ -133,7 +133,7 @@ def _cut_fruit(plan: Plan, outcome: Outcome) -> tuple[_Rows, list[str]]:
         scan = scan_at_removal(plan.snapshot, apple.apple_id)
         if signs := scan and measure.signs_of(plan, scan):
             days = (apple.cut_date - apple.storage_end).days
-            rows.append((weeks, days, bool(outcome.is_disordered(score)), *astuple(signs)))
+            rows.append((weeks, days, bool(outcome.is_disordered(score)), *vars(signs).values()))
         else:
             lacking.append(apple.apple_id)
     return tuple(rows), lacking

@@ -150,10 +150,12 @@ def _posterior(design: np.ndarray, disordered: np.ndarray, rng: np.random.Genera
 
     precisions = np.array([LEVEL_SD**-2, 0, *[EFFECT_SD**-2] * (design.shape[1] - 2)])
 
-    def cost(coefficients: np.ndarray) -> np.ndarray:
+    kinds = design[disordered].T, design[~disordered].T
+
+    def cost(coefficients: np.ndarray, precision: type = float) -> np.ndarray:
         prior = coefficients**2 @ precisions / 2 + coefficients[..., 1] / MEAN_RISE
-        hazards = _hazards(coefficients @ design.T)
-        return np.where(disordered, -np.log(-np.expm1(-hazards)), hazards).sum(axis=-1) + prior
+        struck, spared = (_hazards(coefficients.astype(precision) @ kind.astype(precision)) for kind in kinds)
+        return spared.sum(axis=-1) - np.log(-np.expm1(-struck)).sum(axis=-1) + prior
 
     bounds = [(0 if place == 1 else None, None) for place in range(len(precisions))]
     centre = minimize(cost, np.zeros(len(precisions)), bounds=bounds).x
@@ -165,7 +167,7 @@ def _posterior(design: np.ndarray, disordered: np.ndarray, rng: np.random.Genera
         proposal = multivariate_t(centre, shape, TAILS_DF)
         drawn = proposal.rvs(count, rng)
         drawn = drawn[drawn[:, 1] >= 0]
-        weights = softmax(-cost(drawn) - proposal.logpdf(drawn))
+        weights = softmax(-cost(drawn, np.float32) - proposal.logpdf(drawn))
         if attempt and 1 / (weights @ weights) >= FEWEST_EFFECTIVE:
             break
         # A few heavy draws must not shrink the next proposal onto themselves.

@@ -54,7 +54,7 @@ def auc(ranks: np.ndarray, disordered: np.ndarray) -> float:
 def risks(training: np.ndarray, disordered: np.ndarray, new: np.ndarray) -> np.ndarray:
     """Ranks `new` fruit by the discriminant of the `training` ones."""
     middle = np.nansum(training, axis=0) / np.isfinite(training).sum(axis=0).clip(1)
-    training, new = np.nan_to_num(training - middle), np.nan_to_num(new - middle)
+    training, new = (np.where(np.isnan(each), 0, each - middle) for each in (training, new))
     spread = np.where(np.ptp(training, axis=0) > 0, training.std(axis=0), np.inf)
     training, new = training / spread, new / spread
     correlations = (1 - SHRINKAGE) * training.T @ training / len(training) + SHRINKAGE * np.eye(len(spread))
