@@ -50,6 +50,9 @@ class Apple:
     other_scores: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     """Those of the other outcomes, by outcome and then by rater."""
 
+    def __hash__(self) -> int:
+        return hash(self.apple_id)
+
     @property
     def browning_score(self) -> float | None:
         return self.score(BROWNING.name)

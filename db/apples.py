@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
+from functools import lru_cache
 from typing import Any
 
 from core.name_order import natural_order
@@ -27,6 +28,8 @@ NAMING_AN_APPLE = (
     ("former_apples", "present_id"),
 )
 """The tables and columns whose apple must exist."""
+KEPT_APPLES = 2**14
+"""Up to this many, an apple that is as it was stays the same object, and so compares at once."""
 
 
 @dataclass(frozen=True)
@@ -40,19 +43,19 @@ class FormerApple:
 def read_apples(db: Connection) -> dict[str, Apple]:
     """By id, in the order people count in: 2 before 10."""
     rows = db.execute(f"SELECT {', '.join(_JSON_FIELDS + PLAIN_FIELDS)} FROM apples").fetchall()
-    apples = [
-        Apple(
-            **dict(zip(PLAIN_FIELDS, plain, strict=True)),
-            scores=json.loads(scores),
-            extra=json.loads(extra),
-            # An undo can leave an outcome without a rater.
-            other_scores={name: given for name, given in json.loads(others).items() if given},
-        )
-        for scores, extra, others, *plain in rows
-    ]
-    return {
-        apple.apple_id: apple for apple in sorted(apples, key=lambda apple: natural_order(apple.apple_id))
-    }
+    return {apple.apple_id: apple for _, apple in sorted(_ranked_apple(*row) for row in rows)}
+
+
+@lru_cache(maxsize=KEPT_APPLES)
+def _ranked_apple(scores: str, extra: str, others: str, *plain: Any) -> tuple[tuple[str, str], Apple]:
+    apple = Apple(
+        **dict(zip(PLAIN_FIELDS, plain, strict=True)),
+        scores=json.loads(scores),
+        extra=json.loads(extra),
+        # An undo can leave an outcome without a rater.
+        other_scores={name: given for name, given in json.loads(others).items() if given},
+    )
+    return natural_order(apple.apple_id), apple
 
 
 def save_apples(db: Connection, apples: Iterable[Apple], *, source: str) -> list[Change]:
@@ -87,7 +90,8 @@ def read_former_apples(db: Connection) -> dict[str, FormerApple]:
 def first_ids(db: Connection, *, after: int = 0) -> dict[str, str]:
     """For each apple that a person has renamed, the id that it had at first, or `after` that change."""
     renamings = f"""
-        changes WHERE field = 'apple_id' AND change_id > ? AND change_id IN ({IN_FORCE}) ORDER BY rowid DESC
+        changes WHERE field = 'apple_id' AND old_value IS NOT NULL
+        AND change_id > ? AND change_id IN ({IN_FORCE}) ORDER BY rowid DESC
     """
     entries = [
         entry

@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 from duckdb import DuckDBPyConnection as Connection
 
 Record = TypeVar("Record")
+Gathered = TypeVar("Gathered")
 
 __all__ = ["Connection", "insert", "next_id", "select", "unless_unchanged", "upsert"]
 
-_last_read: dict[object, tuple[object, list[Any]]] = {}
+_last_read: dict[object, tuple[object, list[Any], Any]] = {}
 
 
 def select(db: Connection, record: type[Record], source: str, values: Sequence[Any] = ()) -> list[Record]:
@@ -21,11 +22,15 @@ def select(db: Connection, record: type[Record], source: str, values: Sequence[A
 
 
 def unless_unchanged(
-    db: Connection, read: Callable[[Connection], list[Record]], *tables: str
-) -> list[Record]:
-    """What `read` gives from those tables. A checksum of their rows costs a tenth of building the records.
+    db: Connection,
+    read: Callable[[Connection], list[Record]],
+    gather: Callable[[list[Record]], Gathered],
+    *tables: str,
+) -> Gathered:
+    """Gathers what `read` gives from those tables. A checksum of their rows costs a tenth as much.
 
     A record that is as it was stays the same object, so it compares at once and keeps what it has parsed.
+    While all are, so does what was gathered, and nobody may change it.
     """
     queries = (f"SELECT count(*), sum(hash(hash(*COLUMNS(*)))) FROM {table}" for table in tables)
     checksums = [db.execute(query).fetchall() for query in queries]
@@ -33,8 +38,9 @@ def unless_unchanged(
     if last is None or last[0] != checksums:
         earlier = {record: record for record in last[1]} if last else {}
         records = [earlier.get(record, record) for record in read(db)] if earlier else read(db)
-        last = _last_read[read] = checksums, records
-    return list(last[1])
+        last = _last_read[read] = checksums, records, gather(records)
+    gathered: Gathered = last[2]
+    return gathered
 
 
 def insert(db: Connection, table: str, records: Iterable[Any]) -> None:

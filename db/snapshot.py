@@ -9,6 +9,7 @@ from core.outcomes import BROWNING, Outcome
 from core.thermal.classes import ThermalClass
 from core.trial import Apple, Timing, timing_of
 from db.apples import current_ids, first_ids, has_simulated_sheet, read_apples
+from db.by_key import ByKey
 from db.calibrations import StoredCalibration, read_active_calibration
 from db.checks import read_accepted_checks
 from db.classes import read_classes
@@ -66,13 +67,13 @@ class Snapshot:
     accepted_checks: set[str]
     requests: set[str]
     requested_steps: set[RequestedStep]
-    jobs: dict[str, JobRecord]
-    """By key."""
-    results: dict[str, Result]
-    """By key; only those whose folder is there."""
+    jobs: ByKey[JobRecord]
+    results: ByKey[Result]
+    """Only those whose folder is there."""
 
     def holds_the_same_as(self, other: "Snapshot") -> bool:
-        return all(getattr(self, each.name) == getattr(other, each.name) for each in fields(self))
+        pairs = ((getattr(self, each.name), getattr(other, each.name)) for each in fields(self))
+        return all(own is others or own == others for own, others in pairs)
 
     @property
     def apart_from_queue(self) -> list[object]:
@@ -116,6 +117,14 @@ class Snapshot:
         return {apple_id: list(days.values()) for apple_id, days in by_day.items() if days}
 
     @cached_property
+    def scans_by_apple(self) -> dict[str, list[Scan]]:
+        """With those that do not count."""
+        scans: dict[str, list[Scan]] = {}
+        for scan in self.scans:
+            scans.setdefault(scan.apple_id, []).append(scan)
+        return scans
+
+    @cached_property
     def scans_by_id(self) -> dict[int, Scan]:
         return {scan.scan_id: scan for scan in self.scans}
 
@@ -154,12 +163,12 @@ def read_snapshot(study: StudyStore, db: Connection) -> Snapshot:
         first_ids=first_ids(db),
         former_ids=current_ids(db),
         simulated_sheet=has_simulated_sheet(db),
-        scans=unless_unchanged(db, read_scans, "scans"),
+        scans=unless_unchanged(db, read_scans, list, "scans"),
         corrections=corrections,
         sources=read_sources(db),
         photos=read_photos(db),
-        observations=unless_unchanged(db, read_observations, "observations"),
-        thermal_images=unless_unchanged(db, read_images, "thermal_images", "classes"),
+        observations=unless_unchanged(db, read_observations, list, "observations"),
+        thermal_images=unless_unchanged(db, read_images, list, "thermal_images", "classes"),
         mask_reviews=read_mask_reviews(db),
         classes=read_classes(db),
         folds=read_folds(db, settings.split.splitting()),
@@ -170,12 +179,8 @@ def read_snapshot(study: StudyStore, db: Connection) -> Snapshot:
         accepted_checks=read_accepted_checks(db),
         requests=read_requests(db),
         requested_steps=read_requested_steps(db),
-        jobs={job.key: job for job in unless_unchanged(db, read_jobs, "(SELECT * EXCLUDE work FROM jobs)")},
-        results={
-            result.key: result
-            for result in unless_unchanged(db, read_results, "results")
-            if result.key in present
-        },
+        jobs=unless_unchanged(db, read_jobs, ByKey[JobRecord], "(SELECT * EXCLUDE work FROM jobs)"),
+        results=unless_unchanged(db, read_results, ByKey[Result], "results").among(present),
     )
 
 

@@ -34,7 +34,7 @@ def find_scan(snapshot: Snapshot, apple_id: str, date: Day, scan_id: int | None 
     """Finds the scan that counts on that day, unless `scan_id` names another of that day."""
     day = as_date(date)
     find_apple(snapshot.apples, apple_id)
-    scans = [scan for scan in snapshot.scans if scan.apple_id == apple_id]
+    scans = snapshot.scans_by_apple.get(apple_id, [])
     that_day = [scan for scan in scans if scan.scan_date == day]
     if not that_day:
         days = ", ".join(dict.fromkeys(str(scan.scan_date) for scan in scans)) or "none"

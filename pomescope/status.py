@@ -95,8 +95,7 @@ class Status:
         """The stage, title and state of every step that is neither current nor skipped."""
         return [
             (stage, step.title, "after earlier jobs" if step.state == "waiting" else step.state)
-            for stage, step in self._steps
-            if step.state not in ("current", "skipped")
+            for stage, step in self._unfinished
         ]
 
     @property
@@ -108,7 +107,7 @@ class Status:
     @property
     def failures(self) -> list[Note]:
         """The notes on what failed or was cancelled."""
-        if not any(step.state in ("failed", "cancelled") for _, step in self._steps):
+        if not any(step.state in ("failed", "cancelled") for _, step in self._unfinished):
             return []  # Without gathering the flags, which takes longer.
         return [note for note in self.notes if note.kind in ("failed", "cancelled")]
 
@@ -131,10 +130,10 @@ class Status:
     @property
     def next_step(self) -> NextStep:
         """What to do next."""
-        states = {step.state for _, step in self._steps}
+        states = {step.state for _, step in self._unfinished}
         if any(job.state in ACTIVE for job in self._plan.snapshot.jobs.values()):
             return NextStep("follow the jobs that are under way", "run", "wait")
-        if not states:
+        if not any(map(self._plan.steps, self._stages)):
             return NextStep("import scans or thermal images", "import scans PATH", "import")
         if states & {"to do", "cancelled"}:
             return NextStep("bring the results up to date", "run", "run")
@@ -142,9 +141,9 @@ class Status:
             return NextStep("mend what failed, then try it again", "run", "mend")
         return NextStep("everything is up to date; look at the results", "dashboard", "look")
 
-    @cached_property
-    def _steps(self) -> list[tuple[str, Step]]:
-        return [(stage.name, step) for stage in self._stages for step in self._plan.steps(stage).values()]
+    @property
+    def _unfinished(self) -> list[tuple[str, Step]]:
+        return [(stage.name, step) for stage in self._stages for step in self._plan.unfinished(stage)]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A plan cannot be sent to another process, but the snapshot that it follows from can."""

@@ -83,9 +83,11 @@ class Plan:
 
     def __init__(self, snapshot: Snapshot, scope: Scope | None = None, earlier: "Plan | None" = None) -> None:
         self.snapshot, self._scope = snapshot, scope
-        self._by_apple: dict[object, tuple[object, list[Step]]] = (
-            earlier._by_apple if earlier and earlier.snapshot.study == snapshot.study else {}
+        self._kept: dict[object, tuple[object, Any]] = (
+            earlier._kept if earlier and earlier.snapshot.study == snapshot.study else {}
         )
+        self.mark = object()
+        """Stands for this plan in a `basis`, without keeping it alive."""
         self._steps: dict[str, dict[str, Step]] = {}
         self._derived: dict[object, Any] = {}
         self._parts: dict[Scope, Plan] = {}
@@ -120,6 +122,24 @@ class Plan:
         known |= {scan_id: derive(self, scan_id, *given) for scan_id in scan_ids if scan_id not in known}
         return {scan_id: known[scan_id] for scan_id in scan_ids}
 
+    def kept(
+        self,
+        derive: Callable[["Plan", str], Derived],
+        apple_id: str,
+        *,
+        basis: object,
+        holds: Callable[[Derived], bool] = lambda _: True,
+    ) -> Derived:
+        """Takes over what an earlier plan derived, so that a change to one apple costs only that apple.
+
+        All that `derive` reads must be in the `basis`, or be checked by `holds`.
+        """
+        earlier = self._kept.get((derive, apple_id))
+        if earlier is None or earlier[0] != basis or not holds(earlier[1]):
+            earlier = self._kept[derive, apple_id] = basis, derive(self, apple_id)
+        derived: Derived = earlier[1]
+        return derived
+
     def steps(self, stage: Stage) -> dict[str, Step]:
         """Plans the stage, and gives its steps by subject."""
         if stage.name not in self._steps:
@@ -131,22 +151,14 @@ class Plan:
             )
         return self._steps[stage.name]
 
-    def steps_of_apple(
-        self, planned_jobs: Callable[["Plan", str], Iterable[PlannedJob]], apple_id: str, *, basis: object
-    ) -> list[Step]:
-        """Takes an earlier plan's steps over, so that a change to one apple leaves the others planned.
-
-        `basis` must hold all that `planned_jobs` reads, besides how far its own jobs are.
-        """
-        earlier_basis, steps = self._by_apple.get((planned_jobs, apple_id), (None, []))
-        if earlier_basis != basis or not all(map(self._still_stands, steps)):
-            steps = [self.step_for(planned) for planned in planned_jobs(self, apple_id)]
-            self._by_apple[planned_jobs, apple_id] = basis, steps
-        return steps
-
-    def _still_stands(self, step: Step) -> bool:
-        key = step.job.key if step.job else ""
-        return (step.result, step.record) == (self.snapshot.results.get(key), self.snapshot.jobs.get(key))
+    def still_stand(self, steps: Iterable[Step]) -> bool:
+        """Whether an earlier plan's steps have got no further, and have lost nothing."""
+        results, jobs = self.snapshot.results, self.snapshot.jobs
+        return all(
+            step.result is results.get(step.job.key) and step.record is jobs.get(step.job.key)
+            for step in steps
+            if step.job
+        )
 
     def result(self, stage: Stage, subject: object) -> Result | None:
         step = self.steps(stage).get(str(subject))
@@ -171,10 +183,17 @@ class Plan:
             if not (step.result and step.job and step.job.work.is_preparation)
         )
 
+    def unfinished(self, stage: Stage) -> tuple[Step, ...]:
+        """The steps that are neither current nor skipped."""
+        return self.within(stage.scope).once(Plan._unfinished, stage)
+
+    def _unfinished(self, stage: Stage) -> tuple[Step, ...]:
+        return tuple(step for step in self.steps(stage).values() if step.state not in ("current", "skipped"))
+
     def stale_count(self, stage: Stage) -> int:
         """Counts the outdated results, also those whose new job is under way or has failed."""
-        steps = (step for step in self.steps(stage).values() if step.state not in ("current", "skipped"))
-        return sum((stage.name, step.subject) in self.within(stage.scope)._once_computed for step in steps)
+        part = self.within(stage.scope)
+        return sum((stage.name, step.subject) in part._once_computed for step in self.unfinished(stage))
 
     def step_for(self, planned: PlannedJob | Step) -> Step:
         """Also lets a stage see how far its own earlier jobs are, while it plans the later ones."""

@@ -6,9 +6,10 @@ snapshot later counts until it is left out here.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 
 from core.trial import Apple
+from db.apples import KEPT_APPLES
 from db.snapshot import Snapshot
 
 Narrowing = Callable[[Snapshot], Snapshot]
@@ -55,7 +56,7 @@ def scans_alone(snapshot: Snapshot) -> Snapshot:
     """All that measurements rest on, which no score is part of."""
     return replace(
         _with_stages(snapshot, "reconstruct", "register", "measure"),
-        apples={name: replace(apple, scores={}, other_scores={}) for name, apple in snapshot.apples.items()},
+        apples={name: _unscored(apple) for name, apple in snapshot.apples.items()},
         score_flags=[],
         folds=[],
         heatmap_requests=[],
@@ -67,7 +68,7 @@ def volumes_alone(snapshot: Snapshot) -> Snapshot:
     """All that reconstructions and registrations rest on. Of an apple, that is only its id."""
     return replace(
         _with_stages(snapshot, "reconstruct", "register"),
-        apples={name: Apple(name) for name in snapshot.apples},
+        apples={name: _bare(name) for name in snapshot.apples},
         corrections={},
     )
 
@@ -77,7 +78,7 @@ def thermal_trial(snapshot: Snapshot) -> Snapshot:
     """All that thermal graders rest on. Of an apple, that is whether it is excluded."""
     return replace(
         _with_stages(snapshot, "thermal"),
-        apples={name: Apple(name, excluded=apple.excluded) for name, apple in snapshot.apples.items()},
+        apples={name: _bare(name, excluded=apple.excluded) for name, apple in snapshot.apples.items()},
         score_flags=[],
         scans=[],
         corrections={},
@@ -100,8 +101,15 @@ def images_alone(snapshot: Snapshot) -> Snapshot:
 
 
 def _with_stages(snapshot: Snapshot, *stages: str) -> Snapshot:
-    return replace(
-        snapshot,
-        jobs={key: job for key, job in snapshot.jobs.items() if job.stage in stages},
-        results={key: result for key, result in snapshot.results.items() if result.stage in stages},
-    )
+    jobs, results = snapshot.jobs.of_stages(*stages), snapshot.results.of_stages(*stages)
+    return replace(snapshot, jobs=jobs, results=results)
+
+
+@lru_cache(maxsize=KEPT_APPLES)
+def _unscored(apple: Apple) -> Apple:
+    return replace(apple, scores={}, other_scores={})
+
+
+@lru_cache(maxsize=KEPT_APPLES)
+def _bare(apple_id: str, *, excluded: bool = False) -> Apple:
+    return Apple(apple_id, excluded=excluded)

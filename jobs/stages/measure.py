@@ -1,6 +1,6 @@
 """The measure stage: every usable scan is outlined alone, and then measured among its fruit's others."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from core.ct.anatomy.agreement import guides
 from core.ct.anatomy.signs import Signs
@@ -8,7 +8,7 @@ from core.ct.resolution import blurred_measurements
 from core.ct.volume import Volume
 from db.corrections import IMPORTED, Correction
 from db.scans import Scan
-from jobs.planning.plan import Plan, Stage, Step, held_up
+from jobs.planning.plan import Derived, Plan, Stage, Step, held_up
 from jobs.planning.scopes import scans_alone, volumes_alone
 from jobs.planning.work import Job, PlannedJob, Skipped, Waiting
 from jobs.stages import reconstruct, register
@@ -29,15 +29,29 @@ OUTDATED_CORRECTION = (
 
 
 def planned_jobs(plan: Plan) -> Iterator[Step]:
-    snapshot = plan.snapshot
+    for _, steps in plan.once(_by_apple).values():
+        yield from steps
+
+
+def once_for_apple(plan: Plan, derive: Callable[[Plan, str], Derived], apple_id: str) -> Derived:
+    """Derives anew only if the apple's dates, scans, flags or measurements may have changed."""
+    plan = plan.within(scans_alone)
+    basis = plan.once(_by_apple)[apple_id], plan.within(volumes_alone).mark
+    return plan.kept(derive, apple_id, basis=basis)
+
+
+def _by_apple(plan: Plan) -> dict[str, tuple[object, list[Step]]]:
+    """Each apple's steps, after what they were planned from."""
+    snapshot, volumes, found = plan.snapshot, plan.within(volumes_alone), {}
     for apple_id, scans in snapshot.series.items():
-        basis = (
+        basis: object = (
             snapshot.apples[apple_id],
             snapshot.settings.trial.tolerance_days,
             [snapshot.corrections.get(scan.scan_id) for scan in scans],
-            plan.within(volumes_alone).once(_volumes_of, apple_id),
+            volumes.once(_volumes_of, apple_id),
         )
-        yield from plan.steps_of_apple(_jobs_of_apple, apple_id, basis=basis)
+        found[apple_id] = basis, plan.kept(_steps_of_apple, apple_id, basis=basis, holds=plan.still_stand)
+    return found
 
 
 def _volumes_of(plan: Plan, apple_id: str) -> object:
@@ -46,11 +60,11 @@ def _volumes_of(plan: Plan, apple_id: str) -> object:
     return scans, register.step_of(plan, apple_id).pending, register.fits_of(plan, apple_id)
 
 
-def _jobs_of_apple(plan: Plan, apple_id: str) -> Iterator[PlannedJob]:
+def _steps_of_apple(plan: Plan, apple_id: str) -> list[Step]:
     scans, fits = plan.snapshot.series[apple_id], register.fits_of(plan, apple_id)
     obstacles = {scan: obstacle for scan in scans if (obstacle := _obstacle_to(plan, scan))}
-    yield from obstacles.values()
-    yield from _jobs_of_usable(plan, [fits[scan.scan_id] for scan in scans if scan not in obstacles])
+    usable = [fits[scan.scan_id] for scan in scans if scan not in obstacles]
+    return [plan.step_for(planned) for planned in (*obstacles.values(), *_jobs_of_usable(plan, usable))]
 
 
 def _obstacle_to(plan: Plan, scan: Scan) -> Waiting | Skipped | None:
@@ -184,7 +198,10 @@ def baseline_of(plan: Plan, apple_id: str) -> Scan | None:
 
 def _flags(plan: Plan, step: Step) -> list[str]:
     scan = plan.snapshot.scans_by_id.get(int(step.subject)) if step.subject.isdigit() else None
-    return plan.within(scans_alone).once(_own_flags, scan) if scan and step.result else []
+    if scan is None or step.result is None:
+        return []
+    _, own = once_for_apple(plan, _gathered_flags, scan.apple_id)[scan.scan_id]
+    return list(own)
 
 
 def _own_flags(plan: Plan, scan: Scan) -> list[str]:
@@ -234,15 +251,19 @@ def labels_of(plan: Plan, scan: Scan) -> Volume | None:
 
 def flags_of(plan: Plan, scan: Scan) -> list[str]:
     """Everything that is flagged about a scan, from its reconstruction to its measurements."""
-    return list(plan.within(scans_alone).once(_all_flags, scan.scan_id))
+    earlier, own = once_for_apple(plan, _gathered_flags, scan.apple_id)[scan.scan_id]
+    return earlier + own
 
 
-def _all_flags(plan: Plan, scan_id: int) -> list[str]:
-    scan = plan.snapshot.scans_by_id[scan_id]
-    subject, fit = str(scan.scan_id), register.fits_of(plan, scan.apple_id).get(scan.scan_id)
-    flags = list(reconstruct.STAGE.flags(plan, plan.steps(reconstruct.STAGE)[subject]))
-    if fit and fit.problem:
-        flags.append(register.flag_of(plan, fit) + (" It has been accepted." if fit.accepted else ""))
-    if step := plan.steps(STAGE).get(subject):
-        flags += [step.reason] if step.reason in (REJECTED, NO_LENDER) else _flags(plan, step)
-    return flags
+def _gathered_flags(plan: Plan, apple_id: str) -> dict[int, tuple[list[str], list[str]]]:
+    """By scan: those from before it is measured, and those of its measurements."""
+    found, volumes, fits = {}, plan.steps(reconstruct.STAGE), register.fits_of(plan, apple_id)
+    for scan in plan.snapshot.scans_by_apple[apple_id]:
+        subject, fit = str(scan.scan_id), fits.get(scan.scan_id)
+        flags, step = list(reconstruct.STAGE.flags(plan, volumes[subject])), plan.steps(STAGE).get(subject)
+        if fit and fit.problem:
+            flags.append(register.flag_of(plan, fit) + (" It has been accepted." if fit.accepted else ""))
+        if step and step.reason in (REJECTED, NO_LENDER):
+            flags.append(step.reason)
+        found[scan.scan_id] = flags, _own_flags(plan, scan) if step and step.result else []
+    return found

@@ -51,7 +51,7 @@ class Columns:
 
     @cached_property
     def measurements(self) -> pd.DataFrame:
-        return ct.measurements(self._plan, [name for name in self.snapshot.series if name in self.apples])
+        return ct.measurements(self._plan)
 
     @cached_property
     def scored(self) -> list[str]:

@@ -9,8 +9,10 @@ import pandas as pd
 from jobs.planning.plan import Plan
 
 
-def typed_table(rows: Iterable[Mapping[str, object]], columns: dict[str, str]) -> pd.DataFrame:
-    """Has its columns and their types even when it has no rows. Other keys of the rows are dropped."""
+def typed_table(
+    rows: Iterable[Mapping[str, object] | tuple[object, ...]], columns: dict[str, str]
+) -> pd.DataFrame:
+    """Has its columns and their types even when it has no rows. A mapping's other keys are dropped."""
     return pd.DataFrame(list(rows), columns=list(columns)).astype(columns)
 
 

@@ -1,5 +1,6 @@
 """Tables of registrations and measurements."""
 
+import math
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -22,6 +23,9 @@ MEASURES = (
     *("tissue_ml", "whole_fruit_change", "detectable_change", "detectable_ml", "inner_ml", "outer_ml"),
     *(f"{region}_{quantity}" for quantity in ("density", "porosity") for region in REGIONS),
     *("fruit_mean", "core_mean", "inner_mean", "outer_mean"),
+)
+MEASUREMENTS = (
+    SCAN | dict.fromkeys(MEASURES, "float64") | {"units": "str", "compared_with": "object"} | TIMING | CHECKS
 )
 
 
@@ -52,21 +56,27 @@ def measurements(plan: Plan, apple_ids: Collection[str] | None = None) -> pd.Dat
 
 
 def _measurements(plan: Plan, apple_ids: tuple[str, ...] | None) -> pd.DataFrame:
-    rows = (vars(found) | _on_density_scale(found) | about for about, found in _measured(plan, apple_ids))
-    numbers = dict.fromkeys(MEASURES, "float64")
-    return typed_table(rows, SCAN | numbers | {"units": "str", "compared_with": "object"} | TIMING | CHECKS)
+    chosen = plan.snapshot.series if apple_ids is None else apple_ids
+    rows = (row for apple_id in chosen for row in measure.once_for_apple(plan, _rows_of, apple_id))
+    return typed_table(rows, MEASUREMENTS)
+
+
+def _rows_of(plan: Plan, apple_id: str) -> list[tuple[object, ...]]:
+    rows = (vars(found) | _on_density_scale(found) | about for about, found in _measured(plan, apple_id))
+    return [tuple(row.get(column, math.nan) for column in MEASUREMENTS) for row in rows]
 
 
 def radial_profiles(plan: Plan) -> pd.DataFrame:
     """`radius` runs from 0 at the core's centre to 1 at the skin."""
-    rows = (
-        about | {"radius": (shell + 0.5) / len(found.radial_profile), "mean": mean, "units": found.units}
-        for about, found in _measured(plan)
-        for shell, mean in enumerate(found.radial_profile)
+    scans = measurements(plan)
+    counted = (measure.measurement_of(plan, scan) for scan in plan.snapshot.counted_scans)
+    profiles = [found.radial_profile for found in counted if found]
+    shells = scans.loc[scans.index.repeat([len(profile) for profile in profiles])].assign(
+        radius=[(shell + 0.5) / len(profile) for profile in profiles for shell in range(len(profile))],
+        mean=[mean for profile in profiles for mean in profile],
     )
-    return typed_table(
-        rows, SCAN | {"radius": "float64", "mean": "float64", "units": "str"} | TIMING | CHECKS
-    )
+    columns = SCAN | {"radius": "float64", "mean": "float64", "units": "str"} | TIMING | CHECKS
+    return shells[list(columns)].astype(columns).reset_index(drop=True)
 
 
 def patches(plan: Plan, scans: Collection[Scan] | None = None) -> pd.DataFrame:
@@ -80,21 +90,18 @@ def patches(plan: Plan, scans: Collection[Scan] | None = None) -> pd.DataFrame:
     return typed_table(rows, SCAN | {"patch": "int64", "kind": "str"} | numbers | CHECKS)
 
 
-def _measured(
-    plan: Plan, apple_ids: Collection[str] | None = None
-) -> Iterator[tuple[dict[str, Any], Measured]]:
-    for apple_id in plan.snapshot.series if apple_ids is None else apple_ids:
-        baseline = measure.baseline_of(plan, apple_id)
-        for scan in plan.snapshot.series[apple_id]:
-            if found := measure.measurement_of(plan, scan):
-                about = _about(plan, scan) | vars(plan.snapshot.timing(scan)) | {"reliable": found.reliable}
-                if scan is baseline:
-                    own: dict[str, float | None] = {name: getattr(found, name) or 0.0 for name in CHANGES}
-                    own["whole_fruit_change"] = None if found.units == "grey" else 0.0
-                    about |= own | {"compared_with": scan.scan_date}
-                elif baseline:
-                    about["compared_with"] = baseline.scan_date
-                yield about, found
+def _measured(plan: Plan, apple_id: str) -> Iterator[tuple[dict[str, Any], Measured]]:
+    baseline = measure.baseline_of(plan, apple_id)
+    for scan in plan.snapshot.series[apple_id]:
+        if found := measure.measurement_of(plan, scan):
+            about = _about(plan, scan) | vars(plan.snapshot.timing(scan)) | {"reliable": found.reliable}
+            if scan is baseline:
+                own: dict[str, float | None] = {name: getattr(found, name) or 0.0 for name in CHANGES}
+                own["whole_fruit_change"] = None if found.units == "grey" else 0.0
+                about |= own | {"compared_with": scan.scan_date}
+            elif baseline:
+                about["compared_with"] = baseline.scan_date
+            yield about, found
 
 
 def _about(plan: Plan, scan: Scan) -> dict[str, Any]:

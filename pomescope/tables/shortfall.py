@@ -4,6 +4,6 @@ from jobs.planning.plan import Plan, Stage
 
 
 def results_lacking(plan: Plan, stage: Stage) -> str | None:
-    lacking = sum(step.state not in ("current", "skipped") for step in plan.steps(stage).values())
+    lacking = len(plan.unfinished(stage))
     advice = f"Use `pomescope run {stage.name}` for them."
     return f"Left out: {lacking} results that are not up to date. {advice}" if lacking else None

@@ -4,7 +4,7 @@ import pandas as pd
 
 from core.thermal import scoring
 from jobs.planning.plan import Plan
-from jobs.planning.scopes import thermal_trial
+from jobs.planning.scopes import images_alone, thermal_trial
 from jobs.stages import thermal, thermal_graders
 from jobs.stages.thermal_masks import mask_standings, measured_images
 from pomescope.tables.building import typed_table
@@ -37,16 +37,20 @@ def images(plan: Plan) -> pd.DataFrame:
     return plan.within(thermal_trial).once(_images)
 
 
-def _images(plan: Plan) -> pd.DataFrame:
-    names, masks = plan.snapshot.grade_names, mask_standings(plan)
+def _ungraded_images(plan: Plan) -> pd.DataFrame:
+    masks = mask_standings(plan)
     rows = (
-        vars(image)
-        | {"date": image.day, "grade_name": names.get(image.grade or 0), "mask": masks[image.image_id].state}
+        vars(image) | {"date": image.day, "mask": masks[image.image_id].state}
         for image in plan.snapshot.thermal_images
     )
     table = typed_table(rows, IMAGE_COLUMNS).set_index("image_id", drop=False)
-    if (measured := measured_images(plan)) is not None:
-        table = table.assign(flag=measured.pop("flag")).join(measured)
+    measured = measured_images(plan)
+    return table if measured is None else table.assign(flag=measured.pop("flag")).join(measured)
+
+
+def _images(plan: Plan) -> pd.DataFrame:
+    table = plan.within(images_alone).once(_ungraded_images)
+    table = table.assign(grade_name=table.grade.map(plan.snapshot.grade_names).astype("str"))
     graded = report("predictions", plan)
     if len(graded):
         # An image's first row is from the grader that has not seen it.

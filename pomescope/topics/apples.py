@@ -25,9 +25,19 @@ class Apples(Topic):
     def by_id(self) -> dict[str, Apple]:
         """Every apple, in the order in which people count."""
         return {
-            apple_id: replace(apple.with_ratings(apple.ratings), extra=dict(apple.extra))
+            apple_id: replace(
+                apple,
+                scores=dict(apple.scores),
+                extra=dict(apple.extra),
+                other_scores={name: dict(given) for name, given in apple.other_scores.items()},
+            )
             for apple_id, apple in self._snapshot.apples.items()
         }
+
+    @property
+    def have_observations(self) -> bool:
+        """Whether any apple has been weighed, or observed in some other way."""
+        return bool(self._snapshot.observations)
 
     @property
     def raters(self) -> list[str]:

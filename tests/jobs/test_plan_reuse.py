@@ -25,7 +25,9 @@ def said_by(plan):
         for name, stage in STAGES.items()
     }
     status = Status(plan, list(STAGES.values()))
-    return (steps, status.notes, status.counts, status.stale), [ct.measurements(plan), thermal.images(plan)]
+    flags = [measure.flags_of(plan, scan) for scan in plan.snapshot.scans]
+    tables = [ct.measurements(plan), ct.radial_profiles(plan), thermal.images(plan)]
+    return (steps, flags, status.notes, status.counts, status.stale), tables
 
 
 def changes_to(cli):

@@ -46,7 +46,7 @@ def show(study: Study) -> None:
     with st.container():  # One place, however much it says, so that the tabs below are not drawn anew.
         _introduce(study, apple)
     tabs = TABS | ({"Thermal": thermal.show} if study.thermal_images.count else {})
-    if len(study.table("observations")):
+    if study.apples.have_observations:
         tabs["Observations"] = observations.show
     show_tabs(tabs, study, apple)
 
