@@ -1,7 +1,7 @@
 """From a file's own axes and voxel sides to ours: z up, right-handed, cubic."""
 
 import math
-from itertools import permutations, product
+from itertools import compress, permutations, product
 
 import numpy as np
 
@@ -13,16 +13,16 @@ CUBIC_TOLERANCE = 1e-3
 RESAMPLED_VOXELS = 350_000_000
 """Resampling grows a volume to about the paper's size at most, which is 1.4 GB as float32."""
 
+_SWAPS_AND_FLIPS = [
+    np.eye(3)[:, order] * signs for order in permutations(range(3)) for signs in product((1, -1), repeat=3)
+]
+_HANDS = np.linalg.det(_SWAPS_AND_FLIPS)
+
 
 def nearest_axes(direction: np.ndarray) -> np.ndarray:
     """Finds the swap and flip of axes nearest to `direction` with the same handedness: never a mirror."""
-    candidates = (
-        np.eye(3)[:, order] * signs
-        for order in permutations(range(3))
-        for signs in product((1, -1), repeat=3)
-    )
-    same_hand = [axes for axes in candidates if np.linalg.det(axes) * np.linalg.det(direction) > 0]
-    return max(same_hand, key=lambda axes: float(np.sum(axes * direction)))
+    same_hand = compress(_SWAPS_AND_FLIPS, _HANDS * np.linalg.det(direction) > 0)
+    return max(same_hand, key=lambda axes: float((axes * direction).sum()))
 
 
 def cubic_side_mm(shape: tuple[int, ...], spacing_mm: np.ndarray) -> float:
