@@ -10,7 +10,7 @@ from datetime import datetime
 from db.changes import OPEN_CHANGE
 from db.locations import read_home
 from db.records import Connection, insert, next_id, select
-from db.rows import KEYS, RowChange, differences, name_of, read_rows
+from db.rows import KEYS, RowChange, differences_in_texts, name_of, read_row_texts
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def recorded(db: Connection, action: str, source: str, *, undoes: int | None = N
     if OPEN_CHANGE.get() is not None:
         yield
         return
-    number, before = next_id(db, "history", "change_id"), read_rows(db)
+    number, before = next_id(db, "history", "change_id"), read_row_texts(db)
     opened = OPEN_CHANGE.set(number)
     try:
         yield
@@ -47,7 +47,7 @@ def recorded(db: Connection, action: str, source: str, *, undoes: int | None = N
         OPEN_CHANGE.reset(opened)
     stored = [
         _StoredRow(number, each.name[0], *(json.dumps(row) if row else None for row in (each.old, each.new)))
-        for each in differences(before, read_rows(db))
+        for each in differences_in_texts(before, read_row_texts(db))
     ]
     if stored or undoes:
         now = datetime.now().replace(microsecond=0)

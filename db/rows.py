@@ -1,7 +1,7 @@
 """All that people typed or imported, as plain rows that can be compared and written back."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +31,8 @@ Row = dict[str, Any]
 RowName = tuple[Any, ...]
 """A table, and then a row's key."""
 Rows = dict[RowName, Row]
+RowText = tuple[str, str]
+"""A table, and a row of it as JSON."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,22 @@ def name_of(table: str, row: Row) -> RowName:
 
 
 def read_rows(db: Connection) -> Rows:
+    return _parsed(read_row_texts(db))
+
+
+def read_row_texts(db: Connection) -> list[RowText]:
     query = " UNION ALL ".join(f"SELECT '{table}', to_json(held) FROM {table} AS held" for table in KEYS)
-    parsed = ((table, json.loads(text)) for table, text in db.execute(query).fetchall())
+    return db.execute(query).fetchall()
+
+
+def differences_in_texts(old: list[RowText], new: list[RowText]) -> list[RowChange]:
+    """Parses only the rows that differ."""
+    same = set(old).intersection(new)
+    return differences(*(_parsed(row for row in rows if row not in same) for rows in (old, new)))
+
+
+def _parsed(texts: Iterable[RowText]) -> Rows:
+    parsed = ((table, json.loads(text)) for table, text in texts)
     return {name_of(table, row): row for table, row in parsed}
 
 
