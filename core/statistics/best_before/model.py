@@ -157,8 +157,13 @@ def _posterior(design: np.ndarray, disordered: np.ndarray, rng: np.random.Genera
         struck, spared = (_hazards(coefficients.astype(precision) @ kind.astype(precision)) for kind in kinds)
         return spared.sum(axis=-1) - np.log(-np.expm1(-struck)).sum(axis=-1) + prior
 
+    def slope(coefficients: np.ndarray) -> np.ndarray:
+        hazards = _hazards(design @ coefficients)
+        pulls = np.where(disordered, hazards * np.exp(-hazards) / np.expm1(-hazards), hazards)
+        return np.asarray(pulls @ design + precisions * coefficients + np.eye(len(precisions))[1] / MEAN_RISE)
+
     bounds = [(0 if place == 1 else None, None) for place in range(len(precisions))]
-    centre = minimize(cost, np.zeros(len(precisions)), bounds=bounds).x
+    centre = minimize(cost, np.zeros(len(precisions)), jac=slope, bounds=bounds).x
     hazards = _hazards(design @ centre)
     information = hazards**2 * np.exp(-hazards) / -np.expm1(-hazards)
     curvature = design.T * information @ design + np.diag(np.maximum(precisions, MEAN_RISE**-2))
