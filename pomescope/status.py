@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -114,8 +114,8 @@ class Status:
     @cached_property
     def notes(self) -> list[Note]:
         """All that failed, was cancelled, is flagged or is skipped."""
-        plan = self._plan
-        return [note for stage in self._stages for note in plan.within(stage.scope).once(_notes_on, stage)]
+        kept = (self._plan.within(stage.scope).once(_notes_on, stage) for stage in self._stages)
+        return [replace(note, titles=list(note.titles)) for notes in kept for note in notes]
 
     @property
     def score_flags(self) -> list[str]:

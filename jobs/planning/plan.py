@@ -102,6 +102,7 @@ class Plan:
         return self._parts[scope]
 
     def _narrowed(self, scope: Scope) -> "Plan":
+        assert self._scope is scope.outer, "only an outer plan has all that a part is made from"
         part, plan = scope.narrowed(self.snapshot), self._latest.get(scope)
         if plan is None or not plan.snapshot.holds_the_same_as(part):
             plan = self._latest[scope] = Plan(part, scope, plan)
@@ -118,7 +119,7 @@ class Plan:
         self, derive: "Callable[[Plan, int, *Given], Derived]", scan_ids: Collection[int], *given: *Given
     ) -> dict[int, Derived]:
         """Does as `once` for many scans, in a fraction of the time."""
-        known: dict[int, Derived] = self._derived.setdefault((derive, *given), {})
+        known: dict[int, Derived] = self._derived.setdefault(("each", derive, *given), {})
         known |= {scan_id: derive(self, scan_id, *given) for scan_id in scan_ids if scan_id not in known}
         return {scan_id: known[scan_id] for scan_id in scan_ids}
 

@@ -1,6 +1,7 @@
 """The measure stage: every usable scan is outlined alone, and then measured among its fruit's others."""
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from core.ct.anatomy.agreement import guides
 from core.ct.anatomy.signs import Signs
@@ -28,20 +29,33 @@ OUTDATED_CORRECTION = (
 )
 
 
+class _Planned(NamedTuple):
+    """Of one apple."""
+
+    basis: object
+    """All that its steps follow from, but for how far their jobs are."""
+    steps: list[Step]
+
+
+class _Flags(NamedTuple):
+    before_measuring: list[str]
+    of_measurements: list[str]
+
+
 def planned_jobs(plan: Plan) -> Iterator[Step]:
-    for _, steps in plan.once(_by_apple).values():
-        yield from steps
+    for planned in plan.once(_by_apple).values():
+        yield from planned.steps
 
 
 def once_for_apple(plan: Plan, derive: Callable[[Plan, str], Derived], apple_id: str) -> Derived:
     """Derives anew only if the apple's dates, scans, flags or measurements may have changed."""
     plan = plan.within(scans_alone)
+    # The flags of volumes also rest on other apples' scans, and on the settings.
     basis = plan.once(_by_apple)[apple_id], plan.within(volumes_alone).mark
     return plan.kept(derive, apple_id, basis=basis)
 
 
-def _by_apple(plan: Plan) -> dict[str, tuple[object, list[Step]]]:
-    """Each apple's steps, after what they were planned from."""
+def _by_apple(plan: Plan) -> dict[str, _Planned]:
     snapshot, volumes, found = plan.snapshot, plan.within(volumes_alone), {}
     for apple_id, scans in snapshot.series.items():
         basis: object = (
@@ -50,7 +64,8 @@ def _by_apple(plan: Plan) -> dict[str, tuple[object, list[Step]]]:
             [snapshot.corrections.get(scan.scan_id) for scan in scans],
             volumes.once(_volumes_of, apple_id),
         )
-        found[apple_id] = basis, plan.kept(_steps_of_apple, apple_id, basis=basis, holds=plan.still_stand)
+        steps = plan.kept(_steps_of_apple, apple_id, basis=basis, holds=plan.still_stand)
+        found[apple_id] = _Planned(basis, steps)
     return found
 
 
@@ -200,8 +215,7 @@ def _flags(plan: Plan, step: Step) -> list[str]:
     scan = plan.snapshot.scans_by_id.get(int(step.subject)) if step.subject.isdigit() else None
     if scan is None or step.result is None:
         return []
-    _, own = once_for_apple(plan, _gathered_flags, scan.apple_id)[scan.scan_id]
-    return list(own)
+    return list(once_for_apple(plan, _gathered_flags, scan.apple_id)[scan.scan_id].of_measurements)
 
 
 def _own_flags(plan: Plan, scan: Scan) -> list[str]:
@@ -251,12 +265,11 @@ def labels_of(plan: Plan, scan: Scan) -> Volume | None:
 
 def flags_of(plan: Plan, scan: Scan) -> list[str]:
     """Everything that is flagged about a scan, from its reconstruction to its measurements."""
-    earlier, own = once_for_apple(plan, _gathered_flags, scan.apple_id)[scan.scan_id]
-    return earlier + own
+    flags = once_for_apple(plan, _gathered_flags, scan.apple_id)[scan.scan_id]
+    return flags.before_measuring + flags.of_measurements
 
 
-def _gathered_flags(plan: Plan, apple_id: str) -> dict[int, tuple[list[str], list[str]]]:
-    """By scan: those from before it is measured, and those of its measurements."""
+def _gathered_flags(plan: Plan, apple_id: str) -> dict[int, _Flags]:
     found, volumes, fits = {}, plan.steps(reconstruct.STAGE), register.fits_of(plan, apple_id)
     for scan in plan.snapshot.scans_by_apple[apple_id]:
         subject, fit = str(scan.scan_id), fits.get(scan.scan_id)
@@ -265,5 +278,5 @@ def _gathered_flags(plan: Plan, apple_id: str) -> dict[int, tuple[list[str], lis
             flags.append(register.flag_of(plan, fit) + (" It has been accepted." if fit.accepted else ""))
         if step and step.reason in (REJECTED, NO_LENDER):
             flags.append(step.reason)
-        found[scan.scan_id] = flags, _own_flags(plan, scan) if step and step.result else []
+        found[scan.scan_id] = _Flags(flags, _own_flags(plan, scan) if step and step.result else [])
     return found

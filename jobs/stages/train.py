@@ -138,8 +138,9 @@ def planned_jobs(plan: Plan) -> Iterator[PlannedJob | Step]:
     prepared: dict[Modality, dict[int, Step]] = defaultdict(dict)
     for framing in sorted(needed, key=lambda framing: framing.modality):
         jobs = preparations(plan, sorted(needed[framing]), framing)
-        prepared[framing.modality] = {scan_id: plan.step_for(job) for scan_id, job in jobs.items()}
-        yield from prepared[framing.modality].values()
+        prepared[framing.modality] |= {scan_id: plan.step_for(job) for scan_id, job in jobs.items()}
+    for steps in prepared.values():
+        yield from steps.values()
     scored = cache(lambda modality, outcome: _scored_scans(plan, prepared[modality], outcome))
     for network in experiment.networks:
         modality, outcome = network.modality, network.selection.outcome.name

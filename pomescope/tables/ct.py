@@ -68,7 +68,7 @@ def _rows_of(plan: Plan, apple_id: str) -> list[tuple[object, ...]]:
 
 def radial_profiles(plan: Plan) -> pd.DataFrame:
     """`radius` runs from 0 at the core's centre to 1 at the skin."""
-    scans = measurements(plan)
+    scans = measurements(plan)  # A row for each of these, in the same order.
     counted = (measure.measurement_of(plan, scan) for scan in plan.snapshot.counted_scans)
     profiles = [found.radial_profile for found in counted if found]
     shells = scans.loc[scans.index.repeat([len(profile) for profile in profiles])].assign(

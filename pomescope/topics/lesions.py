@@ -12,10 +12,7 @@ from core.ct.transform import Grid, Similarity
 from core.ct.volume import Volume
 from core.errors import NothingToShow
 from core.figures.lesions import Tile, contact_sheet_figure, onset_figure, surfaces_figure
-from db.results import Result
 from db.scans import Scan
-from jobs.planning.plan import Plan
-from jobs.planning.scopes import volumes_alone
 from jobs.stages import measure, reconstruct, register
 from jobs.stages.measuring import darkened_by_place_in
 from pomescope.arguments import Day, checked
@@ -104,8 +101,9 @@ class Lesions(Topic):
             raise NothingToShow(f"No fruit has a reliable scan with {ONSET_ML} mL or more of darkened flesh.")
         scans = (find_scan(self._snapshot, row.apple_id, row.scan_date) for row in firsts.itertuples())
         results = (measure.step_of(plan, scan).result for scan in scans)
-        lasting = plan.within(volumes_alone)
-        shares = np.ma.masked_invalid([lasting.once(_by_place, result) for result in results if result])
+        shares = np.ma.masked_invalid(
+            [darkened_by_place_in(plan.folder(result)) for result in results if result]
+        )
         heights, radii = ((edges[1:] + edges[:-1]).round(3) / 2 for edges in (HEIGHT_EDGES, RADIUS_EDGES))
         places = pd.MultiIndex.from_product([heights, radii], names=["height", "radius"]).to_frame(
             index=False
@@ -174,7 +172,3 @@ def _cube(box: Grid, transform: Similarity, side: int, *, margin: float) -> Grid
     middle = transform.apply(box.index_to_mm.apply((np.array(box.shape[::-1]) - 1) / 2))
     x, y, z = (middle - voxel_mm * (side - 1) / 2).tolist()
     return Grid((side, side, side), voxel_mm, (x, y, z))
-
-
-def _by_place(plan: Plan, measured: Result) -> np.ndarray:
-    return darkened_by_place_in(plan.folder(measured))

@@ -22,7 +22,7 @@ _HANDS = np.linalg.det(_SWAPS_AND_FLIPS)
 def nearest_axes(direction: np.ndarray) -> np.ndarray:
     """Finds the swap and flip of axes nearest to `direction` with the same handedness: never a mirror."""
     same_hand = compress(_SWAPS_AND_FLIPS, _HANDS * np.linalg.det(direction) > 0)
-    return max(same_hand, key=lambda axes: float((axes * direction).sum()))
+    return max(same_hand, key=lambda axes: float((axes * direction).sum())).copy(order="K")
 
 
 def cubic_side_mm(shape: tuple[int, ...], spacing_mm: np.ndarray) -> float:
