@@ -40,6 +40,7 @@ def assert_a_stranger_gets_nothing(page, stranger):
     refused = stranger.request.put(upload.value.url, data=b"b")
     assert refused.status == 403 and "private" in refused.text()
     go_to(page, "Overview")
+    expect(page.get_by_text("Working out the findings")).to_have_count(0)  # Their coming redraws the page.
     file = downloaded(page, "Download")
     assert b"apple_id" in file.path().read_bytes() and stranger.request.get(file.url).status == 403
     assert "token" not in page.url

@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from core.errors import InputError
+from jobs.stages import reconstruct
 from tests.raw_scans import small_scan
 from tests.studies import new_study
 
@@ -15,7 +16,7 @@ def test_auto_goes_on_with_the_cpu_and_says_so_and_no_device_makes_results_stale
     study = cli.library
     cli("import", "scans", small_scan(tmp_path / "1", seed=1), "--apple", 1)
     assert "Reconstruction went on with the CPU." in cli("run", "reconstruct").err
-    assert not any(step.flags for _, step in study.status("reconstruct")._steps)
+    assert not any(step.flags for step in cli.plan().steps(reconstruct.STAGE).values())
     for device in ("gpu", "cpu"):
         study.configure("compute", device=device)
         assert study.status("reconstruct").counts == {"reconstruct": {"current": 1}}

@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks.swaps import CASES, scans_of
 from core.formats.volumes.export import write_volume_file
+from db.by_key import ByKey
 from jobs.planning.plan import Plan
 from jobs.stages import register
 from tests.studies import new_study
@@ -51,10 +52,10 @@ def test_the_table_holds_the_verdicts_and_their_evidence(swapped):
 def test_a_doubtful_apple_waits_for_the_check_but_not_after_it_has_failed(swapped):
     plan = swapped.plan()
     key = plan.steps(register.STAGE)[register.CHECKING].key
-    results = {other: result for other, result in plan.snapshot.results.items() if other != key}
+    results = plan.snapshot.results.among(plan.snapshot.results.keys() - {key})
     assert register.step_of(Plan(replace(plan.snapshot, results=results)), "a").pending
 
-    jobs = {key: replace(plan.snapshot.jobs[key], state="failed")}
+    jobs = ByKey([replace(plan.snapshot.jobs[key], state="failed")])
     failed = Plan(replace(plan.snapshot, results=results, jobs=jobs))
     assert not register.step_of(failed, "a").pending
     assert all(fit.usable for fit in register.fits_of(failed, "c").values())
