@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import TypeVar
 
-from db.queue import JobRecord
+from db.queue import JobRecord, read_jobs
+from db.records import Connection, unless_unchanged
 from db.results import Result
 
 Staged = TypeVar("Staged", JobRecord, Result)
@@ -25,3 +26,8 @@ class ByKey(dict[str, Staged]):
 
     def among(self, keys: set[str]) -> "ByKey[Staged]":
         return self if keys.issuperset(self) else ByKey(self[key] for key in self if key in keys)
+
+
+def jobs_by_key(db: Connection) -> ByKey[JobRecord]:
+    """In the order of their numbers."""
+    return unless_unchanged(db, read_jobs, ByKey[JobRecord], "(SELECT * EXCLUDE work FROM jobs)")

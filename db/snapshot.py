@@ -9,7 +9,7 @@ from core.outcomes import BROWNING, Outcome
 from core.thermal.classes import ThermalClass
 from core.trial import Apple, Timing, timing_of
 from db.apples import current_ids, first_ids, has_simulated_sheet, read_apples
-from db.by_key import ByKey
+from db.by_key import ByKey, jobs_by_key
 from db.calibrations import StoredCalibration, read_active_calibration
 from db.checks import read_accepted_checks
 from db.classes import read_classes
@@ -20,7 +20,7 @@ from db.heatmaps import HeatmapRequest, read_heatmap_requests
 from db.mask_reviews import MaskReview, read_mask_reviews
 from db.observations import Observation, read_observations
 from db.photos import Photo, read_photos
-from db.queue import JobRecord, RequestedStep, read_jobs, read_requested_steps, read_requests
+from db.queue import JobRecord, RequestedStep, read_requested_steps, read_requests
 from db.records import Connection, unless_unchanged
 from db.references import StudyReferences, read_references
 from db.results import Result, read_results
@@ -111,10 +111,11 @@ class Snapshot:
     @cached_property
     def series(self) -> dict[str, list[Scan]]:
         """Each scanned apple's scans that count, one a day, in date order."""
-        by_day: dict[str, dict[object, Scan]] = {apple_id: {} for apple_id in self.apples}
-        for scan in self.scans:
-            by_day[scan.apple_id][scan.scan_date] = scan
-        return {apple_id: list(days.values()) for apple_id, days in by_day.items() if days}
+        return {
+            apple_id: list({scan.scan_date: scan for scan in scans}.values())
+            for apple_id in self.apples
+            if (scans := self.scans_by_apple.get(apple_id))
+        }
 
     @cached_property
     def scans_by_apple(self) -> dict[str, list[Scan]]:
@@ -179,7 +180,7 @@ def read_snapshot(study: StudyStore, db: Connection) -> Snapshot:
         accepted_checks=read_accepted_checks(db),
         requests=read_requests(db),
         requested_steps=read_requested_steps(db),
-        jobs=unless_unchanged(db, read_jobs, ByKey[JobRecord], "(SELECT * EXCLUDE work FROM jobs)"),
+        jobs=jobs_by_key(db),
         results=unless_unchanged(db, read_results, ByKey[Result], "results").among(present),
     )
 

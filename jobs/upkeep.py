@@ -123,15 +123,8 @@ def _superseded(plan: Plan) -> list[str]:
     """Only what a current result has replaced, or whose subject is gone from a stage that is up to date."""
     steps = {name: plan.steps(stage) for name, stage in STAGES.items()}
     wanted = {step.job.key for own in steps.values() for step in own.values() if step.job}
-    settled = {
-        name
-        for name, stage in STAGES.items()
-        if all(
-            step.state in ("current", "skipped")
-            for needed in stage.with_needs
-            for step in steps[needed].values()
-        )
-    }
+    unfinished = {name for name, stage in STAGES.items() if plan.unfinished(stage)}
+    settled = {name for name, stage in STAGES.items() if stage.with_needs.isdisjoint(unfinished)}
 
     def is_replaced(stage: str, subject: str) -> bool:
         step = steps.get(stage, {}).get(subject)

@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from core.errors import InputError
-from db.queue import ACTIVE, JobRecord, JobState, read_jobs
+from db.by_key import jobs_by_key
+from db.queue import ACTIVE, JobRecord, JobState
 from db.study import StudyStore
 from jobs.actions.catalogue import ACTIONS
 from jobs.planning.work import Found
@@ -109,7 +110,7 @@ class Queueing(Running):
 @lru_cache(maxsize=2)
 def _jobs_at(store: StudyStore, revision: object) -> list[JobRecord]:
     with store.reading() as db:
-        return read_jobs(db)
+        return list(jobs_by_key(db).values())
 
 
 def _numbered(records: Iterable[JobRecord], job: int) -> JobRecord:

@@ -1,7 +1,6 @@
 """The table of observations, and the names by which they are asked for."""
 
 from collections.abc import Mapping
-from functools import cache
 
 import pandas as pd
 
@@ -18,9 +17,11 @@ OBSERVED = {"apple_id": "str", "date": "object", "name": "str", "value": "float6
 def observations(plan: Plan, apple: str | None = None) -> pd.DataFrame:
     """`value` is the mean of that day's `readings`. The table imports again as a sheet."""
     snapshot, days = plan.snapshot, plan.snapshot.settings.trial.tolerance_days
-    timing = cache(lambda apple_id, day: vars(timing_of(snapshot.apples[apple_id], day, tolerance_days=days)))
     wanted = (each for each in snapshot.observations if apple in (None, each.apple_id))
-    rows = (vars(each) | timing(each.apple_id, each.date) for each in wanted)
+    rows = (
+        vars(each) | vars(timing_of(snapshot.apples[each.apple_id], each.date, tolerance_days=days))
+        for each in wanted
+    )
     return typed_table(rows, OBSERVED | {"readings": "int64"} | TIMING)
 
 

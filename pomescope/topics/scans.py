@@ -89,8 +89,7 @@ class Scans(Topic):
                 corrections=[each.kind for each in measure.corrections_of(plan, scan)],
                 can_undo=scan.scan_id in self._snapshot.corrections,
             )
-            for scan in self._snapshot.scans
-            if scan.apple_id == apple
+            for scan in self._snapshot.scans_by_apple.get(apple, [])
         ]
 
     @checked
