@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
+from statistics import mode
 from typing import Literal
 
 from core.errors import InputError
@@ -76,7 +77,8 @@ def make_folds(
     `kept` holds stored folds of the same `splitting`: their apples stay where they are, so that a new apple,
     a new task or a corrected score never moves a test apple into training.
     """
-    strata = {apple.apple_id: stratum for apple in apples if (stratum := _stratum(apple, selections))[0]}
+    bands = _bands_by_task(selections)
+    strata = {apple.apple_id: _stratum(apple, own) for apple in apples if (own := bands.get(apple.apple_id))}
     order = sorted(strata, key=lambda apple: hashlib.sha256(f"{splitting.seed} {apple}".encode()).digest())
     strata = {apple: strata[apple] for apple in order}
     before = {fold.name: {apple: side for side in FEWEST for apple in getattr(fold, side)} for fold in kept}
@@ -119,14 +121,20 @@ def why_untrainable(selection: Selection, fold: Fold) -> str | None:
     return f"{problem} {selection.exclusions}".strip()
 
 
-def _stratum(apple: Apple, selections: Sequence[Selection]) -> _Stratum:
-    own = sorted(
-        (each for each in selections if apple.apple_id in each.scans), key=lambda each: each.task.name
-    )
+def _bands_by_task(selections: Sequence[Selection]) -> dict[str, dict[str, float]]:
+    """By apple, then by task in order of name."""
+    bands: dict[str, dict[str, float]] = defaultdict(dict)
+    for each in sorted(selections, key=lambda each: each.task.name):
+        own = each.outcome.band_of([each.scores[apple] for apple in each.scans])
+        for apple, band in zip(each.scans, own.tolist(), strict=True):
+            bands[apple][each.task.name] = float(band)
+    return bands
+
+
+def _stratum(apple: Apple, bands: Mapping[str, float]) -> _Stratum:
     # Of several outcomes, the one that most of its tasks learn.
-    bands = Counter(float(each.outcome.band_of(each.scores[apple.apple_id])) for each in own)
-    band, weeks = max(bands, key=bands.__getitem__, default=0), apple.storage_weeks
-    return tuple(each.task.name for each in own), band, -1 if weeks is None else weeks
+    band, weeks = mode(bands.values()), apple.storage_weeks
+    return tuple(bands), band, -1 if weeks is None else weeks
 
 
 def _fold(name: str, sides: Mapping[str, str]) -> Fold:

@@ -19,6 +19,7 @@ from jobs.planning.work import Job, PlannedJob, Skipped, Waiting, Work
 
 StepState = Literal["current", "to do", "queued", "running", "waiting", "failed", "cancelled", "skipped"]
 Derived = TypeVar("Derived")
+Item = TypeVar("Item")
 Given = TypeVarTuple("Given")
 
 
@@ -86,8 +87,6 @@ class Plan:
         self._kept: dict[object, tuple[object, Any]] = (
             earlier._kept if earlier and earlier.snapshot.study == snapshot.study else {}
         )
-        self.mark = object()
-        """Stands for this plan in a `basis`, without keeping it alive."""
         self._steps: dict[str, dict[str, Step]] = {}
         self._derived: dict[object, Any] = {}
         self._parts: dict[Scope, Plan] = {}
@@ -116,17 +115,17 @@ class Plan:
         return derived
 
     def once_each(
-        self, derive: "Callable[[Plan, int, *Given], Derived]", scan_ids: Collection[int], *given: *Given
-    ) -> dict[int, Derived]:
-        """Does as `once` for many scans, in a fraction of the time."""
-        known: dict[int, Derived] = self._derived.setdefault(("each", derive, *given), {})
-        known |= {scan_id: derive(self, scan_id, *given) for scan_id in scan_ids if scan_id not in known}
-        return {scan_id: known[scan_id] for scan_id in scan_ids}
+        self, derive: "Callable[[Plan, Item, *Given], Derived]", items: Collection[Item], *given: *Given
+    ) -> list[Derived]:
+        """Does as `once` for each of many items, in a fraction of the time."""
+        known: dict[Item, Derived] = self._derived.setdefault(("each", derive, *given), {})
+        known |= {item: derive(self, item, *given) for item in items if item not in known}
+        return [known[item] for item in items]
 
     def kept(
         self,
         derive: Callable[["Plan", str], Derived],
-        apple_id: str,
+        subject: str,
         *,
         basis: object,
         holds: Callable[[Derived], bool] = lambda _: True,
@@ -135,9 +134,9 @@ class Plan:
 
         All that `derive` reads must be in the `basis`, or be checked by `holds`.
         """
-        earlier = self._kept.get((derive, apple_id))
+        earlier = self._kept.get((derive, subject))
         if earlier is None or earlier[0] != basis or not holds(earlier[1]):
-            earlier = self._kept[derive, apple_id] = basis, derive(self, apple_id)
+            earlier = self._kept[derive, subject] = basis, derive(self, subject)
         derived: Derived = earlier[1]
         return derived
 

@@ -73,6 +73,20 @@ def volumes_alone(snapshot: Snapshot) -> Snapshot:
     )
 
 
+@inside(volumes_alone)
+def setup_alone(snapshot: Snapshot) -> Snapshot:
+    """All that the job of one scan rests on, beside that scan and its own results."""
+    return replace(
+        _with_stages(snapshot),
+        apples={},
+        first_ids={},
+        former_ids={},
+        scans=[],
+        accepted_checks=set(),
+        requested_steps=set(),
+    )
+
+
 @inside(whole_study)
 def thermal_trial(snapshot: Snapshot) -> Snapshot:
     """All that thermal graders rest on. Of an apple, that is whether it is excluded."""
@@ -98,6 +112,12 @@ def thermal_trial(snapshot: Snapshot) -> Snapshot:
 def images_alone(snapshot: Snapshot) -> Snapshot:
     """All that the masks and features of thermal images rest on."""
     return replace(snapshot, apples={}, first_ids={}, former_ids={}, classes=())
+
+
+@inside(images_alone)
+def unreviewed_images(snapshot: Snapshot) -> Snapshot:
+    """All that the jobs which find masks rest on."""
+    return replace(_with_stages(snapshot), mask_reviews={})
 
 
 def _with_stages(snapshot: Snapshot, *stages: str) -> Snapshot:

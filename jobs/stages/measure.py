@@ -50,8 +50,7 @@ def planned_jobs(plan: Plan) -> Iterator[Step]:
 def once_for_apple(plan: Plan, derive: Callable[[Plan, str], Derived], apple_id: str) -> Derived:
     """Derives anew only if the apple's dates, scans, flags or measurements may have changed."""
     plan = plan.within(scans_alone)
-    # The flags of volumes also rest on other apples' scans, and on the settings.
-    basis = plan.once(_by_apple)[apple_id], plan.within(volumes_alone).mark
+    basis = plan.once(_by_apple)[apple_id], plan.within(volumes_alone).once(_volume_flags, apple_id)
     return plan.kept(derive, apple_id, basis=basis)
 
 
@@ -227,8 +226,6 @@ def _own_flags(plan: Plan, scan: Scan) -> list[str]:
             flags.append(LATE_BASELINE)
     if scan.scan_id in plan.snapshot.corrections and not corrections_of(plan, scan):
         flags.append(OUTDATED_CORRECTION)
-    if blurred := blurred_measurements(reconstruct.voxel_mm_of(plan, scan)):
-        flags.append(blurred)
     return flags
 
 
@@ -269,14 +266,23 @@ def flags_of(plan: Plan, scan: Scan) -> list[str]:
     return flags.before_measuring + flags.of_measurements
 
 
-def _gathered_flags(plan: Plan, apple_id: str) -> dict[int, _Flags]:
+def _volume_flags(plan: Plan, apple_id: str) -> dict[int, _Flags]:
+    """These also rest on other apples' scans, and on the settings."""
     found, volumes, fits = {}, plan.steps(reconstruct.STAGE), register.fits_of(plan, apple_id)
     for scan in plan.snapshot.scans_by_apple[apple_id]:
-        subject, fit = str(scan.scan_id), fits.get(scan.scan_id)
-        flags, step = list(reconstruct.STAGE.flags(plan, volumes[subject])), plan.steps(STAGE).get(subject)
+        flags, fit = list(reconstruct.STAGE.flags(plan, volumes[str(scan.scan_id)])), fits.get(scan.scan_id)
         if fit and fit.problem:
             flags.append(register.flag_of(plan, fit) + (" It has been accepted." if fit.accepted else ""))
-        if step and step.reason in (REJECTED, NO_LENDER):
-            flags.append(step.reason)
-        found[scan.scan_id] = _Flags(flags, _own_flags(plan, scan) if step and step.result else [])
+        blurred = blurred_measurements(reconstruct.voxel_mm_of(plan, scan))
+        found[scan.scan_id] = _Flags(flags, [blurred] if blurred else [])
+    return found
+
+
+def _gathered_flags(plan: Plan, apple_id: str) -> dict[int, _Flags]:
+    found, of_volumes = {}, plan.within(volumes_alone).once(_volume_flags, apple_id)
+    for scan in plan.snapshot.scans_by_apple[apple_id]:
+        step, of_volume = plan.steps(STAGE).get(str(scan.scan_id)), of_volumes[scan.scan_id]
+        set_aside = [step.reason] if step and step.reason in (REJECTED, NO_LENDER) else []
+        own = _own_flags(plan, scan) + of_volume.of_measurements if step and step.result else []
+        found[scan.scan_id] = _Flags(of_volume.before_measuring + set_aside, own)
     return found

@@ -7,12 +7,12 @@ from pydantic import BaseModel, ConfigDict
 
 from core.ct.anatomy.regions import Anatomy, OutlineQuality, read_anatomy, write_anatomy
 from core.ct.transform import Similarity
-from db.results import ResultKey
+from db.results import Result, ResultKey
 from db.scans import Scan
 from jobs.planning.plan import Plan
 from jobs.planning.work import Demand, Job, Summary, Work, Workspace
 from jobs.stages import reconstruct
-from jobs.stages.reconstruct import scan_demand, volume_in
+from jobs.stages.reconstruct import Reconstruct, scan_demand, volume_in
 from jobs.stages.register import Fit, transform_in
 
 ANATOMY = "anatomy.npz"
@@ -75,9 +75,13 @@ def other_scan(plan: Plan, own: Fit, other: Fit, anatomy: ResultKey) -> OtherSca
 
 def outlining(plan: Plan, scan: Scan) -> Job:
     """The job that outlines a scan, which must have been reconstructed."""
-    made = reconstruct.reconstruction_of(plan, scan)
-    assert made
-    work = Outline(volume=reconstruct.key_of(plan, scan.scan_id), voxels=made.voxels)
+    volume = plan.result(reconstruct.STAGE, scan.scan_id)
+    assert volume
+    return outlining_from(scan, volume)
+
+
+def outlining_from(scan: Scan, volume: Result) -> Job:
+    work = Outline(volume=volume.key, voxels=Reconstruct.summary_of(volume).voxels)
     return Job(f"outline {scan.scan_id}", f"the outline of {scan.title}", work)
 
 

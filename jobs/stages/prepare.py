@@ -8,15 +8,15 @@ from typing import Any, ClassVar
 from pydantic import Field
 
 from core.learning.recipe import Framing
-from db.results import ResultKey
+from db.results import Result, ResultKey
 from db.scans import Scan
 from jobs.planning.plan import Plan
 from jobs.planning.projector import Projector, projector_of
 from jobs.planning.raw_scan import RawScan
-from jobs.planning.scopes import volumes_alone
+from jobs.planning.scopes import setup_alone, volumes_alone
 from jobs.planning.work import Demand, Job, Summary, Work, Workspace
 from jobs.stages import reconstruct
-from jobs.stages.outline import anatomy_in, outlining
+from jobs.stages.outline import anatomy_in, outlining_from
 from jobs.stages.reconstruct import LARGE_VOXELS, geometry_in, volume_in
 
 
@@ -75,18 +75,24 @@ def preparation(plan: Plan, scan: Scan, framing: Framing) -> Job:
 
 
 def preparations(plan: Plan, scan_ids: Collection[int], framing: Framing) -> dict[int, Job]:
-    return plan.within(volumes_alone).once_each(_preparation, scan_ids, framing)
+    made = plan.within(volumes_alone).once(_reconstructed)
+    jobs = plan.within(setup_alone).once_each(_preparation, [made[scan_id] for scan_id in scan_ids], framing)
+    return dict(zip(scan_ids, jobs, strict=True))
 
 
-def _preparation(plan: Plan, scan_id: int, framing: Framing) -> Job:
-    scan = plan.snapshot.scans_by_id[scan_id]
-    volume = reconstruct.key_of(plan, scan.scan_id)
+def _reconstructed(plan: Plan) -> dict[int, tuple[Scan, Result]]:
+    volumes = ((scan, plan.result(reconstruct.STAGE, scan.scan_id)) for scan in plan.snapshot.scans)
+    return {scan.scan_id: (scan, volume) for scan, volume in volumes if volume}
+
+
+def _preparation(plan: Plan, reconstructed: tuple[Scan, Result], framing: Framing) -> Job:
+    scan, volume = reconstructed
     is_projected = framing.modality == "radiograph" and not has_clear_views(plan, scan)
     work = Prepare(
         framing=framing,
         raw=RawScan.model_validate(scan),
-        volume=volume,
-        outline=outlining(plan, scan).key,
+        volume=volume.key,
+        outline=outlining_from(scan, volume).key,
         projector=projector_of(plan, needed=is_projected),
         crowded=is_projected and scan.kind == "projections",
     )

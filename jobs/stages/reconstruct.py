@@ -24,7 +24,7 @@ from db.scans import Scan
 from db.study import StudyStore
 from jobs.planning.plan import Plan, Stage, Step, held_up
 from jobs.planning.raw_scan import RawScan
-from jobs.planning.scopes import volumes_alone
+from jobs.planning.scopes import setup_alone, volumes_alone
 from jobs.planning.sizing import size_to_hardware
 from jobs.planning.work import Demand, Job, PlannedJob, Summary, Work, Workspace
 from jobs.stages.volume_recipe import MadeVolume, VolumeRecipe, volume_setup
@@ -134,9 +134,10 @@ def scan_demand(voxels: int, bytes_per_voxel: float) -> Demand:
 
 def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
     trays: dict[str, Step] = {}
+    setup = plan.within(setup_alone)
     for scan in plan.snapshot.scans:
         if scan.place is None:
-            yield Job(str(scan.scan_id), scan.title, work_for(plan, scan))
+            yield setup.once(_lone_job, scan)
             continue
         if scan.files_fingerprint not in trays:
             yield (whole := _tray_job(plan, scan, scan.place))
@@ -145,6 +146,10 @@ def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
     if asked := plan.snapshot.requested_steps:
         scans = (scan for scan in plan.snapshot.scans if RequestedStep(STAGE.name, _native(scan)) in asked)
         yield from (native_job(plan, scan) for scan in scans)
+
+
+def _lone_job(plan: Plan, scan: Scan) -> Job:
+    return Job(str(scan.scan_id), scan.title, work_for(plan, scan))
 
 
 def _tray_job(plan: Plan, scan: Scan, place: TrayPlace) -> Job:

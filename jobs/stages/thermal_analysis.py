@@ -12,7 +12,7 @@ from core.wording import listed
 from db.thermal import ThermalImage
 from jobs.planning.plan import Plan
 from jobs.planning.raw_image import RawImage
-from jobs.planning.scopes import images_alone
+from jobs.planning.scopes import images_alone, unreviewed_images
 from jobs.planning.work import Demand, Job, Summary, Work, Workspace
 
 if TYPE_CHECKING:
@@ -79,14 +79,23 @@ def analysis_jobs(plan: Plan) -> list[Job]:
 
 
 def _analysis_jobs(plan: Plan) -> list[Job]:
-    snapshot, settings = plan.snapshot, plan.snapshot.settings.thermal.for_images()
-    batches, drawn, outlines = defaultdict(list), [], {}
+    snapshot, drawn, outlines = plan.snapshot, [], {}
     for image in snapshot.thermal_images:
-        batches[batch_of(image)].append(raw := RawImage.model_validate(image))
         if (review := snapshot.mask_reviews.get(image.fingerprint)) and review.outline:
-            drawn.append(raw)
+            drawn.append(RawImage.model_validate(image))
             outlines[image.image_id] = review.outline
-    jobs = [
+    jobs = plan.within(unreviewed_images).once(_batch_jobs)
+    if not drawn:
+        return jobs
+    work = Analyse(images=drawn, settings=snapshot.settings.thermal.for_images(), outlines=outlines)
+    return [*jobs, Job(REDRAWN, REDRAWN, work)]
+
+
+def _batch_jobs(plan: Plan) -> list[Job]:
+    batches, settings = defaultdict(list), plan.snapshot.settings.thermal.for_images()
+    for image in plan.snapshot.thermal_images:
+        batches[batch_of(image)].append(RawImage.model_validate(image))
+    return [
         Job(
             name,
             f"images {images[0].image_id} to {images[-1].image_id}",
@@ -94,9 +103,6 @@ def _analysis_jobs(plan: Plan) -> list[Job]:
         )
         for name, images in batches.items()
     ]
-    if drawn:
-        jobs.append(Job(REDRAWN, REDRAWN, Analyse(images=drawn, settings=settings, outlines=outlines)))
-    return jobs
 
 
 def features_in(folder: Path) -> "pd.DataFrame":

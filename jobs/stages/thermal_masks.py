@@ -50,8 +50,8 @@ def measured_images(plan: Plan) -> "pd.DataFrame | None":
     standings, parts = mask_standings(plan), []
     drawn = [image for image, standing in standings.items() if standing.review.outline]
     for subject, result in analyses(plan).items():
-        part = features_in(plan.folder(result, "touched"))
-        parts.append(part if subject == REDRAWN else part[~part.index.isin(drawn)])
+        part = plan.kept(_features, subject, basis=result)
+        parts.append(part[~part.index.isin(drawn)] if drawn and subject != REDRAWN else part)
     if not parts:
         return None
     table = pd.concat(parts)
@@ -62,6 +62,10 @@ def measured_images(plan: Plan) -> "pd.DataFrame | None":
         elif standing.state == "doubtful" and standing.review.accepted:
             table.at[image, "flag"] = f"{table.at[image, 'flag']}; {LAPSED}"
     return table
+
+
+def _features(plan: Plan, subject: str) -> "pd.DataFrame":
+    return features_in(plan.folder(analyses(plan)[subject], "touched"))
 
 
 def review_flags(plan: Plan, batch: str) -> list[str]:

@@ -1,13 +1,17 @@
 """A plan that takes steps over from earlier ones says what a first plan would."""
 
 import shutil
-from datetime import timedelta
+from dataclasses import replace
+from datetime import date, timedelta
 from unittest.mock import patch
 
+import numpy as np
 import pandas as pd
 
 from db import queue
+from db.records import next_id
 from db.results import delete_results
+from db.scans import save_scans
 from jobs.planning.plan import Plan
 from jobs.stages import measure, reconstruct, register
 from jobs.stages.catalogue import STAGES
@@ -51,6 +55,17 @@ def changes_to(cli):
         sheet = f"apple_id,harvest_date,storage_start,storage_end\n{apple.apple_id},{start},{start},{end}\n"
         assert cli.sheet(sheet).code == 0
 
+    def file_twice(scan):
+        """That flags the scan as well, although nothing of its own apple has changed."""
+        with cli.study.writing() as db:
+            number, other = next_id(db, "scans", "scan_id"), next(iter(apples))
+            save_scans(db, [replace(scan, scan_id=number, apple_id=other, scan_date=date(2020, 1, 1))])
+
+    def redraw(image):
+        mask = study.thermal_images.mask(image.image_id)
+        study.redraw_mask(image.image_id, mask & np.roll(mask, 5, axis=0))
+        study.run("thermal")
+
     def of_a_scan(change, number=1):
         scan = next(repeated)[number]
         return lambda: change(scan)
@@ -68,6 +83,11 @@ def changes_to(cli):
         "a scan": of_a_scan(lambda scan: study.remove_scan(scan.apple_id, scan.scan_date)),
         "a registration": of_a_scan(lambda scan: lose(register.STAGE, f"apple {scan.apple_id}")),
         "a volume": of_a_scan(lambda scan: lose(reconstruct.STAGE, scan.scan_id), 0),
+        "a scan filed twice": of_a_scan(file_twice),
+        "a redrawn mask": lambda: redraw(images[1]),
+        "the same mask again": lambda: redraw(images[1]),
+        "how images are measured": lambda: study.configure("thermal", level_c=0.2),
+        "how volumes are made": lambda: study.configure("reconstruct", margin_mm=7),
     }
 
 
@@ -95,3 +115,12 @@ def test_a_change_to_one_apple_leaves_the_steps_of_the_others_in_place(measured)
         if measure.step_of(plan, scan) is before[str(scan.scan_id)]
     }
     assert kept == set(plan.snapshot.series) - {"001"}
+
+
+def test_removing_a_scan_leaves_the_jobs_of_the_others_in_place(measured):
+    plan = measured.plan()
+    before, removed = plan.steps(reconstruct.STAGE), plan.snapshot.scans[-1]
+    measured.library.remove_scan(removed.apple_id, removed.scan_date)
+    steps = measured.plan().steps(reconstruct.STAGE)
+    kept = {subject for subject, step in steps.items() if step.job is before[subject].job}
+    assert kept == set(before) - {str(removed.scan_id)}
