@@ -1,7 +1,7 @@
 """The planner: what each stage wants of a study, and how much of that is there and current."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -115,12 +115,17 @@ class Plan:
         return derived
 
     def once_each(
-        self, derive: "Callable[[Plan, Item, *Given], Derived]", items: Collection[Item], *given: *Given
-    ) -> list[Derived]:
-        """Does as `once` for each of many items, in a fraction of the time."""
-        known: dict[Item, Derived] = self._derived.setdefault(("each", derive, *given), {})
-        known |= {item: derive(self, item, *given) for item in items if item not in known}
-        return [known[item] for item in items]
+        self, derive: "Callable[[Plan, Item, *Given], Derived]", items: Mapping[int, Item], *given: *Given
+    ) -> dict[int, Derived]:
+        """Does as `once` for many scans, by id. Of each, only the latest item is remembered."""
+        known: dict[int, tuple[Item, Derived]] = self._derived.setdefault(("each", derive, *given), {})
+        found = {}
+        for scan_id, item in items.items():
+            earlier = known.get(scan_id)
+            if earlier is None or (earlier[0] is not item and earlier[0] != item):
+                earlier = known[scan_id] = item, derive(self, item, *given)
+            found[scan_id] = earlier[1]
+        return found
 
     def kept(
         self,

@@ -76,8 +76,8 @@ def preparation(plan: Plan, scan: Scan, framing: Framing) -> Job:
 
 def preparations(plan: Plan, scan_ids: Collection[int], framing: Framing) -> dict[int, Job]:
     made = plan.within(volumes_alone).once(_reconstructed)
-    jobs = plan.within(setup_alone).once_each(_preparation, [made[scan_id] for scan_id in scan_ids], framing)
-    return dict(zip(scan_ids, jobs, strict=True))
+    wanted = {scan_id: made[scan_id] for scan_id in scan_ids}
+    return plan.within(setup_alone).once_each(_preparation, wanted, framing)
 
 
 def _reconstructed(plan: Plan) -> dict[int, tuple[Scan, Result]]:

@@ -134,10 +134,11 @@ def scan_demand(voxels: int, bytes_per_voxel: float) -> Demand:
 
 def planned_jobs(plan: Plan) -> Iterator[PlannedJob]:
     trays: dict[str, Step] = {}
-    setup = plan.within(setup_alone)
+    lone = {scan.scan_id: scan for scan in plan.snapshot.scans if scan.place is None}
+    jobs = plan.within(setup_alone).once_each(_lone_job, lone)
     for scan in plan.snapshot.scans:
         if scan.place is None:
-            yield setup.once(_lone_job, scan)
+            yield jobs[scan.scan_id]
             continue
         if scan.files_fingerprint not in trays:
             yield (whole := _tray_job(plan, scan, scan.place))

@@ -50,7 +50,7 @@ def measured_images(plan: Plan) -> "pd.DataFrame | None":
     standings, parts = mask_standings(plan), []
     drawn = [image for image, standing in standings.items() if standing.review.outline]
     for subject, result in analyses(plan).items():
-        part = plan.kept(_features, subject, basis=result)
+        part = plan.kept(_features, subject, basis=plan.folder(result, "touched"))
         parts.append(part[~part.index.isin(drawn)] if drawn and subject != REDRAWN else part)
     if not parts:
         return None
@@ -65,7 +65,7 @@ def measured_images(plan: Plan) -> "pd.DataFrame | None":
 
 
 def _features(plan: Plan, subject: str) -> "pd.DataFrame":
-    return features_in(plan.folder(analyses(plan)[subject], "touched"))
+    return features_in(plan.folder(analyses(plan)[subject]))
 
 
 def review_flags(plan: Plan, batch: str) -> list[str]:

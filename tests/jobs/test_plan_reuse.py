@@ -1,13 +1,17 @@
 """A plan that takes steps over from earlier ones says what a first plan would."""
 
+import gc
 import shutil
+import weakref
 from dataclasses import replace
 from datetime import date, timedelta
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+import pytest
 
+from core.errors import InputError
 from db import queue
 from db.records import next_id
 from db.results import delete_results
@@ -16,6 +20,7 @@ from jobs.planning.plan import Plan
 from jobs.stages import measure, reconstruct, register
 from jobs.stages.catalogue import STAGES
 from jobs.stages.signs import scan_at_removal
+from jobs.stages.thermal_masks import analyses
 from pomescope.status import Status
 from pomescope.tables import ct, thermal
 
@@ -124,3 +129,23 @@ def test_removing_a_scan_leaves_the_jobs_of_the_others_in_place(measured):
     steps = measured.plan().steps(reconstruct.STAGE)
     kept = {subject for subject, step in steps.items() if step.job is before[subject].job}
     assert kept == set(before) - {str(removed.scan_id)}
+
+
+def test_the_job_of_a_scan_as_it_was_is_let_go(measured):
+    scan = measured.plan().snapshot.scans[0]
+    first = weakref.ref(measured.plan().steps(reconstruct.STAGE)[str(scan.scan_id)].job)
+    for path in ("here", "there", "elsewhere"):
+        with measured.study.writing() as db:
+            save_scans(db, [replace(scan, path=f"/{path}")])
+        assert measured.plan().steps(reconstruct.STAGE)[str(scan.scan_id)].job.work.raw.path == f"/{path}"
+    gc.collect()
+    assert first() is None
+
+
+def test_damage_to_features_that_were_read_before_is_noticed(finished):
+    plan = finished.plan()
+    image = thermal.images(plan).image_id.iloc[0]
+    (plan.folder(next(iter(analyses(plan).values()))) / "features.parquet").write_bytes(b"x")
+    finished.library.leave_out_images(int(image))
+    with pytest.raises(InputError, match="corrupt"):
+        thermal.images(finished.plan())
