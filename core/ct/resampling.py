@@ -48,7 +48,8 @@ def air_level(volume: Volume) -> float:
 class _Sampler:
     def __init__(self, volume: Volume, transform: Similarity, grid: Grid) -> None:
         to_index = Grid.of(volume).index_to_mm.inverse() @ transform @ grid.index_to_mm
-        count = int(np.clip(np.floor(to_index.scale + 0.5), 1, MOST_TAPS))
+        # Sizes such as 1.5 and 1 mm lie on the step, where the last bit of a turn must not decide.
+        count = int(np.clip(np.floor(round(to_index.scale, 6) + 0.5), 1, MOST_TAPS))
         taps = (np.indices((count,) * 3).reshape(3, -1).T + 0.5) / count - 0.5
         self._starts = to_index.apply(taps)
         self._steps = np.ascontiguousarray(to_index.matrix.T[::-1])

@@ -35,7 +35,7 @@ class Prepare(Work[Cached]):
     crowded: bool = Field(default=False, exclude_if=lambda crowded: not crowded)
     """Whether its measured radiographs show more than this fruit, and so cannot serve."""
 
-    version: ClassVar[int] = 2
+    version: ClassVar[int] = 3
     not_in_key: ClassVar[dict[str, Any]] = {"raw": {"path"}, "projector": {"engine"}}
 
     def demand(self) -> Demand:

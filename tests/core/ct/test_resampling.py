@@ -52,3 +52,11 @@ def test_a_coarse_grid_averages_stripes_away():
     stripes = np.broadcast_to(np.arange(32, dtype=np.float32) % 2, (32, 32, 32)).copy()
     coarse = resample(Volume(stripes, 1.0, "density"), Similarity.identity(), Grid((6, 6, 6), 4.0, (4, 4, 4)))
     np.testing.assert_allclose(coarse.values(), 0.5, atol=1e-6)
+
+
+@pytest.mark.parametrize("error", [-1e-15, 0, 1e-15])
+def test_voxels_half_as_wide_again_are_averages_however_their_size_is_rounded(mapped, error):
+    turn = similarity_about((8, 6, 5), turn_deg=(10, -20, 130), scale=1, shift_mm=(0, 0, 0))
+    on_step, wider = (Grid((8, 8, 8), 0.75 * (1 + more), (4.0, 3.0, 2.0)) for more in (error, 1e-5))
+    found, averaged = (resample(mapped, turn, grid).stored for grid in (on_step, wider))
+    np.testing.assert_allclose(found, averaged, atol=1e-3)
