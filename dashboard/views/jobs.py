@@ -33,8 +33,9 @@ def _live(study: Study) -> None:
         st.write("There are no jobs yet. Import data, then choose Run.")
         return
     st.write(", ".join(f"{count} {state}" for state, count in counts.items()))
-    for job in jobs[: counts["running"]]:
-        show_progress(job)
+    with st.container():  # One place, however many run, so that the buttons below are not drawn anew.
+        for job in jobs[: counts["running"]]:
+            show_progress(job)
     shown = jobs[:ROWS_SHOWN]
     table = pd.DataFrame(
         [
