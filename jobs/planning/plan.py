@@ -135,7 +135,7 @@ class Plan:
         basis: object,
         holds: Callable[[Derived], bool] = lambda _: True,
     ) -> Derived:
-        """Takes over what an earlier plan derived, so that a change to one apple costs only that apple.
+        """Takes over what an earlier plan derived, so that a change to one subject costs only that one.
 
         All that `derive` reads must be in the `basis`, or be checked by `holds`.
         """
